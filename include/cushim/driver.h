@@ -1,0 +1,109 @@
+/** @file Finding the driver, and putting something else in its place. */
+#ifndef CUSHIM_DRIVER_H
+#define CUSHIM_DRIVER_H
+
+#include "status.h"
+
+CUSHIM_BEGIN_DECLS
+
+/**
+ * Whether there is a driver and a usable GPU. If not, cushim_error_message() says why.
+ *
+ * Initialises the driver. The answer is remembered until the driver is changed. Safe from any thread.
+ */
+CUSHIM_API bool cushim_available(void);
+
+/**
+ * Load the driver now rather than at the first call. It is not initialised, so this is safe before fork.
+ *
+ * A failure changes nothing. A path holds for the life of the process, or until the next one is given; a table from
+ * cushim_driver_use() ranks above it. Safe from any thread.
+ *
+ * @param path  the library to use, or NULL to search unless there is a driver already
+ * @retval CUSHIM_ERROR_NO_DRIVER  the message lists each place tried and why it failed
+ * @retval CUSHIM_ERROR_ARGUMENT   @p path is empty, or would change the driver while a device is open
+ */
+CUSHIM_API cushim_status cushim_driver_load(const char *path);
+
+/** The newest CUDA that the driver supports: 13000 for 13.0, and 0 without a driver. Loads it, but no more. */
+CUSHIM_API int cushim_driver_version(void);
+
+/** The driver's file, valid for the life of the process. NULL without a driver, and for a table. Loads it. */
+CUSHIM_API const char *cushim_driver_path(void);
+
+/** Any function. Cast it to its real type before calling it. */
+typedef void (*cushim_function)(void);
+
+/**
+ * The function that a call to an entry point goes to, or NULL where the driver lacks it. Safe from any thread.
+ *
+ * @param exact_name  the name as exported, with its endings: "cuMemAlloc_v2"
+ */
+CUSHIM_API cushim_function cushim_driver_symbol(const char *exact_name);
+
+/** What a search made of one place. */
+typedef enum {
+    CUSHIM_PLACE_EMPTY,   /**< it holds no driver */
+    CUSHIM_PLACE_REFUSED, /**< it holds something that cannot be used */
+    CUSHIM_PLACE_CHOSEN   /**< it is the driver */
+} cushim_verdict;
+
+/** Hears of one place. @p reason continues a sentence that starts with @p place; both last only for the call. */
+typedef void (*cushim_place_visitor)(const char *place, cushim_verdict verdict, const char *reason, void *data);
+
+/**
+ * Run the search from CUSHIM_DRIVER on, and report each place tried, for diagnosis.
+ *
+ * The driver in use stays the same. Safe from any thread.
+ *
+ * @retval CUSHIM_ERROR_NO_DRIVER  no place was chosen
+ */
+CUSHIM_API cushim_status cushim_driver_search(cushim_place_visitor visit, void *data);
+
+/** An entry point under its exact name. A NULL name ends a list; a NULL function makes the driver lack the symbol. */
+typedef struct {
+    const char *name;
+    cushim_function function;
+} cushim_symbol;
+
+/**
+ * One cushim_symbol: `CUSHIM_SYMBOL(cuMemAlloc, my_alloc)`.
+ *
+ * Needs cuda.h, and follows its renames (here to cuMemAlloc_v2). A function with the wrong signature does not compile.
+ */
+/* clang-format off */
+#define CUSHIM_SYMBOL(entry, function) {CUSHIM_QUOTE_(entry), CUSHIM_CHECKED_FUNCTION_(entry, function)}
+/* clang-format on */
+
+#define CUSHIM_QUOTE_(name) #name
+#ifdef __cplusplus
+#define CUSHIM_CHECKED_FUNCTION_(entry, function) \
+    reinterpret_cast<cushim_function>(static_cast<decltype(&(entry))>(function))
+#else
+#define CUSHIM_CHECKED_FUNCTION_(entry, function) \
+    (cushim_function) __extension__ _Generic((function), __typeof__(&(entry)) : (function))
+#endif
+
+/**
+ * Make a table of functions the driver, as a unit test would. Entry points that it lacks give 36.
+ *
+ * The list is copied; pass NULL before unloading a plugin to free the copy. Must not race with other calls.
+ *
+ * @param symbols  the table, or NULL to drop it and search again
+ * @retval CUSHIM_ERROR_ARGUMENT  a device is open
+ */
+CUSHIM_API cushim_status cushim_driver_use(const cushim_symbol *symbols);
+
+/**
+ * Put functions in front of the driver's, replacing the last such list. Allowed while devices are open.
+ *
+ * To call on to the driver, fetch its function with cushim_driver_symbol() first. The list is copied; pass NULL before
+ * unloading a plugin to free the copy. Must not race with other calls.
+ *
+ * @param symbols  the overrides, or NULL for none
+ */
+CUSHIM_API cushim_status cushim_driver_override(const cushim_symbol *symbols);
+
+CUSHIM_END_DECLS
+
+#endif

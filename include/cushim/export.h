@@ -1,0 +1,28 @@
+/** @file What every public header shares. */
+#ifndef CUSHIM_EXPORT_H
+#define CUSHIM_EXPORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The archives are built with everything hidden, so that a plugin which links one exports none of it. */
+#ifdef CUSHIM_BUILDING_ARCHIVE
+#define CUSHIM_API
+#else
+#define CUSHIM_API __attribute__((visibility("default")))
+#endif
+
+/* clang-format off */
+#ifdef __cplusplus
+#define CUSHIM_BEGIN_DECLS extern "C" {
+#define CUSHIM_END_DECLS }
+#define CUSHIM_ASSERT_SIZE(type, size) static_assert(sizeof(void *) != 8 || sizeof(type) == (size), #type " changed size")
+#else
+#define CUSHIM_BEGIN_DECLS
+#define CUSHIM_END_DECLS
+#define CUSHIM_ASSERT_SIZE(type, size) __extension__ _Static_assert(sizeof(void *) != 8 || sizeof(type) == (size), #type " changed size")
+#endif
+/* clang-format on */
+
+#endif

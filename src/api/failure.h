@@ -1,0 +1,20 @@
+/* Setting this thread's message. `call` is the public function that the user called. */
+#pragma once
+
+#include <cushim/status.h>
+
+#define CUSHIM_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+/* Sets the message to "call: ...", and returns status. No argument may point into the message. */
+CUSHIM_PRINTF(3)
+__attribute__((cold)) cushim_status cushim_fail(const char *call, cushim_status status, const char *format, ...);
+
+/* Adds to the message. What does not fit is cut. */
+CUSHIM_PRINTF(1) void cushim_fail_append(const char *format, ...);
+
+/* For a driver call that failed: names it and its code, adds a hint, and returns the status that the code stands for
+ * (itself, or CUSHIM_ERROR_DRIVER_TOO_OLD). */
+__attribute__((cold)) cushim_status cushim_fail_driver(const char *call, const char *entry_point, int result);
+
+/* Sets the message for a forked child, and returns CUSHIM_ERROR_FORKED. */
+__attribute__((cold)) cushim_status cushim_fail_forked(const char *call);

@@ -1,0 +1,5 @@
+api_sources = files(
+  'driver.c',
+  'failure.c',
+  'status.c',
+)

@@ -1,0 +1,19 @@
+/* The answers that the loader gives itself. generate.py wires each to its entry point. */
+#pragma once
+
+#include "loader/cuda_all.h"
+
+/* For a call that resolved to nothing: as a driver with no GPU would answer, or 36 if a driver lacks the symbol. */
+CUresult cushim_absent_call(void);
+CUresult cushim_absent_init(unsigned flags);
+CUresult cushim_absent_version(int *version);
+
+/* These stand in front of the driver's own. */
+CUresult cushim_answer_error_name(CUresult code, const char **name);
+CUresult cushim_answer_error_string(CUresult code, const char **text);
+CUresult cushim_answer_proc_address(const char *base, void **function, int version, cuuint64_t flags);
+CUresult cushim_answer_proc_address_v2(const char *base, void **function, int version, cuuint64_t flags,
+                                       CUdriverProcAddressQueryResult *status);
+
+/* From the headers, without the driver. NULL for a code that they lack. */
+const char *cushim_result_name(int code);

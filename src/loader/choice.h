@@ -1,0 +1,31 @@
+/* Which driver this copy of cushim uses: a table, a library given by path, or the one that the search finds. */
+#pragma once
+
+#include <cushim/driver.h>
+
+#include "loader/report.h"
+
+/* Both search the first time, and neither changes errno. */
+bool cushim_choice_has_driver(void);
+cushim_function cushim_choice_resolve(const char *exact_name);
+
+/* Why the search found nothing, once cushim_choice_has_driver has said false. */
+const char *cushim_choice_absence(void);
+
+/* The library that calls go to. NULL for a table, or while none is loaded. */
+void *cushim_choice_library(void);
+
+/* Searches again unless there is a driver already. */
+bool cushim_choice_search(struct cushim_report *report);
+
+/* A change leaves the slots as they were: follow it with cushim_table_reset. The lists are taken over, and may be NULL.
+ */
+void cushim_choice_set_library(void *library);
+void cushim_choice_set_table(cushim_symbol *symbols);
+void cushim_choice_set_overrides(cushim_symbol *symbols);
+
+bool cushim_choice_has_table(void);
+bool cushim_choice_has_lists(void);
+
+/* Whether the overrides or the table have the name. An entry may hold NULL, which hides the symbol. */
+bool cushim_choice_listed(const char *exact_name, cushim_function *function);

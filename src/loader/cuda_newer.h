@@ -1,0 +1,38 @@
+/* Entry points that cushim uses where the driver has them, for builds whose headers are older than they are.
+ * Each PFN_ typedef tells the generator which driver introduced the call, as NVIDIA's own do. */
+#pragma once
+
+#if CUDA_VERSION < 12020
+#define CU_MEM_LOCATION_TYPE_HOST ((CUmemLocationType)2)
+#define CU_MEM_LOCATION_TYPE_HOST_NUMA ((CUmemLocationType)3)
+#define CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT ((CUmemLocationType)4)
+CUresult cuMemAdvise_v2(CUdeviceptr address, size_t size, CUmem_advise advice, CUmemLocation where);
+CUresult cuMemPrefetchAsync_v2(CUdeviceptr address, size_t size, CUmemLocation to, unsigned flags, CUstream stream);
+CUresult cuMemPrefetchAsync_v2_ptsz(CUdeviceptr address, size_t size, CUmemLocation to, unsigned flags,
+                                    CUstream stream);
+typedef __typeof__(cuMemAdvise_v2) *PFN_cuMemAdvise_v12020;
+typedef __typeof__(cuMemPrefetchAsync_v2) *PFN_cuMemPrefetchAsync_v12020;
+typedef __typeof__(cuMemPrefetchAsync_v2_ptsz) *PFN_cuMemPrefetchAsync_v12020_ptsz;
+#endif
+
+#if CUDA_VERSION < 12030
+CUresult cuFuncGetName(const char **name, CUfunction function);
+typedef __typeof__(cuFuncGetName) *PFN_cuFuncGetName_v12030;
+#endif
+
+#if CUDA_VERSION < 12040
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size);
+CUresult cuModuleGetFunctionCount(unsigned *count, CUmodule module);
+CUresult cuModuleEnumerateFunctions(CUfunction *functions, unsigned capacity, CUmodule module);
+typedef __typeof__(cuFuncGetParamInfo) *PFN_cuFuncGetParamInfo_v12040;
+typedef __typeof__(cuModuleGetFunctionCount) *PFN_cuModuleGetFunctionCount_v12040;
+typedef __typeof__(cuModuleEnumerateFunctions) *PFN_cuModuleEnumerateFunctions_v12040;
+#endif
+
+#if CUDA_VERSION < 12090
+typedef unsigned int CUlogIterator;
+CUresult cuLogsCurrent(CUlogIterator *position, unsigned flags);
+CUresult cuLogsDumpToMemory(CUlogIterator *position, char *text, size_t *size, unsigned flags);
+typedef __typeof__(cuLogsCurrent) *PFN_cuLogsCurrent_v12090;
+typedef __typeof__(cuLogsDumpToMemory) *PFN_cuLogsDumpToMemory_v12090;
+#endif

@@ -1,0 +1,8 @@
+/* What the generator preprocesses: the entry points, and the typedefs that date them. */
+
+#include "loader/cuda_all.h"
+
+#include <cudaEGLTypedefs.h>
+#include <cudaGLTypedefs.h>
+#include <cudaTypedefs.h>
+#include <cudaVDPAUTypedefs.h>

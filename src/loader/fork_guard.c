@@ -1,0 +1,106 @@
+#include "loader/fork_guard.h"
+
+#include <pthread.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Loads and forks under way, in one word so that either can start only while the other count is zero. */
+enum {
+    ONE_LOAD = 1,
+    ALL_LOADS = 0xffff,
+    ONE_FORK = 0x10000,
+    ALL_FORKS = 0x7fff0000
+};
+/* Waits end, because a thread that forks from a constructor holds the very lock that the load is waiting for. */
+enum {
+    PAUSE_NS = 200 * 1000,
+    MOST_PAUSES = 10000
+};
+
+atomic_uint cushim_fork_count;
+static atomic_int under_way;
+static _Atomic pthread_t loading_thread, forking_thread;
+static _Atomic pid_t watched_process;
+static atomic_bool split_a_load;
+
+static bool is_this_thread(_Atomic pthread_t *thread)
+{
+    return pthread_equal(atomic_load(thread), pthread_self());
+}
+
+/* A thread does not wait for itself: a driver's constructor may fork, and a fork handler may make a first call. */
+static void start(int one, int all_others, int one_other, _Atomic pthread_t *other_thread)
+{
+    int seen = atomic_load(&under_way);
+    for (int pauses = 0; pauses < MOST_PAUSES;) {
+        int others = seen & all_others;
+        if (others == 0 || (others == one_other && is_this_thread(other_thread))) {
+            if (atomic_compare_exchange_weak(&under_way, &seen, seen + one))
+                return;
+            continue;
+        }
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+        pauses++;
+        seen = atomic_load(&under_way);
+    }
+    atomic_fetch_add(&under_way, one);
+}
+
+static void before_fork(void)
+{
+    start(ONE_FORK, ALL_LOADS, ONE_LOAD, &loading_thread);
+    atomic_store(&forking_thread, pthread_self());
+}
+
+static void after_fork_in_parent(void)
+{
+    atomic_store(&forking_thread, (pthread_t)0);
+    atomic_fetch_sub(&under_way, ONE_FORK);
+}
+
+static void after_fork_in_child(void)
+{
+    if (atomic_exchange(&under_way, 0) & ALL_LOADS)
+        atomic_store(&split_a_load, true);
+    atomic_store(&forking_thread, (pthread_t)0);
+    atomic_store(&watched_process, getpid());
+    atomic_fetch_add(&cushim_fork_count, 1);
+}
+
+/* glibc drops these handlers when the object that holds them is unloaded, and musl unloads nothing. */
+static void register_handlers(void)
+{
+    atomic_store(&watched_process, getpid());
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+void cushim_fork_watch(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_handlers);
+}
+
+void cushim_fork_guard_enter(void)
+{
+    cushim_fork_watch();
+    /* A fork that was already running its handlers when ours were registered has not run them. */
+    if (atomic_load(&under_way) != 0 && atomic_load(&watched_process) != getpid())
+        after_fork_in_child();
+    start(ONE_LOAD, ALL_FORKS, ONE_FORK, &forking_thread);
+    atomic_store(&loading_thread, pthread_self());
+}
+
+void cushim_fork_guard_leave(void)
+{
+    pthread_t self = pthread_self();
+    atomic_compare_exchange_strong(&loading_thread, &self, (pthread_t)0);
+    /* The count is already zero in a child that this very load forked. */
+    int seen = atomic_load(&under_way);
+    while ((seen & ALL_LOADS) && !atomic_compare_exchange_weak(&under_way, &seen, seen - ONE_LOAD))
+        continue;
+}
+
+bool cushim_fork_split_a_load(void)
+{
+    return atomic_load(&split_a_load);
+}

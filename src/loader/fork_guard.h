@@ -1,0 +1,17 @@
+/* Keeps fork and the dynamic linker apart: a child forked in the middle of a dlopen inherits the linker half updated.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* A fork on another thread waits, for a bounded time, while any thread is between these two. They nest. */
+void cushim_fork_guard_enter(void);
+void cushim_fork_guard_leave(void);
+
+/* Whether this process is a child whose fork could not wait. It must not load a library. */
+bool cushim_fork_split_a_load(void);
+
+/* Grows in the child at each fork after the first cushim_fork_watch, which entering implies. */
+extern __attribute__((visibility("hidden"))) atomic_uint cushim_fork_count;
+void cushim_fork_watch(void);

@@ -1,0 +1,145 @@
+#include "loader/library.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "loader/cuda_all.h"
+#include "loader/elf_check.h"
+#include "loader/loaded_objects.h"
+
+static void explain(struct cushim_attempt *attempt, const char *reason, const char *detail)
+{
+    char *end = stpcpy(attempt->reason, reason);
+    size_t length = detail ? strnlen(detail, sizeof attempt->reason - 1 - (size_t)(end - attempt->reason)) : 0;
+    if (length)
+        memcpy(end, detail, length);
+    end[length] = '\0';
+}
+
+/* The host may be about to call dlerror for its own sake, so no failure is left there. */
+static void *look_up(void *library, const char *name)
+{
+    void *address = dlsym(library, name);
+    while (!address && dlerror())
+        continue;
+    return address;
+}
+
+static cushim_function as_function(void *address)
+{
+    cushim_function function;
+    memcpy(&function, &address, sizeof function);
+    return function;
+}
+
+static cushim_function function_in(void *library, const char *name)
+{
+    struct cushim_object_facts owner;
+    void *address = look_up(library, name);
+    return cushim_object_with_code_at(address, &owner) ? as_function(address) : NULL;
+}
+
+static const char *why_not_a_driver(void *library)
+{
+    CUresult (*get_version)(int *) = (CUresult(*)(int *))function_in(library, "cuDriverGetVersion");
+    int version;
+    if (get_version && get_version(&version) == CUDA_ERROR_STUB_LIBRARY)
+        return "is the CUDA toolkit's stub, which serves only for linking";
+    return get_version || function_in(library, "cuInit") ? NULL : "is not a CUDA driver: it has no cuInit";
+}
+
+static void load(const char *path, int flags, struct cushim_attempt *attempt)
+{
+    void *library = dlopen(path, flags | RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        explain(attempt, "cannot be loaded: ", dlerror());
+        dlerror(); /* frees the text */
+        return;
+    }
+    const char *fault = why_not_a_driver(library);
+    explain(attempt, fault ? fault : "is the driver", NULL);
+    /* A stub left loaded would answer every later dlopen of libcuda.so.1 in the process. */
+    if (fault)
+        dlclose(library);
+    else
+        attempt->library = library;
+}
+
+static const char *file_fault(int file)
+{
+    struct stat facts;
+    if (fstat(file, &facts) != 0)
+        return "cannot be read";
+    if (S_ISDIR(facts.st_mode))
+        return "is a folder, not a library";
+    if (!S_ISREG(facts.st_mode))
+        return "is not a regular file";
+    return cushim_elf_fault(file, (uint64_t)facts.st_size);
+}
+
+void cushim_library_open(const char *path, struct cushim_attempt *attempt)
+{
+    attempt->library = NULL;
+    /* O_NONBLOCK: a FIFO of that name must not hang the program. */
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int error = errno;
+    attempt->missing = file < 0 && (error == ENOENT || error == ENOTDIR);
+    if (attempt->missing) {
+        explain(attempt, "does not exist", NULL);
+    } else if (file < 0) {
+        explain(attempt, "cannot be opened: ", strerror(error));
+    } else {
+        const char *fault = file_fault(file);
+        close(file);
+        if (fault)
+            explain(attempt, fault, NULL);
+        else
+            load(path, 0, attempt);
+    }
+}
+
+void cushim_library_adopt(const char *path, struct cushim_attempt *attempt)
+{
+    attempt->library = NULL;
+    attempt->missing = false;
+    load(path, RTLD_NOLOAD, attempt);
+}
+
+const char *cushim_library_path(void *library)
+{
+    struct link_map *map = NULL;
+    return dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : NULL;
+}
+
+bool cushim_library_is_at(void *library, const char *path)
+{
+    const char *own_path = library ? cushim_library_path(library) : NULL;
+    struct stat own, other;
+    return own_path && stat(own_path, &own) == 0 && stat(path, &other) == 0 && own.st_dev == other.st_dev &&
+           own.st_ino == other.st_ino;
+}
+
+/* Other loaders export variables under the driver's names, and a second libcuda.so.1 is a stub, not a wrapper. */
+static bool is_wrapper(const void *address)
+{
+    struct cushim_object_facts owner;
+    return cushim_object_with_code_at(address, &owner) && !owner.is_program && !owner.is_driver && !owner.is_own;
+}
+
+cushim_function cushim_library_symbol(void *library, const char *name, bool may_be_wrapped)
+{
+    void *own = look_up(library, name);
+    void *global = own && may_be_wrapped ? look_up(RTLD_DEFAULT, name) : NULL;
+    if (global && global != own && !is_wrapper(global))
+        global = look_up(RTLD_NEXT, name);
+    if (global == own || !is_wrapper(global))
+        return as_function(own);
+    /* The wrapper will look for the driver with RTLD_NEXT, which sees only the global scope. */
+    dlopen(cushim_library_path(library), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
+    return as_function(global);
+}

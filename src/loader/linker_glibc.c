@@ -1,0 +1,81 @@
+#include "loader/linker.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "loader/loaded_objects.h"
+
+struct folders {
+    Dl_serinfo *list;
+    unsigned count, first_system;
+};
+
+/* /lib, /usr/lib64, /usr/lib/x86_64-linux-gnu and the like. */
+static bool looks_like_a_system_folder(const char *folder)
+{
+    if (strncmp(folder, "/usr", 4) == 0)
+        folder += 4;
+    if (strncmp(folder, "/lib", 4) != 0)
+        return false;
+    const char *rest = folder + 4 + strspn(folder + 4, "x2346");
+    return *rest == '\0' || (*rest == '/' && !strchr(rest + 1, '/') && strstr(rest, "-linux-"));
+}
+
+/* The cache ranks between the run paths and the system's folders, but glibc does not mark where those begin. */
+static unsigned first_system_folder(const Dl_serpath *paths, unsigned count)
+{
+    unsigned first = count;
+    for (; first > 0 && looks_like_a_system_folder(paths[first - 1].dls_name); first--)
+        for (unsigned later = first; later < count; later++)
+            if (strcmp(paths[first - 1].dls_name, paths[later].dls_name) == 0)
+                return first;
+    return first;
+}
+
+/* object_path: NULL for the program. */
+static struct folders folders_of(const char *object_path)
+{
+    struct folders folders = {0};
+    Dl_serinfo size;
+    void *object = dlopen(object_path, RTLD_LAZY | RTLD_NOLOAD);
+    if (object && dlinfo(object, RTLD_DI_SERINFOSIZE, &size) == 0 &&
+        (folders.list = malloc(size.dls_size + sizeof size))) {
+        *folders.list = size;
+        if (dlinfo(object, RTLD_DI_SERINFO, folders.list) == 0) {
+            folders.count = folders.list->dls_cnt;
+            folders.first_system = first_system_folder(folders.list->dls_serpath, folders.count);
+        }
+    }
+    if (object)
+        dlclose(object);
+    return folders;
+}
+
+static bool visit_range(const struct folders *folders, unsigned from, unsigned to, cushim_path_visitor visit,
+                        void *data)
+{
+    for (unsigned i = from; i < to; i++) {
+        const Dl_serpath *paths = folders->list->dls_serpath;
+        if (visit(paths[i].dls_name, data))
+            return true;
+    }
+    return false;
+}
+
+bool cushim_linker_walk(cushim_path_visitor folder, cushim_path_visitor cache, void *data)
+{
+    /* In a plugin or in libcushim.so, the program's run path counts too: -lcuda there would have used it. */
+    struct cushim_object_facts self;
+    cushim_own_object(&self);
+    struct folders own = self.is_program ? (struct folders){0} : folders_of(self.path);
+    struct folders program = folders_of(NULL);
+
+    bool ended = visit_range(&own, 0, own.first_system, folder, data) ||
+                 visit_range(&program, 0, program.first_system, folder, data) || cache("/etc/ld.so.cache", data) ||
+                 visit_range(&program, program.first_system, program.count, folder, data);
+    free(own.list);
+    free(program.list);
+    return ended;
+}

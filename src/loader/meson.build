@@ -1,0 +1,64 @@
+generator = files('generate.py')
+generator_modules = files('entry_points.py')
+
+cuda_include = get_option('headers')
+if cuda_include == ''
+  cuda_include = run_command(python, files('find_headers.py'), check: true).stdout().strip()
+endif
+if cuda_include == ''
+  cuda_include = subproject('cuda-headers').get_variable('include_folder')
+endif
+if not fs.is_absolute(cuda_include) or not fs.is_file(cuda_include / 'cuda.h')
+  error('there is no cuda.h in "@0@": give -Dheaders the full path of the folder that holds it'.format(cuda_include))
+endif
+message('CUDA headers:', cuda_include)
+
+# Naming the compiler's own folder again would break its #include_next.
+cuda_cflags = cuda_include == '/usr/include' ? [] : ['-isystem' + cuda_include]
+cuda_headers_dep = declare_dependency(compile_args: cuda_cflags)
+
+preprocess = [
+  cc.cmd_array(), '-E', '-P', cuda_cflags,
+  '-I' + meson.current_source_dir() / '..', '-I' + meson.current_source_dir() / 'standins',
+  meson.current_source_dir() / 'cuda_versions.h',
+]
+preprocessed_headers = custom_target(
+  output: 'cuda_versions.i',
+  command: [preprocess, '-MD', '-MF', '@DEPFILE@', '-MT', '@OUTPUT@', '-o', '@OUTPUT@'],
+  depfile: 'cuda_versions.d',
+)
+generated_headers = custom_target(
+  input: preprocessed_headers,
+  output: ['entry_points.inc', 'result_codes.inc', 'revisions.inc'],
+  command: [python, '-B', generator, 'lists', '@OUTDIR@', '@INPUT@'],
+  depend_files: generator_modules,
+)
+
+# Meson must know the members' names when it configures; naming cuda.h here makes it configure again when that changes.
+member_names = run_command(python, '-B', generator, 'member-names', files(cuda_include / 'cuda.h', 'cuda_newer.h'), '--', preprocess, check: true)
+dropin_sources = files('debugger_entry_points.c')
+dropin_sources += custom_target(
+  'dropin-members',
+  input: preprocessed_headers,
+  output: member_names.stdout().split(),
+  command: [python, '-B', generator, 'members', '@OUTDIR@', '@INPUT@'],
+  depend_files: generator_modules,
+)
+
+loader_sources = files(
+  'absent.c',
+  'choice.c',
+  'elf_check.c',
+  'error_names.c',
+  'fork_guard.c',
+  'ld_cache.c',
+  'library.c',
+  'loaded_objects.c',
+  'proc_address.c',
+  'report.c',
+  'search.c',
+  'symbol_list.c',
+  'table.c',
+)
+is_glibc = cc.get_define('__GLIBC__', prefix: '#include <limits.h>') != ''
+loader_sources += files(is_glibc ? 'linker_glibc.c' : 'linker_musl.c')

@@ -1,0 +1,71 @@
+/* cuGetProcAddress takes a base name and a version, while tables and overrides hold exact names. */
+#include <string.h>
+
+#include "loader/answers.h"
+#include "loader/choice.h"
+#include "loader/table.h"
+
+/* "name\0" for each revision of each call that has several, packed end to end, and the driver that introduced each. */
+#include "revisions.inc"
+
+static const char *exact_name(const char *base, int version, bool per_thread)
+{
+    size_t length = strlen(base);
+    const char *best = base;
+    long best_rank = -1;
+    const char *name = (const char *)&revision_names;
+    for (size_t i = 0; i < sizeof revision_since / sizeof *revision_since; i++, name += strlen(name) + 1) {
+        if (strncmp(name, base, length) != 0 || (name[length] != '\0' && name[length] != '_'))
+            continue;
+        bool is_per_thread = strstr(name + length, "_pt") != NULL;
+        /* A per-thread form, where one is asked for, beats any legacy one. */
+        long rank = revision_since[i] + (is_per_thread ? 1L << 16 : 0);
+        if (revision_since[i] <= version && (per_thread || !is_per_thread) && rank > best_rank) {
+            best = name;
+            best_rank = rank;
+        } else if (best_rank < 0) {
+            best = NULL;
+        }
+    }
+    return best;
+}
+
+/* True if the program's own table or overrides settle the question. */
+static bool answered_by_lists(const char *base, void **function, int version, cuuint64_t flags, bool driver_can_answer)
+{
+    if (!base || !function || strchr(base, '_') || !cushim_choice_has_lists())
+        return false;
+    const char *name = exact_name(base, version, flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+    cushim_function found = NULL;
+    bool listed = name && cushim_choice_listed(name, &found);
+    /* Callers fetch cuGetProcAddress through itself and use that from then on, so it must be this one. */
+    if (name && strcmp(name, "cuGetProcAddress") == 0)
+        found = (cushim_function)cushim_answer_proc_address;
+    else if (name && strcmp(name, "cuGetProcAddress_v2") == 0)
+        found = (cushim_function)cushim_answer_proc_address_v2;
+    else if (!listed && (driver_can_answer || !cushim_choice_has_table()))
+        return false;
+    memcpy(function, &found, sizeof found);
+    return true;
+}
+
+CUresult cushim_answer_proc_address(const char *base, void **function, int version, cuuint64_t flags)
+{
+    if (function)
+        *function = NULL;
+    if (!answered_by_lists(base, function, version, flags, CU_HAS(cuGetProcAddress)))
+        return CU(cuGetProcAddress)(base, function, version, flags);
+    return *function ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cushim_answer_proc_address_v2(const char *base, void **function, int version, cuuint64_t flags,
+                                       CUdriverProcAddressQueryResult *status)
+{
+    if (function)
+        *function = NULL;
+    if (!answered_by_lists(base, function, version, flags, CU_HAS(cuGetProcAddress_v2)))
+        return CU(cuGetProcAddress_v2)(base, function, version, flags, status);
+    if (status)
+        *status = *function ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+    return CUDA_SUCCESS;
+}
