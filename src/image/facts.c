@@ -1,0 +1,77 @@
+#include "image/internal.h"
+
+#include <stdlib.h>
+
+facts_builder cushim_code_begin_facts(cushim_code_facts *facts, size_t image_size, cushim_code_error *error)
+{
+    *facts = (cushim_code_facts){0};
+    return (facts_builder){facts, error, (16u << 20) + 16 * (uint64_t)image_size};
+}
+
+bool cushim_code_spend(facts_builder *builder, uint64_t amount)
+{
+    if (amount > builder->budget)
+        return FAIL(builder->error, TOO_LARGE, "the image describes over 16 times as much data as it holds");
+    builder->budget -= amount;
+    return true;
+}
+
+void *cushim_code_grow(void *items, size_t count, size_t item_size, cushim_code_error *error)
+{
+    /* The capacity is implied: the array doubles each time that the count reaches a power of two. */
+    if (count & (count - 1))
+        return items;
+    void *grown = count <= SIZE_MAX / 2 / item_size ? realloc(items, (count ? 2 * count : 1) * item_size) : NULL;
+    if (!grown)
+        (void)FAIL_NO_MEMORY(error);
+    return grown;
+}
+
+static char *copy_name(facts_builder *builder, const char *name, size_t length)
+{
+    if (!cushim_code_spend(builder, length))
+        return NULL;
+    char *copy = strndup(name, length);
+    if (!copy)
+        (void)FAIL_NO_MEMORY(builder->error);
+    return copy;
+}
+
+cushim_code_kernel *cushim_code_add_kernel(facts_builder *builder, const char *name, size_t length)
+{
+    cushim_code_facts *facts = builder->facts;
+    cushim_code_kernel *kernels =
+        cushim_code_grow(facts->kernels, facts->kernel_count, sizeof *kernels, builder->error);
+    if (!kernels)
+        return NULL;
+    facts->kernels = kernels;
+    kernels[facts->kernel_count] = (cushim_code_kernel){.name = copy_name(builder, name, length)};
+    return kernels[facts->kernel_count].name ? &kernels[facts->kernel_count++] : NULL;
+}
+
+cushim_code_global *cushim_code_add_global(facts_builder *builder, const char *name, size_t length)
+{
+    cushim_code_facts *facts = builder->facts;
+    cushim_code_global *globals =
+        cushim_code_grow(facts->globals, facts->global_count, sizeof *globals, builder->error);
+    if (!globals)
+        return NULL;
+    facts->globals = globals;
+    globals[facts->global_count] = (cushim_code_global){.name = copy_name(builder, name, length)};
+    return globals[facts->global_count].name ? &globals[facts->global_count++] : NULL;
+}
+
+void cushim_code_facts_free(cushim_code_facts *facts)
+{
+    for (size_t i = 0; i < facts->kernel_count; i++) {
+        free(facts->kernels[i].name);
+        free(facts->kernels[i].params);
+    }
+    for (size_t i = 0; i < facts->global_count; i++) {
+        free(facts->globals[i].name);
+        free(facts->globals[i].initial);
+    }
+    free(facts->kernels);
+    free(facts->globals);
+    *facts = (cushim_code_facts){0};
+}

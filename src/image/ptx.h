@@ -1,0 +1,99 @@
+/* PTX as text: its tokens, its header, and cleaning. */
+#ifndef CUSHIM_IMAGE_PTX_H
+#define CUSHIM_IMAGE_PTX_H
+
+#include "image/internal.h"
+
+typedef enum {
+    PTX_END,
+    PTX_NAME,
+    PTX_DIRECTIVE, /**< any word after a dot: types and an instruction's modifiers too */
+    PTX_NUMBER,
+    PTX_STRING,
+    PTX_SYMBOL,  /**< any other single byte */
+    PTX_UNCLOSED /**< a comment or string that runs to the end */
+} ptx_token_kind;
+
+typedef struct {
+    ptx_token_kind kind;
+    const char *text;
+    size_t length;
+} ptx_token;
+
+typedef struct {
+    const char *start, *end;
+    ptx_token token; /**< the one that is next to be used */
+    cushim_code_error *error;
+} ptx_lexer;
+
+/* For "%.*s". */
+#define PTX_QUOTE(token) (int)((token).length < 80 ? (token).length : 80), (token).text
+
+#define PTX_FAIL(lexer, fault, at, ...) \
+    FAIL_ON_LINE((lexer)->error, fault, cushim_ptx_line((lexer)->start, at), __VA_ARGS__)
+#define PTX_EXPECTED(lexer, what) (cushim_ptx_report_expected(lexer, what), false)
+
+/* ---- ptx_lexer.c ---- */
+
+/** A lexer on the first token at or after @p offset. */
+ptx_lexer cushim_ptx_lexer(const char *text, size_t size, size_t offset, cushim_code_error *error);
+void cushim_ptx_advance(ptx_lexer *lexer);
+size_t cushim_ptx_line(const char *start, const char *at);
+
+/** Reports that the current token is not @p what: as truncation if the text ends there, else as bad syntax. */
+void cushim_ptx_report_expected(const ptx_lexer *lexer, const char *what);
+
+/** Whether the token is one of @p words, each of which has a space after it. */
+bool cushim_ptx_is_among(const ptx_token *token, const char *words);
+
+bool cushim_ptx_integer(const ptx_token *token, uint64_t *value);
+bool cushim_ptx_take_integer(ptx_lexer *lexer, uint64_t *value);
+
+static inline bool ptx_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool ptx_is(const ptx_token *token, const char *text)
+{
+    return token->length == strlen(text) && memcmp(token->text, text, strlen(text)) == 0;
+}
+
+static inline bool ptx_accept(ptx_lexer *lexer, const char *text)
+{
+    if (!ptx_is(&lexer->token, text))
+        return false;
+    cushim_ptx_advance(lexer);
+    return true;
+}
+
+static inline bool ptx_expect(ptx_lexer *lexer, const char *text)
+{
+    return ptx_accept(lexer, text) || PTX_EXPECTED(lexer, text);
+}
+
+static inline bool ptx_take(ptx_lexer *lexer, ptx_token_kind kind, const char *what, ptx_token *token)
+{
+    if (lexer->token.kind != kind)
+        return PTX_EXPECTED(lexer, what);
+    if (token)
+        *token = lexer->token;
+    cushim_ptx_advance(lexer);
+    return true;
+}
+
+/* ---- ptx_header.c ---- */
+
+bool cushim_ptx_read_header(ptx_lexer *lexer, cushim_code_target *target);
+
+/** What follows .file, which has no semicolon to end it. */
+bool cushim_ptx_skip_file(ptx_lexer *lexer);
+
+/* ---- ptx_clean.c ---- */
+
+/** Fills in all of @p image but its kind. */
+bool cushim_ptx_clean(const unsigned char *data, size_t size, cushim_code_image *image, cushim_code_error *error);
+
+void cushim_ptx_report_stray(const char *start, const char *at, cushim_code_error *error);
+
+#endif

@@ -1,0 +1,286 @@
+/*
+ * Turns PTX as editors and shells save it into PTX that the JIT takes, and notices when it has been cut short.
+ *
+ * Every module load comes through here, so it does not tokenise. It leaps from one brace, comment, string or odd byte
+ * to the next, and reads only what follows the last body word by word.
+ */
+#include "image/ptx.h"
+
+#include <stdlib.h>
+
+typedef unsigned char byte_vector __attribute__((vector_size(16)));
+typedef signed char signed_vector __attribute__((vector_size(16)));
+typedef uint64_t word_vector __attribute__((vector_size(16)));
+
+typedef struct {
+    const char *start, *end;
+    char *copy;      /* the same text where it may be mended, else NULL */
+    bool needs_copy; /* the scan stopped, with no error, at something to mend */
+    cushim_code_error *error;
+} ptx_scan;
+
+void cushim_ptx_report_stray(const char *start, const char *at, cushim_code_error *error)
+{
+    size_t line = cushim_ptx_line(start, at);
+    if (*at == '\0')
+        (void)FAIL_ON_LINE(error, STRAY_BYTE, line,
+                           "a NUL byte at offset %zu has more text after it: check the size, and the file for damage",
+                           (size_t)(at - start));
+    else if ((unsigned char)*at > 0x7f)
+        (void)FAIL_ON_LINE(error, STRAY_BYTE, line,
+                           "a character outside ASCII (byte 0x%02x), perhaps an invisible one: retype the line",
+                           (unsigned char)*at);
+    else
+        (void)FAIL_ON_LINE(error, STRAY_BYTE, line, "a stray control character (byte 0x%02x): remove it", *at);
+}
+
+/* Marks slashes, quotes, everything from '{' up, and control characters but for tab and newline. */
+static inline word_vector mark_notable(byte_vector bytes)
+{
+    signed_vector outside = (signed_vector)(bytes + (128 - '{')) < ' ' + (128 - '{');
+    return (word_vector)((outside & ~((bytes == '\t') | (bytes == '\n'))) | (bytes == '/') | (bytes == '"'));
+}
+
+/* Marks what can end a comment or string, and what cannot stay in one. */
+static inline word_vector mark_notable_in_prose(byte_vector bytes, unsigned char closer)
+{
+    return (word_vector)(((signed_vector)bytes <= 0) | (bytes == '\r') | (bytes == closer));
+}
+
+/* The next marked byte, or the end. @p closer is 0 in code. */
+static inline const char *find_notable(const char *at, const char *end, unsigned char closer)
+{
+    for (;; at += sizeof(byte_vector)) {
+        byte_vector bytes = {0}; /* zeros are marked, so the search stops at the end */
+        if (__builtin_expect((size_t)(end - at) >= sizeof bytes, 1)) {
+            memcpy(&bytes, at, sizeof bytes);
+        } else {
+            unsigned char rest[sizeof bytes] = {0};
+            memcpy(rest, at, (size_t)(end - at));
+            memcpy(&bytes, rest, sizeof bytes);
+        }
+        word_vector marks = closer ? mark_notable_in_prose(bytes, closer) : mark_notable(bytes);
+        if (marks[0] | marks[1])
+            return at + (marks[0] ? __builtin_ctzll(marks[0]) : 64 + __builtin_ctzll(marks[1])) / 8;
+    }
+}
+
+/* The JIT takes CR as a blank, so in a file with CR alone for its line ends, the first comment would swallow the rest.
+ */
+static bool is_lone_return(const char *at, const char *end)
+{
+    return *at == '\r' && at + 1 < end && at[1] != '\n' && at[1] != '\r';
+}
+
+static void mend_line_ends(char *text, size_t size)
+{
+    for (char *at = text, *end = text + size; (at = memchr(at, '\r', (size_t)(end - at))) != NULL;) {
+        size_t run = strspn(at, "\r");
+        if (at[run] != '\n')
+            memset(at, '\n', run);
+        at += run;
+    }
+}
+
+/* Moves *at to the next @p closer, or to the end. */
+static inline bool scan_prose(ptx_scan *scan, const char **at, char closer)
+{
+    for (;; ++*at) {
+        *at = find_notable(*at, scan->end, (unsigned char)closer);
+        if (*at == scan->end || **at == closer)
+            return true;
+        if (**at == '\0') {
+            cushim_ptx_report_stray(scan->start, *at, scan->error);
+            return false;
+        }
+        if (**at == '\r' && !is_lone_return(*at, scan->end))
+            continue;
+        scan->needs_copy = !scan->copy;
+        if (scan->needs_copy)
+            return false;
+        scan->copy[*at - scan->start] = '?';
+    }
+}
+
+/* Moves *at from the start of a string or block comment to its last byte. */
+static bool scan_enclosed(ptx_scan *scan, const char **at)
+{
+    const char *opening = *at;
+    bool string = *opening == '"';
+    do {
+        ++*at;
+        if (!scan_prose(scan, at, *opening))
+            return false;
+        if (*at == scan->end)
+            return PTX_FAIL(scan, TRUNCATED, opening, "this %s never ends: the PTX is truncated",
+                            string ? "string" : "comment");
+    } while (!string && (*at < opening + 3 || (*at)[-1] != '*'));
+    return true;
+}
+
+/* The JIT takes a prototype with no semicolon. Only an external one is likelier to be whole than cut. */
+static bool is_whole_prototype(ptx_lexer *lexer)
+{
+    if (!ptx_accept(lexer, ".extern") || !ptx_accept(lexer, ".func"))
+        return false;
+    bool named = false, in_list = false;
+    for (; lexer->token.kind != PTX_END; cushim_ptx_advance(lexer)) {
+        in_list = ptx_is(&lexer->token, "(") || (in_list && !ptx_is(&lexer->token, ")"));
+        named |= !in_list && lexer->token.kind == PTX_NAME;
+    }
+    return named && !in_list;
+}
+
+/* Only truncation is for this file to report. The JIT explains bad syntax better. */
+static bool unless_truncated(const ptx_scan *scan, const cushim_code_error *cause)
+{
+    if (cause->fault == CUSHIM_CODE_TRUNCATED && scan->error)
+        *scan->error = *cause;
+    return cause->fault != CUSHIM_CODE_TRUNCATED;
+}
+
+/* Whether the last statement is whole. @p tail is outside any braces, and no brace follows it. */
+static bool check_last_statement(const ptx_scan *scan, const char *tail, bool after_initialiser)
+{
+    cushim_code_error cause;
+    ptx_lexer lexer =
+        cushim_ptx_lexer(scan->start, (size_t)(scan->end - scan->start), (size_t)(tail - scan->start), &cause);
+    if (after_initialiser && lexer.token.kind == PTX_END)
+        return PTX_FAIL(scan, TRUNCATED, tail, "the text ends before this declaration's ';': the PTX is truncated");
+    for (ptx_lexer ahead = lexer; ahead.token.kind != PTX_END;) {
+        if (ptx_accept(&ahead, ";"))
+            lexer = ahead, tail = NULL;
+        else
+            cushim_ptx_advance(&ahead);
+    }
+
+    cushim_code_target target;
+    if (tail == scan->start && !cushim_ptx_read_header(&lexer, &target))
+        return unless_truncated(scan, &cause);
+    while (ptx_accept(&lexer, ".file")) {
+        if (!cushim_ptx_skip_file(&lexer))
+            return unless_truncated(scan, &cause);
+    }
+    ptx_token first = lexer.token;
+    if (cushim_ptx_is_among(&first, ".visible .extern .weak .common .entry .func .global .const .shared .local .tex "
+                                    ".section .pragma .alias "))
+        return is_whole_prototype(&lexer) ||
+               PTX_FAIL(scan, TRUNCATED, first.text, "the text ends inside this declaration: the PTX is truncated");
+    if (first.kind != PTX_DIRECTIVE && first.kind != PTX_UNCLOSED)
+        return true;
+    cushim_ptx_report_expected(&lexer, "the end of a directive");
+    return unless_truncated(scan, &cause);
+}
+
+static bool follows_equals(const char *start, const char *at)
+{
+    while (at > start && (at[-1] == ' ' || at[-1] == '\t'))
+        at--;
+    return at > start && at[-1] == '=';
+}
+
+static bool scan_text(ptx_scan *scan)
+{
+    const char *end = scan->end, *opening = scan->start, *tail = scan->start;
+    size_t depth = 0;
+    for (const char *at = scan->start; (at = find_notable(at, end, 0)) < end; at += at < end) {
+        switch (*at) {
+        case '{':
+            opening = depth++ ? opening : at;
+            break;
+        case '}':
+            depth -= depth > 0;
+            tail = at + 1;
+            break;
+        case '/':
+            if (at + 1 < end && at[1] == '/' && !scan_prose(scan, &at, '\n'))
+                return false;
+            if (at + 1 < end && at[0] == '/' && at[1] == '*' && !scan_enclosed(scan, &at))
+                return false;
+            break;
+        case '"':
+            if (!scan_enclosed(scan, &at))
+                return false;
+            break;
+        case '\r':
+            scan->needs_copy = is_lone_return(at, end);
+            if (scan->needs_copy)
+                return false;
+            break;
+        case '\f':
+        case '\x1a':
+        case '|':
+        case '~':
+            break;
+        default:
+            cushim_ptx_report_stray(scan->start, at, scan->error);
+            return false;
+        }
+    }
+    if (depth > 0)
+        return PTX_FAIL(scan, TRUNCATED, opening,
+                        "this '{' is still open where the text ends, on line %zu: the PTX is truncated, or lacks a '}'",
+                        cushim_ptx_line(scan->start, end));
+    /* A comment may end in '=' too, but a line end would come between it and the brace. */
+    return check_last_statement(scan, tail, follows_equals(scan->start, opening));
+}
+
+/* Drops terminators, padding and DOS's Ctrl-Z, and any line end that an editor has put after them. */
+static size_t trim(const char *text, size_t size)
+{
+    size_t length = size;
+    for (size_t i = size; i > 0; i--) {
+        char c = text[i - 1];
+        if (c == '\0' || c == '\x1a')
+            length = i - 1;
+        else if (c != '\n' && c != '\r' && c != ' ')
+            break;
+    }
+    return length;
+}
+
+static bool clean_copy(const unsigned char *data, size_t size, const text_encoding *encoding, cushim_code_image *image,
+                       cushim_code_error *error)
+{
+    size_t length = size / encoding->width;
+    char *copy = malloc(length + 1);
+    if (!copy)
+        return FAIL_NO_MEMORY(error);
+    if (encoding->width == 1) {
+        memcpy(copy, data, length);
+    } else {
+        for (size_t i = 0; i < length; i++)
+            copy[i] = (char)character_at(data, 2 * i, encoding);
+    }
+    length = trim(copy, length);
+    copy[length] = '\0';
+    mend_line_ends(copy, length);
+
+    ptx_scan scan = {.start = copy, .end = copy + length, .copy = copy, .error = error};
+    if (!scan_text(&scan)) {
+        free(copy);
+        return false;
+    }
+    *image = (cushim_code_image){.data = copy, .size = length, .owned = copy};
+    return true;
+}
+
+bool cushim_ptx_clean(const unsigned char *data, size_t size, cushim_code_image *image, cushim_code_error *error)
+{
+    text_encoding encoding = cushim_code_encoding(data, size);
+    data += encoding.mark;
+    size -= encoding.mark;
+
+    const char *text = (const char *)data;
+    size_t length = trim(text, size);
+    if (encoding.width == 1 && length < size && text[length] == '\0') {
+        ptx_scan scan = {.start = text, .end = text + length, .error = error};
+        if (scan_text(&scan)) {
+            *image = (cushim_code_image){.data = text, .size = length};
+            return true;
+        }
+        if (!scan.needs_copy)
+            return false;
+    }
+    return clean_copy(data, size, &encoding, image, error);
+}
