@@ -1,0 +1,142 @@
+/**
+ * @file
+ * A fake driver with real memory, for testing GPU code where there is no GPU.
+ *
+ * Every call here is safe from any thread, except that a reset must not race with calls to the driver.
+ *
+ * A driver call is named with or without its endings: "cuMemcpyHtoD" also matches cuMemcpyHtoD_v2 and
+ * cuMemcpyHtoD_v2_ptds, while "cuMemAdvise_v2" matches that version alone. NULL matches every call.
+ */
+#ifndef CUSHIM_MOCK_H
+#define CUSHIM_MOCK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cushim/dim.h>
+#include <cushim/driver.h>
+
+#define CUSHIM_MOCK_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** A value for cushim_mock_config.devices: a driver with no GPU. */
+#define CUSHIM_MOCK_NO_DEVICES (-1)
+
+/** The most GPUs that the mock can have. */
+#define CUSHIM_MOCK_MAX_DEVICES 64
+
+/** Flags for cushim_mock_config. */
+enum {
+    /** As under WSL: managed memory works, but cannot be prefetched or placed. */
+    CUSHIM_MOCK_NO_CONCURRENT_MANAGED = 1
+};
+
+/** The machine that the mock acts as. All zero means one Hopper-class GPU on the newest driver. */
+typedef struct {
+    int devices;        /**< 0 means one; or CUSHIM_MOCK_NO_DEVICES */
+    int driver_version; /**< 12020 for 12.2. An older version hides the newer entry points */
+    size_t memory;      /**< bytes on each GPU */
+    unsigned flags;
+    unsigned char reserved[44];
+} cushim_mock_config;
+
+/**
+ * Start again as a driver that has just been loaded.
+ *
+ * Frees every object, drops queued work, and forgets counts, planned failures and kernel bodies. CUSHIM_MOCK is not
+ * read from then on. A forked child may call it to get a driver of its own. A @p config that makes no sense fails the
+ * next cuInit, which gives the reason on standard error.
+ *
+ * @param config  NULL for the defaults
+ */
+CUSHIM_MOCK_API void cushim_mock_reset(const cushim_mock_config *config);
+
+/**
+ * As cushim_mock_reset, from text in the form of CUSHIM_MOCK, such as "devices=2,trace=calls.log".
+ *
+ * @return false if the text is wrong. The next cuInit then fails, and gives the reason on standard error.
+ */
+CUSHIM_MOCK_API bool cushim_mock_configure(const char *settings);
+
+/** The mock's entry points, for cushim_driver_use. A reset can change the list, so ask after it. */
+CUSHIM_MOCK_API const cushim_symbol *cushim_mock_symbols(void);
+
+/**
+ * Make the @p nth call of this name from now, counting from 1, give @p result.
+ *
+ * The failed call does nothing, except that a call which releases something still releases it. A plan replaces an
+ * earlier one for the same name, and up to 16 names can have one. An @p nth of 0 cancels them all.
+ */
+CUSHIM_MOCK_API void cushim_mock_fail(const char *name, unsigned nth, int result);
+
+/** Whether the failure that was planned last has happened yet. */
+CUSHIM_MOCK_API bool cushim_mock_failed(void);
+
+/** What a kernel's body is told. It is valid until the body returns. */
+typedef struct {
+    cushim_dim grid, block; /**< no part is 0 */
+    unsigned shared_bytes;
+    void **args; /**< a pointer to each argument, as it was at the launch */
+} cushim_mock_launch;
+
+/**
+ * Give every kernel of this name a body; NULL takes it away.
+ *
+ * The body runs once a launch, when the stream gets to it, and perhaps on another thread. A device address is a
+ * pointer that it can use. It may not call the driver. If it writes just past a buffer or touches unmapped memory,
+ * the context fails with CUDA_ERROR_ILLEGAL_ADDRESS.
+ */
+CUSHIM_MOCK_API void cushim_mock_kernel(const char *name, void (*body)(const cushim_mock_launch *, void *data),
+                                        void *data);
+
+/** How many launches of this kernel (NULL: of any) have run since the reset, with a body or without. */
+CUSHIM_MOCK_API size_t cushim_mock_launches(const char *name);
+
+/** How many calls of this name were made since the reset, failed ones too. */
+CUSHIM_MOCK_API size_t cushim_mock_calls(const char *name);
+
+/** How many contexts, allocations, modules, streams, events, graphs and other objects are alive. */
+CUSHIM_MOCK_API size_t cushim_mock_leaks(void);
+
+/** A line for each live object, with the call that made it; empty if there is none. Valid until the next call. */
+CUSHIM_MOCK_API const char *cushim_mock_leak_report(void);
+
+/** A surface object, or a texture object, is a pointer to this, which a body can use. */
+typedef struct {
+    void *data;                  /**< element (x, y, z) is at (z * height + y) * pitch + x * element_size */
+    size_t width, height, depth; /**< in elements; no part is 0 */
+    size_t pitch, element_size;  /**< in bytes */
+} cushim_mock_surface;
+
+/**
+ * Make zeroed memory as Vulkan would export it, for cuImportExternalMemory.
+ *
+ * To play the other side, mmap its first @p size bytes. An image lies in it row after row with no padding, and each
+ * mipmap level follows the one before.
+ *
+ * @return a descriptor that the caller owns, or -1
+ */
+CUSHIM_MOCK_API int cushim_mock_memory_fd(size_t size);
+
+/**
+ * Make a semaphore as Vulkan would export it, for cuImportExternalSemaphore. It starts at 0.
+ *
+ * @return a descriptor that the caller owns, or -1
+ */
+CUSHIM_MOCK_API int cushim_mock_semaphore_fd(bool timeline);
+
+/** Signal such a semaphore from the other side. A binary one ignores @p value. False if @p fd is none. */
+CUSHIM_MOCK_API bool cushim_mock_semaphore_signal(int fd, uint64_t value);
+
+/** The value of such a semaphore: for a binary one, 1 while it is signalled. 0 if @p fd is none. */
+CUSHIM_MOCK_API uint64_t cushim_mock_semaphore_value(int fd);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
