@@ -2,7 +2,14 @@
 #ifndef CUSHIM_CUSHIM_H
 #define CUSHIM_CUSHIM_H
 
+#include "buffer.h"
+#include "device.h"
 #include "driver.h"
+#include "event.h"
+#include "graph.h"
+#include "managed.h"
+#include "module.h"
 #include "status.h"
+#include "stream.h"
 
 #endif

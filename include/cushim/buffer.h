@@ -1,0 +1,137 @@
+/**
+ * @file One type for memory that is allocated, wrapped, sliced, imported or mapped.
+ *
+ * Offsets and sizes are in bytes. Each copy and fill gives CUSHIM_ERROR_ARGUMENT, and does nothing, if its range leaves
+ * the buffer or it would change a read-only one. One of 0 bytes succeeds, does nothing and waits for nothing.
+ */
+#ifndef CUSHIM_BUFFER_H
+#define CUSHIM_BUFFER_H
+
+#include "stream.h"
+
+CUSHIM_BEGIN_DECLS
+
+/** A range of memory that a kernel can reach. It is never empty, and keeps its device alive. */
+typedef struct cushim_buffer cushim_buffer;
+
+/** An address as a kernel sees it: a CUdeviceptr. */
+typedef unsigned long long cushim_address;
+
+/** Where memory lives. */
+typedef enum {
+    CUSHIM_MEMORY_DEVICE,   /**< on the GPU */
+    CUSHIM_MEMORY_MANAGED,  /**< moves between the host and the GPU as they use it */
+    CUSHIM_MEMORY_PINNED,   /**< on the host, where copies are fastest and kernels can reach it */
+    CUSHIM_MEMORY_SHAREABLE /**< on the GPU, behind a descriptor: zeroed, shares no block, outlives its exporter */
+} cushim_memory_kind;
+
+/**
+ * Allocate memory. Only CUSHIM_MEMORY_SHAREABLE starts out zeroed. Allowed during a capture.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT     @p size is 0
+ * @retval CUSHIM_ERROR_UNSUPPORTED  the GPU lacks this kind of memory
+ * @retval CUDA_ERROR_OUT_OF_MEMORY  the message says how much is free
+ */
+CUSHIM_API cushim_status cushim_buffer_create(cushim_device *device, cushim_memory_kind kind, size_t size,
+                                              cushim_buffer **buffer);
+
+/**
+ * Use device, managed or pinned memory that the host allocated. It stays the host's, and must outlive the wrapper.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  the driver does not know the address, or the range is empty or leaves its allocation
+ */
+CUSHIM_API cushim_status cushim_buffer_wrap(cushim_device *device, cushim_address address, size_t size,
+                                            cushim_buffer **buffer);
+
+/**
+ * Make a buffer of part of another. They share the memory, which lives until both are destroyed.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  the range is empty, or leaves the buffer
+ */
+CUSHIM_API cushim_status cushim_buffer_slice(cushim_buffer *buffer, size_t offset, size_t size, cushim_buffer **slice);
+
+/** The address of the first byte, for kernels and raw calls. */
+CUSHIM_API cushim_address cushim_buffer_address(const cushim_buffer *buffer);
+
+/** The size in bytes. */
+CUSHIM_API size_t cushim_buffer_size(const cushim_buffer *buffer);
+
+/** The host's pointer to managed or pinned memory; NULL for any other. Sync with the GPU's work before using it. */
+CUSHIM_API void *cushim_buffer_host(const cushim_buffer *buffer);
+
+/**
+ * Copy from the host, after the stream's earlier work. Done on return.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  the stream is capturing: use cushim_buffer_write_async()
+ */
+CUSHIM_API cushim_status cushim_buffer_write(cushim_buffer *buffer, size_t offset, const void *source, size_t size,
+                                             cushim_stream stream);
+
+/**
+ * Copy to the host, after the stream's earlier work. Done on return.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  the stream is capturing: use cushim_buffer_read_async()
+ */
+CUSHIM_API cushim_status cushim_buffer_read(const cushim_buffer *buffer, size_t offset, void *target, size_t size,
+                                            cushim_stream stream);
+
+/**
+ * Queue a copy from the host. Keep @p source alive and unchanged until the stream has passed it.
+ *
+ * Returns at once if @p source is pinned. Ordinary memory works too, but the driver may read it, and wait for the
+ * stream, during this call. A captured copy reads @p source at each launch of the graph.
+ */
+CUSHIM_API cushim_status cushim_buffer_write_async(cushim_buffer *buffer, size_t offset, const void *source,
+                                                   size_t size, cushim_stream stream);
+
+/**
+ * Queue a copy to the host. Keep @p target alive, and do not read it, until the stream has passed it.
+ *
+ * Returns at once if @p target is pinned. Ordinary memory works too, but the driver then waits for the stream.
+ */
+CUSHIM_API cushim_status cushim_buffer_read_async(const cushim_buffer *buffer, size_t offset, void *target, size_t size,
+                                                  cushim_stream stream);
+
+/**
+ * Queue a copy between buffers of any kinds and devices. Returns at once. A default stream is that of @p to's device.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  the two ranges overlap
+ */
+CUSHIM_API cushim_status cushim_buffer_copy(cushim_buffer *to, size_t to_offset, const cushim_buffer *from,
+                                            size_t from_offset, size_t size, cushim_stream stream);
+
+/** Queue the setting of each byte of a range. Returns at once. */
+CUSHIM_API cushim_status cushim_buffer_fill(cushim_buffer *buffer, size_t offset, size_t size, unsigned char byte,
+                                            cushim_stream stream);
+
+/** The shape of a pitched copy, such as one plane of a video frame. The bytes between rows are left alone. */
+typedef struct {
+    size_t width;                /**< of a row, in bytes */
+    size_t height;               /**< in rows */
+    size_t to_pitch, from_pitch; /**< from the start of one row to that of the next; 0 means the width */
+    unsigned char reserved[32];
+} cushim_rows;
+CUSHIM_ASSERT_SIZE(cushim_rows, 64);
+
+/** As cushim_buffer_write(), by rows. The last row needs no padding after it. */
+CUSHIM_API cushim_status cushim_buffer_write_2d(cushim_buffer *buffer, size_t offset, const void *source,
+                                                const cushim_rows *rows, cushim_stream stream);
+
+/** As cushim_buffer_read(), by rows. */
+CUSHIM_API cushim_status cushim_buffer_read_2d(const cushim_buffer *buffer, size_t offset, void *target,
+                                               const cushim_rows *rows, cushim_stream stream);
+
+/**
+ * As cushim_buffer_copy(), by rows. Returns at once, so with a pinned buffer it is the queued upload or download.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  a pitch is less than the width, or a row that is read overlaps one that is written
+ */
+CUSHIM_API cushim_status cushim_buffer_copy_2d(cushim_buffer *to, size_t to_offset, const cushim_buffer *from,
+                                               size_t from_offset, const cushim_rows *rows, cushim_stream stream);
+
+/** Destroy a buffer. The memory is freed with its last slice, which may wait for the GPU's pending work. */
+CUSHIM_API cushim_status cushim_buffer_destroy(cushim_buffer *buffer);
+
+CUSHIM_END_DECLS
+
+#endif

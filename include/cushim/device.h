@@ -1,0 +1,104 @@
+/**
+ * @file A GPU, and the context in which cushim works on it.
+ *
+ * What holds for every call of the API:
+ * - It is safe from any thread, and leaves the thread's current context as it found it.
+ * - If it fails, its outputs are null or zero, nothing stays allocated, and cushim_error_message() says why.
+ * - NULL in place of an object or an output gives CUSHIM_ERROR_ARGUMENT; a getter gives null or zero for it.
+ * - In a child forked after the driver was initialised it gives CUSHIM_ERROR_FORKED.
+ *
+ * And for every call that destroys or closes:
+ * - NULL succeeds. So does anything after the driver has shut down at exit.
+ * - The object is gone even if the call fails. No other thread may be using it.
+ * - What was made from the object keeps it alive, so the order is free. Streams are the exception.
+ */
+#ifndef CUSHIM_DEVICE_H
+#define CUSHIM_DEVICE_H
+
+#include "status.h"
+
+CUSHIM_BEGIN_DECLS
+
+struct CUctx_st;
+
+/** One use of a GPU. Any number may be open on the same one. */
+typedef struct cushim_device cushim_device;
+
+/** What a GPU can do under the driver in use. */
+enum {
+    CUSHIM_FEATURE_MANAGED_MEMORY = 1 << 0,     /**< CUSHIM_MEMORY_MANAGED */
+    CUSHIM_FEATURE_PREFETCH = 1 << 1,           /**< prefetch and advice take effect */
+    CUSHIM_FEATURE_COOPERATIVE_LAUNCH = 1 << 2, /**< CUSHIM_LAUNCH_COOPERATIVE */
+    CUSHIM_FEATURE_IPC = 1 << 3,                /**< device memory and events can be exported */
+    CUSHIM_FEATURE_SHAREABLE_MEMORY = 1 << 4,   /**< CUSHIM_MEMORY_SHAREABLE */
+    CUSHIM_FEATURE_CLUSTER_LAUNCH = 1 << 5,     /**< cushim_launch_config.cluster */
+    CUSHIM_FEATURE_USER_OBJECTS = 1 << 6,       /**< cushim_object */
+    CUSHIM_FEATURE_TIMELINE_SEMAPHORES = 1 << 7 /**< CUSHIM_SEMAPHORE_TIMELINE */
+};
+
+/** The facts about a GPU. */
+typedef struct {
+    char name[256];
+    unsigned char uuid[16]; /**< the same in every process, which the ordinal is not */
+    size_t memory;          /**< in all, in bytes */
+    int major, minor;       /**< the compute capability */
+    unsigned features;      /**< CUSHIM_FEATURE_* */
+    unsigned char reserved[64];
+} cushim_device_info;
+CUSHIM_ASSERT_SIZE(cushim_device_info, 360);
+
+/** How many GPUs this process can use. With none, or no driver, it is 0 and cushim_error_message() says why. */
+CUSHIM_API int cushim_device_count(void);
+
+/**
+ * Open a GPU through its primary context, the one that the CUDA runtime, cuBLAS and PyTorch use.
+ *
+ * If the host resets that context (cudaDeviceReset), all that was made from the device is lost, and calls give
+ * CUDA_ERROR_CONTEXT_IS_DESTROYED. Launch nothing more: destroy it all, which touches no lost handle, and open again.
+ *
+ * @param ordinal  from 0 to cushim_device_count() - 1
+ * @retval CUSHIM_ERROR_NO_DRIVER  this host has no driver
+ * @retval CUSHIM_ERROR_ARGUMENT   there is no such GPU
+ */
+CUSHIM_API cushim_status cushim_device_open(int ordinal, cushim_device **device);
+
+/**
+ * As cushim_device_open(), for the GPU with this UUID.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  this process sees no such GPU; the message lists those that it sees
+ */
+CUSHIM_API cushim_status cushim_device_open_uuid(const unsigned char uuid[16], cushim_device **device);
+
+/** Work in the host's context, which must outlive the device and all that is made from it. */
+CUSHIM_API cushim_status cushim_device_borrow(struct CUctx_st *context, cushim_device **device);
+
+/**
+ * As cushim_device_borrow(), for the context that is current on this thread.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  none is current
+ */
+CUSHIM_API cushim_status cushim_device_borrow_current(cushim_device **device);
+
+/**
+ * Learn about a GPU without creating a context on it.
+ *
+ * @retval CUSHIM_ERROR_NO_DRIVER  this host has no driver
+ * @retval CUSHIM_ERROR_ARGUMENT   there is no such GPU
+ */
+CUSHIM_API cushim_status cushim_device_describe(int ordinal, cushim_device_info *info);
+
+/** Read one of cuda.h's CU_DEVICE_ATTRIBUTE_* values. */
+CUSHIM_API cushim_status cushim_device_attribute(const cushim_device *device, int cu_attribute, int *value);
+
+/** The GPU's number in this process, which is also its CUdevice; -1 for NULL. */
+CUSHIM_API int cushim_device_ordinal(const cushim_device *device);
+
+/** The CUcontext, for raw calls. It is valid while the device, or anything made from it, lives. */
+CUSHIM_API struct CUctx_st *cushim_device_native(const cushim_device *device);
+
+/** Give the device up. Destroy its streams first. A borrowed context is left as it is. */
+CUSHIM_API cushim_status cushim_device_close(cushim_device *device);
+
+CUSHIM_END_DECLS
+
+#endif

@@ -1,0 +1,88 @@
+/** @file Work that is captured once and launched many times, and the objects that it keeps alive. */
+#ifndef CUSHIM_GRAPH_H
+#define CUSHIM_GRAPH_H
+
+#include "stream.h"
+
+CUSHIM_BEGIN_DECLS
+
+struct CUgraph_st;
+
+/**
+ * Captured work. It keeps its device alive, but the buffers and modules that it uses must outlive it.
+ *
+ * It is instantiated at its first launch, and again after its objects change, so a running graph always holds them.
+ */
+typedef struct cushim_graph cushim_graph;
+
+/**
+ * Start capturing: work given to @p stream is recorded instead of run.
+ *
+ * The capture is relaxed, so any thread may allocate meanwhile, and any thread may end it.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  @p stream is the legacy default stream, or is already capturing
+ */
+CUSHIM_API cushim_status cushim_graph_begin(cushim_device *device, cushim_stream stream);
+
+/**
+ * End the capture, even if the call then fails, and make a graph of it.
+ *
+ * @param graph  NULL to discard the work
+ * @retval CUSHIM_ERROR_ARGUMENT                  the stream is not capturing
+ * @retval CUDA_ERROR_STREAM_CAPTURE_INVALIDATED  a call that failed during the capture spoiled it
+ */
+CUSHIM_API cushim_status cushim_graph_end(cushim_device *device, cushim_stream stream, cushim_graph **graph);
+
+/**
+ * Queue the graph's work on a stream. Returns at once. Several threads may launch the same graph.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  the stream is capturing
+ */
+CUSHIM_API cushim_status cushim_graph_launch(cushim_graph *graph, cushim_stream stream);
+
+/** The CUgraph, for raw calls. Make any change to it before the first launch. */
+CUSHIM_API struct CUgraph_st *cushim_graph_native(const cushim_graph *graph);
+
+/** Destroy a graph. Launches that are pending still run, and hold its objects until they are done. */
+CUSHIM_API cushim_status cushim_graph_destroy(cushim_graph *graph);
+
+/** A user object: host data with a count of references, which graphs can hold. It is the driver's own handle. */
+typedef struct CUuserObject_st *cushim_object;
+
+/**
+ * Make a user object.
+ *
+ * @p destroy runs once, some time after the last reference is gone, on a driver thread. It must call neither cushim nor
+ * CUDA. The library that holds it stays loaded for the life of the process. A failed create does not call it.
+ *
+ * @param references  how many the caller starts with; this and every other count is from 1 to INT_MAX
+ * @retval CUSHIM_ERROR_DRIVER_TOO_OLD  user objects need driver 11.3
+ */
+CUSHIM_API cushim_status cushim_object_create(cushim_device *device, void *data, void (*destroy)(void *),
+                                              unsigned references, cushim_object *object);
+
+/** Add to the caller's references. The caller must hold one already. */
+CUSHIM_API cushim_status cushim_object_retain(cushim_object object, unsigned count);
+
+/** Give up references that the caller holds. NULL succeeds. */
+CUSHIM_API cushim_status cushim_object_release(cushim_object object, unsigned count);
+
+/** The flags of cushim_graph_retain_object(). */
+enum {
+    CUSHIM_OBJECT_MOVE = 1 /**< the graph takes the caller's references instead of adding new ones */
+};
+
+/** Give the graph references to an object. If this fails, the caller keeps its own. */
+CUSHIM_API cushim_status cushim_graph_retain_object(cushim_graph *graph, cushim_object object, unsigned count,
+                                                    unsigned flags);
+
+/**
+ * Drop references of the graph's. Launches that are pending hold the object until they are done.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  cushim_graph_retain_object() gave the graph fewer than @p count
+ */
+CUSHIM_API cushim_status cushim_graph_release_object(cushim_graph *graph, cushim_object object, unsigned count);
+
+CUSHIM_END_DECLS
+
+#endif

@@ -1,0 +1,58 @@
+/**
+ * @file Hints about where managed memory should be.
+ *
+ * Where the GPU cannot follow them (WSL, Windows: no CUSHIM_FEATURE_PREFETCH) they succeed and do nothing.
+ */
+#ifndef CUSHIM_MANAGED_H
+#define CUSHIM_MANAGED_H
+
+#include "buffer.h"
+
+CUSHIM_BEGIN_DECLS
+
+/** The kinds of place. Drivers before 12.2 know no NUMA nodes, and take either such kind as the host. */
+typedef enum {
+    CUSHIM_LOCATION_OWN_DEVICE,       /**< the buffer's GPU */
+    CUSHIM_LOCATION_DEVICE,           /**< the GPU whose ordinal is the id */
+    CUSHIM_LOCATION_HOST,             /**< the host */
+    CUSHIM_LOCATION_HOST_NUMA,        /**< the host's NUMA node whose number is the id */
+    CUSHIM_LOCATION_HOST_NUMA_CURRENT /**< the NUMA node nearest to the calling thread */
+} cushim_location_kind;
+
+/** A place for memory. Zeroed, it is the buffer's own GPU. */
+typedef struct {
+    cushim_location_kind kind;
+    int id; /**< ignored by the kinds that do not mention it */
+} cushim_location;
+
+/** How memory will be used. */
+typedef enum {
+    CUSHIM_ADVISE_READ_MOSTLY = 1,          /**< each reader keeps a copy; takes no location */
+    CUSHIM_ADVISE_UNSET_READ_MOSTLY,        /**< takes no location */
+    CUSHIM_ADVISE_PREFERRED_LOCATION,       /**< keep it at the location where possible */
+    CUSHIM_ADVISE_UNSET_PREFERRED_LOCATION, /**< takes no location */
+    CUSHIM_ADVISE_ACCESSED_BY,              /**< keep it mapped for the location; a NUMA node means the host */
+    CUSHIM_ADVISE_UNSET_ACCESSED_BY         /**< undo that for the location */
+} cushim_advice;
+
+/**
+ * Start moving part of a managed buffer to where it will be used next.
+ *
+ * Returns at once; the move is ordered on @p stream. A graph cannot hold one, so on a capturing stream it does nothing.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  the range leaves the buffer, the buffer is not managed, or there is no such place
+ */
+CUSHIM_API cushim_status cushim_buffer_prefetch(cushim_buffer *buffer, size_t offset, size_t size, cushim_location to,
+                                                cushim_stream stream);
+
+/**
+ * Say how part of a managed buffer will be used. The driver widens the range to whole pages.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  the range leaves the buffer, the buffer is not managed, or there is no such place
+ */
+CUSHIM_API cushim_status cushim_buffer_advise(cushim_buffer *buffer, size_t offset, size_t size, cushim_advice advice,
+                                              cushim_location location);
+
+CUSHIM_END_DECLS
+
+#endif

@@ -1,0 +1,40 @@
+/* What the rest of the API needs to know about a device. */
+#pragma once
+
+#include <cushim/device.h>
+
+#include "api/checked.h"
+#include "api/references.h"
+
+struct cushim_device {
+    CUcontext context;
+    CUdevice gpu;
+    bool borrowed;
+    int driver_version;
+    /* A reset keeps the primary context's handle but not its id. Drivers before 12.0 give none. */
+    bool has_context_id;
+    unsigned long long context_id;
+    atomic_bool lost;         /* a reset has been seen */
+    atomic_int follows_hints; /* 0 until asked, then 1 or -1 */
+    cushim_references references;
+};
+
+/* Each object holds its device once. Dropping the last reference releases the context. */
+cushim_device *cushim_device_retain(cushim_device *device);
+cushim_status cushim_device_drop(const char *call, cushim_device *device);
+
+/* Starts the driver, and refuses an ordinal that is no GPU's. */
+cushim_status cushim_gpu_find(const char *call, int ordinal, CUdevice *gpu);
+
+/* CUSHIM_ERROR_ARGUMENT, listing the GPUs that there are, if none has this UUID. */
+cushim_status cushim_gpu_find_uuid(const char *call, const unsigned char uuid[16], CUdevice *gpu);
+
+cushim_status cushim_gpu_uuid(const char *call, CUdevice gpu, unsigned char uuid[16]);
+cushim_status cushim_gpu_features(const char *call, CUdevice gpu, unsigned *features);
+
+/* As nvidia-smi prints it. */
+#define CUSHIM_UUID_TEXT_SIZE 41
+void cushim_uuid_text(const unsigned char uuid[16], char text[CUSHIM_UUID_TEXT_SIZE]);
+
+/* For diagnosis: @p unknown if the driver does not say, and the message is left alone. */
+int cushim_gpu_attribute_or(CUdevice gpu, CUdevice_attribute attribute, int unknown);
