@@ -15,7 +15,18 @@ if fs.exists('image/meson.build')
 endif
 subdir('api')
 
-library_sources = [loader_sources, image_sources, api_sources]
+# The loader runs once for each symbol and is in every program, so its size counts and its speed hardly does.
+small_code = get_option('b_sanitize') == 'none' ? ['-Os', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables'] : []
+loader_objects = static_library(
+  'cushim-loader',
+  loader_sources,
+  c_args: small_code,
+  dependencies: internal_dep,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+).extract_all_objects(recursive: false)
+
+library_sources = [image_sources, api_sources]
 version_parts = meson.project_version().split('.')
 version_number = version_parts[0].to_int() * 10000 + version_parts[1].to_int() * 100 + version_parts[2].to_int()
 library_arguments = ['-DCUSHIM_VERSION_NUMBER=@0@'.format(version_number), '-ffunction-sections', '-fdata-sections']
@@ -33,6 +44,7 @@ cushim_shared = shared_library(
   'cushim',
   library_sources,
   api_slots,
+  objects: loader_objects,
   c_args: library_arguments,
   dependencies: internal_dep,
   gnu_symbol_visibility: 'hidden',
@@ -54,15 +66,16 @@ cushim_static = static_library(
   'cushim',
   library_sources,
   api_slots,
+  objects: loader_objects,
   c_args: [library_arguments, '-DCUSHIM_BUILDING_ARCHIVE'],
   kwargs: archive_settings,
 )
 cushim_dropin = static_library(
   'cushim-dropin',
   dropin_sources,
-  objects: cushim_static.extract_objects(library_sources),
+  objects: [loader_objects, cushim_static.extract_objects(library_sources)],
   # An entry point must be a load and a jump in every build type.
-  c_args: ['-DCUSHIM_BUILDING_ARCHIVE', '-O2', '-fomit-frame-pointer', '-fno-stack-protector'],
+  c_args: ['-DCUSHIM_BUILDING_ARCHIVE', small_code, '-O2', '-fomit-frame-pointer', '-fno-stack-protector'],
   kwargs: archive_settings,
 )
 

@@ -10,88 +10,6 @@
 #include "loader/symbol_list.h"
 #include "loader/table.h"
 
-enum {
-    NOT_ASKED = -1
-};
-
-atomic_uint cushim_driver_started_at;
-/* A failing cuInit takes over 10 ms each time. */
-static atomic_int init_result = NOT_ASKED;
-static atomic_bool saw_a_device;
-static atomic_size_t holds;
-
-void cushim_driver_hold(void)
-{
-    atomic_fetch_add(&holds, 1);
-}
-
-void cushim_driver_release(void)
-{
-    atomic_fetch_sub(&holds, 1);
-}
-
-static int initialise(void)
-{
-    cushim_fork_watch();
-    /* Marked first: a child forked during cuInit inherits the driver's locks. */
-    atomic_store(&cushim_driver_started_at, atomic_load(&cushim_fork_count) + 1);
-    int result = CU(cuInit)(0);
-    if (result != CUDA_SUCCESS)
-        atomic_store(&cushim_driver_started_at, 0);
-    atomic_store(&init_result, result);
-    return result;
-}
-
-cushim_status cushim_driver_start(const char *call)
-{
-    if (cushim_driver_forked())
-        return cushim_fail_forked(call);
-    int result = atomic_load(&init_result);
-    if (result == NOT_ASKED) {
-        if (!cushim_choice_has_driver() && !CU_HAS(cuInit))
-            return cushim_fail(call, CUSHIM_ERROR_NO_DRIVER, "%s", cushim_choice_absence());
-        result = initialise();
-    }
-    if (result == CUDA_SUCCESS)
-        return CUSHIM_OK;
-    /* The host initialised the driver, then forked. */
-    if (result == CUDA_ERROR_NOT_INITIALIZED)
-        return cushim_fail_forked(call);
-    cushim_status status = cushim_fail_driver(call, "cuInit", result);
-    if (result == CUDA_ERROR_UNKNOWN)
-        cushim_fail_append(": the nvidia-uvm kernel module is missing, or a suspend broke it: load it again");
-    return status;
-}
-
-bool cushim_available(void)
-{
-    if (cushim_driver_start(__func__) != CUSHIM_OK)
-        return false;
-    if (atomic_load(&saw_a_device))
-        return true;
-    int count = 0;
-    CUresult result = CU(cuDeviceGetCount)(&count);
-    if (result != CUDA_SUCCESS || count <= 0) {
-        cushim_fail_driver(__func__, "cuDeviceGetCount", result != CUDA_SUCCESS ? (int)result : CUDA_ERROR_NO_DEVICE);
-        return false;
-    }
-    atomic_store(&saw_a_device, true);
-    return true;
-}
-
-static void forget_answers(void)
-{
-    cushim_table_reset();
-    atomic_store(&init_result, NOT_ASKED);
-    atomic_store(&saw_a_device, false);
-}
-
-static void forget_driver(void)
-{
-    forget_answers();
-    atomic_store(&cushim_driver_started_at, 0);
-}
-
 static cushim_status fail_while_held(const char *call)
 {
     return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
@@ -115,13 +33,13 @@ cushim_status cushim_driver_load(const char *path)
     if (!*path)
         return cushim_fail(__func__, CUSHIM_ERROR_ARGUMENT, "the path is empty: pass NULL to search for the driver");
 
-    cushim_fork_guard_enter();
+    int guard = cushim_fork_guard_enter();
     void *current = cushim_choice_library();
-    bool held = atomic_load(&holds) > 0;
+    bool held = cushim_driver_is_held();
     /* Refused before loading: a second driver, once loaded, would be found by later searches. */
     bool refused = held && !cushim_library_is_at(current, path);
     void *library = held ? NULL : cushim_search_path(path, cushim_report_note, &report);
-    cushim_fork_guard_leave();
+    cushim_fork_guard_leave(guard);
     if (held)
         return refused ? fail_while_held(__func__) : CUSHIM_OK;
     if (!library)
@@ -131,7 +49,7 @@ cushim_status cushim_driver_load(const char *path)
     if (library == current || cushim_choice_has_table())
         cushim_table_reset();
     else
-        forget_driver();
+        cushim_driver_forget();
     return CUSHIM_OK;
 }
 
@@ -153,9 +71,9 @@ cushim_status cushim_driver_search(cushim_place_visitor visit, void *data)
     if (!visit)
         return cushim_fail(__func__, CUSHIM_ERROR_ARGUMENT, "the visitor is NULL: pass a function");
     struct search_listener listener = {.visit = visit, .data = data};
-    cushim_fork_guard_enter();
+    int guard = cushim_fork_guard_enter();
     bool found = cushim_search(note_and_pass_on, &listener).library != NULL;
-    cushim_fork_guard_leave();
+    cushim_fork_guard_leave(guard);
     return found ? CUSHIM_OK : fail_with_report(__func__, &listener.report);
 }
 
@@ -186,13 +104,13 @@ static cushim_status copy_list(const char *call, const cushim_symbol *symbols, c
 
 cushim_status cushim_driver_use(const cushim_symbol *symbols)
 {
-    if (atomic_load(&holds) > 0)
+    if (cushim_driver_is_held())
         return fail_while_held(__func__);
     cushim_symbol *copy;
     cushim_status status = copy_list(__func__, symbols, &copy);
     if (status == CUSHIM_OK) {
         cushim_choice_set_table(copy);
-        forget_driver();
+        cushim_driver_forget();
     }
     return status;
 }
@@ -203,7 +121,7 @@ cushim_status cushim_driver_override(const cushim_symbol *symbols)
     cushim_status status = copy_list(__func__, symbols, &copy);
     if (status == CUSHIM_OK) {
         cushim_choice_set_overrides(copy);
-        forget_answers();
+        cushim_driver_forget_answers();
     }
     return status;
 }

@@ -21,3 +21,8 @@ static inline bool cushim_driver_forked(void)
 /* The driver cannot be changed while it is held. Each open device holds it once. */
 void cushim_driver_hold(void);
 void cushim_driver_release(void);
+bool cushim_driver_is_held(void);
+
+/* After the overrides change, and after the driver itself does. */
+void cushim_driver_forget_answers(void);
+void cushim_driver_forget(void);

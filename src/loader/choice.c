@@ -50,7 +50,7 @@ bool cushim_choice_search(struct cushim_report *report)
     if (table || cushim_choice_library())
         return true;
 
-    cushim_fork_guard_enter();
+    int guard = cushim_fork_guard_enter();
     struct cushim_found found = cushim_search(cushim_report_note, report);
     if (found.library) {
         void *none = NULL;
@@ -59,7 +59,7 @@ bool cushim_choice_search(struct cushim_report *report)
     } else {
         remember_absence(report);
     }
-    cushim_fork_guard_leave();
+    cushim_fork_guard_leave(guard);
     return found.library != NULL;
 }
 
@@ -102,9 +102,9 @@ cushim_function cushim_choice_resolve(const char *exact_name)
     int saved_errno = errno;
     void *library = cushim_choice_library();
     bool may_be_wrapped = !atomic_load(&given_library) && atomic_load(&found_library_may_be_wrapped);
-    cushim_fork_guard_enter();
+    int guard = cushim_fork_guard_enter();
     function = cushim_library_symbol(library, exact_name, may_be_wrapped);
-    cushim_fork_guard_leave();
+    cushim_fork_guard_leave(guard);
     errno = saved_errno;
     return function;
 }

@@ -1,37 +1,5 @@
-#include <string.h>
-
 #include "loader/answers.h"
 #include "loader/table.h"
-
-/* Strings packed end to end: an array of pointers would cost a relocation each when the program starts. */
-static const short codes[] = {
-#define CUSHIM_RESULT(code, name, words) code,
-#include "result_codes.inc"
-#undef CUSHIM_RESULT
-};
-static const struct {
-#define CUSHIM_RESULT(code, name, words) char name_##code[sizeof #name], words_##code[sizeof(words)];
-#include "result_codes.inc"
-#undef CUSHIM_RESULT
-} texts = {
-#define CUSHIM_RESULT(code, name, words) #name, words,
-#include "result_codes.inc"
-#undef CUSHIM_RESULT
-};
-
-static const char *next_text(const char *text)
-{
-    return text + strlen(text) + 1;
-}
-
-const char *cushim_result_name(int code)
-{
-    const char *name = (const char *)&texts;
-    for (size_t i = 0; i < sizeof codes / sizeof *codes; i++, name = next_text(next_text(name)))
-        if (codes[i] == code)
-            return name;
-    return NULL;
-}
 
 static CUresult answer(CUresult (*ask_driver)(CUresult, const char **), CUresult code, const char *own_text,
                        const char **text)
@@ -50,8 +18,12 @@ CUresult cushim_answer_error_name(CUresult code, const char **name)
     return answer(CU(cuGetErrorName), code, cushim_result_name((int)code), name);
 }
 
+/* Where the driver has no description the name stands in, which keeps a second table out of every program. */
 CUresult cushim_answer_error_string(CUresult code, const char **text)
 {
-    const char *name = cushim_result_name((int)code);
-    return answer(CU(cuGetErrorString), code, name ? next_text(name) : NULL, text);
+    const char *own_text = code == CUDA_ERROR_NO_DEVICE         ? "there is no GPU, or no driver for one"
+                           : code == CUDA_ERROR_NOT_INITIALIZED ? "cuInit has not succeeded"
+                           : code == CUSHIM_RESULT_NEWER_DRIVER ? "the driver is too old to have this call"
+                                                                : cushim_result_name((int)code);
+    return answer(CU(cuGetErrorString), code, own_text, text);
 }

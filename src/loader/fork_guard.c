@@ -80,17 +80,20 @@ void cushim_fork_watch(void)
     pthread_once(&once, register_handlers);
 }
 
-void cushim_fork_guard_enter(void)
+int cushim_fork_guard_enter(void)
 {
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     cushim_fork_watch();
     /* A fork that was already running its handlers when ours were registered has not run them. */
     if (atomic_load(&under_way) != 0 && atomic_load(&watched_process) != getpid())
         after_fork_in_child();
     start(ONE_LOAD, ALL_FORKS, ONE_FORK, &forking_thread);
     atomic_store(&loading_thread, pthread_self());
+    return cancel_state;
 }
 
-void cushim_fork_guard_leave(void)
+void cushim_fork_guard_leave(int guard)
 {
     pthread_t self = pthread_self();
     atomic_compare_exchange_strong(&loading_thread, &self, (pthread_t)0);
@@ -98,6 +101,7 @@ void cushim_fork_guard_leave(void)
     int seen = atomic_load(&under_way);
     while ((seen & ALL_LOADS) && !atomic_compare_exchange_weak(&under_way, &seen, seen - ONE_LOAD))
         continue;
+    pthread_setcancelstate(guard, NULL);
 }
 
 bool cushim_fork_split_a_load(void)

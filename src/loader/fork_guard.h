@@ -5,9 +5,10 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* A fork on another thread waits, for a bounded time, while any thread is between these two. They nest. */
-void cushim_fork_guard_enter(void);
-void cushim_fork_guard_leave(void);
+/* A fork on another thread waits, for a bounded time, while any thread is between these two. They nest.
+ * The thread cannot be cancelled in between, or every later fork would wait for it. */
+int cushim_fork_guard_enter(void);
+void cushim_fork_guard_leave(int guard);
 
 /* Whether this process is a child whose fork could not wait. It must not load a library. */
 bool cushim_fork_split_a_load(void);

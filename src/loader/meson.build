@@ -56,6 +56,7 @@ loader_sources = files(
   'loaded_objects.c',
   'proc_address.c',
   'report.c',
+  'result_names.c',
   'search.c',
   'symbol_list.c',
   'table.c',

@@ -1,0 +1,92 @@
+#include "api/driver_state.h"
+
+#include "api/failure.h"
+#include "loader/choice.h"
+#include "loader/table.h"
+
+enum {
+    NOT_ASKED = -1
+};
+
+atomic_uint cushim_driver_started_at;
+/* A failing cuInit takes over 10 ms each time. */
+static atomic_int init_result = NOT_ASKED;
+static atomic_bool saw_a_device;
+static atomic_size_t holds;
+
+void cushim_driver_hold(void)
+{
+    atomic_fetch_add(&holds, 1);
+}
+
+void cushim_driver_release(void)
+{
+    atomic_fetch_sub(&holds, 1);
+}
+
+bool cushim_driver_is_held(void)
+{
+    return atomic_load(&holds) > 0;
+}
+
+static int initialise(void)
+{
+    cushim_fork_watch();
+    /* Marked first: a child forked during cuInit inherits the driver's locks. */
+    atomic_store(&cushim_driver_started_at, atomic_load(&cushim_fork_count) + 1);
+    int result = CU(cuInit)(0);
+    if (result != CUDA_SUCCESS)
+        atomic_store(&cushim_driver_started_at, 0);
+    atomic_store(&init_result, result);
+    return result;
+}
+
+cushim_status cushim_driver_start(const char *call)
+{
+    if (cushim_driver_forked())
+        return cushim_fail_forked(call);
+    int result = atomic_load(&init_result);
+    if (result == NOT_ASKED) {
+        if (!cushim_choice_has_driver() && !CU_HAS(cuInit))
+            return cushim_fail(call, CUSHIM_ERROR_NO_DRIVER, "%s", cushim_choice_absence());
+        result = initialise();
+    }
+    if (result == CUDA_SUCCESS)
+        return CUSHIM_OK;
+    /* The host initialised the driver, then forked. */
+    if (result == CUDA_ERROR_NOT_INITIALIZED)
+        return cushim_fail_forked(call);
+    cushim_status status = cushim_fail_driver(call, "cuInit", result);
+    if (result == CUDA_ERROR_UNKNOWN)
+        cushim_fail_append(": the nvidia-uvm kernel module is missing, or a suspend broke it: load it again");
+    return status;
+}
+
+bool cushim_available(void)
+{
+    if (cushim_driver_start(__func__) != CUSHIM_OK)
+        return false;
+    if (atomic_load(&saw_a_device))
+        return true;
+    int count = 0;
+    CUresult result = CU(cuDeviceGetCount)(&count);
+    if (result != CUDA_SUCCESS || count <= 0) {
+        cushim_fail_driver(__func__, "cuDeviceGetCount", result != CUDA_SUCCESS ? (int)result : CUDA_ERROR_NO_DEVICE);
+        return false;
+    }
+    atomic_store(&saw_a_device, true);
+    return true;
+}
+
+void cushim_driver_forget_answers(void)
+{
+    cushim_table_reset();
+    atomic_store(&init_result, NOT_ASKED);
+    atomic_store(&saw_a_device, false);
+}
+
+void cushim_driver_forget(void)
+{
+    cushim_driver_forget_answers();
+    atomic_store(&cushim_driver_started_at, 0);
+}
