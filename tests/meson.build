@@ -1,7 +1,9 @@
-# For a test program: cmocka, and "support/test.h".
+# For a test program: cmocka, and the headers in support/.
 test_dep = declare_dependency(include_directories: include_directories('.'), dependencies: cmocka_dep)
+process_support = static_library('process-support', 'support/process.c', dependencies: test_dep)
+process_support_dep = declare_dependency(link_with: process_support, dependencies: test_dep)
 
-foreach folder : ['image', 'loader', 'mock', 'conformance', 'api', 'sharing']
+foreach folder : ['image', 'loader', 'mock', 'conformance', 'api', 'sharing', 'cli']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif

@@ -1,0 +1,225 @@
+/* The first call at awkward moments. Each test runs in a child, where it really is the first. */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cuda.h>
+#include <cushim/cushim.h>
+
+#include "support/process.h"
+#include "support/test.h"
+
+#include "fixtures/fake_driver.h"
+
+enum {
+    THREADS = 64
+};
+
+static pthread_barrier_t start_line;
+
+static void *get_version(void *version)
+{
+    cuDriverGetVersion(version);
+    return NULL;
+}
+
+static void *race(void *answer)
+{
+    pthread_barrier_wait(&start_line);
+    CUresult result = cuInit(0);
+    bool available = cushim_available();
+    *(int *)answer = available == (result == CUDA_SUCCESS) && (available || strstr(cushim_error_message(), "stub"))
+                         ? (int)result
+                         : -1;
+    return NULL;
+}
+
+static void race_threads_to(CUresult expected)
+{
+    pthread_t threads[THREADS];
+    int answers[THREADS];
+    pthread_barrier_init(&start_line, NULL, THREADS);
+    for (int i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, race, &answers[i]), 0);
+    for (int i = 0; i < THREADS; i++) {
+        pthread_join(threads[i], NULL);
+        assert_int_equal(answers[i], expected);
+    }
+}
+
+static void race_to_a_driver(void)
+{
+    race_threads_to(CUDA_SUCCESS);
+    assert_int_equal(((int (*)(void))cushim_driver_symbol("cuFakeConstructorRuns"))(), 1);
+}
+
+static void race_to_a_stub(void)
+{
+    setenv("CUSHIM_DRIVER", getenv("STUB_DRIVER"), 1);
+    race_threads_to(CUDA_ERROR_NO_DEVICE);
+}
+
+static void racing_threads_agree_and_load_the_driver_once(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 10; round++) {
+        run_in_child(race_to_a_driver);
+        run_in_child(race_to_a_stub);
+    }
+}
+
+static void check_nothing_is_loaded(void)
+{
+    assert_null(dlopen(getenv("FIRST_DRIVER"), RTLD_NOW | RTLD_NOLOAD));
+    assert_int_equal(cuInit(0), CUDA_SUCCESS);
+    assert_non_null(dlopen(getenv("FIRST_DRIVER"), RTLD_NOW | RTLD_NOLOAD));
+}
+
+static void nothing_is_loaded_before_the_first_call(void **state)
+{
+    (void)state;
+    run_in_child(check_nothing_is_loaded);
+}
+
+static void (*in_constructor)(void);
+static pthread_t other_thread;
+static int other_version;
+
+__attribute__((visibility("default"))) void called_from_a_constructor(void)
+{
+    /* The other thread gets as far as the linker's lock, which this one holds. */
+    assert_int_equal(pthread_create(&other_thread, NULL, get_version, &other_version), 0);
+    usleep(100 * 1000);
+    in_constructor();
+}
+
+static void expect_the_driver(void)
+{
+    assert_int_equal(cushim_driver_version(), FAKE_FIRST);
+}
+
+static void load_a_library_whose_constructor_calls_back(void)
+{
+    assert_non_null(dlopen(getenv("CALLS_BACK"), RTLD_NOW));
+    pthread_join(other_thread, NULL);
+    assert_int_equal(other_version, FAKE_FIRST);
+}
+
+static void a_constructors_first_call_does_not_deadlock_with_another_threads(void **state)
+{
+    (void)state;
+    in_constructor = expect_the_driver;
+    run_in_child(load_a_library_whose_constructor_calls_back);
+}
+
+static void expect_the_driver_or_a_reason(void)
+{
+    if (!cushim_available())
+        assert_contains(cushim_error_message(), "forked while another thread was loading");
+}
+
+static void fork_a_child_that_calls(void)
+{
+    run_in_child(expect_the_driver_or_a_reason);
+}
+
+static void a_fork_that_the_load_is_waiting_for_does_not_deadlock(void **state)
+{
+    (void)state;
+    in_constructor = fork_a_child_that_calls;
+    run_in_child(load_a_library_whose_constructor_calls_back);
+}
+
+static void start_a_slow_load(void)
+{
+    int ends[2];
+    char text[16];
+    assert_int_equal(pipe(ends), 0);
+    snprintf(text, sizeof text, "%d", ends[1]);
+    setenv("FAKE_DRIVER_SIGNAL_TO", text, 1);
+    assert_int_equal(pthread_create(&other_thread, NULL, get_version, &other_version), 0);
+    assert_int_equal(read(ends[0], text, 1), 1);
+}
+
+static void fork_in_the_drivers_constructor(void)
+{
+    start_a_slow_load();
+    run_in_child(expect_the_driver);
+    pthread_join(other_thread, NULL);
+}
+
+static unsigned delay_us;
+
+static void fork_somewhere_in_the_load(void)
+{
+    assert_int_equal(pthread_create(&other_thread, NULL, get_version, &other_version), 0);
+    usleep(delay_us);
+    run_in_child(expect_the_driver_or_a_reason);
+    pthread_join(other_thread, NULL);
+}
+
+static void a_child_forked_during_the_load_gets_a_whole_driver(void **state)
+{
+    (void)state;
+    run_in_child(fork_in_the_drivers_constructor);
+    for (delay_us = 0; delay_us < 400; delay_us += 4)
+        run_in_child(fork_somewhere_in_the_load);
+}
+
+static void cancel_the_loading_thread(void)
+{
+    start_a_slow_load();
+    pthread_cancel(other_thread);
+    pthread_join(other_thread, NULL);
+    assert_int_equal(other_version, FAKE_FIRST);
+}
+
+static void a_cancelled_thread_finishes_its_load(void **state)
+{
+    (void)state;
+    run_in_child(cancel_the_loading_thread);
+}
+
+static void expect_forked(void)
+{
+    assert_false(cushim_available());
+    assert_contains(cushim_error_message(), "forked after the driver was initialised");
+}
+
+static void expect_available(void)
+{
+    assert_true(cushim_available());
+}
+
+static void fork_before_and_after_initialising(void)
+{
+    assert_int_equal(cushim_driver_load(NULL), CUSHIM_OK);
+    run_in_child(expect_available);
+    expect_available();
+    run_in_child(expect_forked);
+    expect_available();
+}
+
+static void loading_is_safe_before_fork_and_initialising_is_not(void **state)
+{
+    (void)state;
+    run_in_child(fork_before_and_after_initialising);
+}
+
+int main(void)
+{
+    setenv("CUSHIM_DRIVER", getenv("FIRST_DRIVER"), 1);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(nothing_is_loaded_before_the_first_call),
+        cmocka_unit_test(racing_threads_agree_and_load_the_driver_once),
+        cmocka_unit_test(a_constructors_first_call_does_not_deadlock_with_another_threads),
+        cmocka_unit_test(a_fork_that_the_load_is_waiting_for_does_not_deadlock),
+        cmocka_unit_test(a_child_forked_during_the_load_gets_a_whole_driver),
+        cmocka_unit_test(a_cancelled_thread_finishes_its_load),
+        cmocka_unit_test(loading_is_safe_before_fork_and_initialising_is_not),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

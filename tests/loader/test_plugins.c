@@ -1,0 +1,138 @@
+/* Plugins that link the drop-in, in a host that links a driver as -lcuda would. */
+#include <dirent.h>
+#include <dlfcn.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include <cuda.h>
+
+#include "support/process.h"
+#include "support/test.h"
+
+#include "fixtures/fake_driver.h"
+
+static int call(void *plugin, const char *name)
+{
+    int (*function)(void);
+    *(void **)&function = dlsym(plugin, name);
+    assert_non_null(*(void **)&function);
+    return function();
+}
+
+static void *open_plugin(const char *variable)
+{
+    void *plugin = dlopen(getenv(variable), RTLD_NOW | RTLD_GLOBAL);
+    assert_non_null(plugin);
+    return plugin;
+}
+
+static void two_plugins_and_the_host_share_the_driver_but_not_their_tables(void **state)
+{
+    (void)state;
+    void *first = open_plugin("FIRST_PLUGIN"), *second = open_plugin("SECOND_PLUGIN");
+    assert_int_equal(call(first, "plugin_version"), FAKE_FIRST);
+    assert_int_equal(call(second, "plugin_version"), FAKE_FIRST);
+    assert_int_equal(cuFakeInitCalls(), 2);
+
+    assert_int_equal(call(first, "plugin_use_own_table"), 0);
+    assert_int_equal(call(first, "plugin_version"), 1);
+    assert_int_equal(call(second, "plugin_version"), FAKE_FIRST);
+    int version = 0;
+    assert_int_equal(cuDriverGetVersion(&version), CUDA_SUCCESS);
+    assert_int_equal(version, FAKE_FIRST);
+
+    assert_int_equal(call(first, "plugin_drop_own_table"), 0);
+    dlclose(first);
+    dlclose(second);
+}
+
+static void cycle(int rounds, int version)
+{
+    for (int round = 0; round < rounds; round++) {
+        void *plugin = open_plugin("FIRST_PLUGIN");
+        assert_int_equal(call(plugin, "plugin_version"), version);
+        dlclose(plugin);
+    }
+}
+
+static int open_descriptors(void)
+{
+    int count = 0;
+    DIR *folder = opendir("/proc/self/fd");
+    assert_non_null(folder);
+    while (readdir(folder))
+        count++;
+    closedir(folder);
+    return count;
+}
+
+static size_t heap_in_use(void)
+{
+#ifdef HAVE_MALLINFO2
+    return mallinfo2().uordblks;
+#else
+    skip();
+    return 0;
+#endif
+}
+
+static void check_cycles_leak_nothing(int version)
+{
+    cycle(50, version);
+    size_t heap = heap_in_use();
+    int descriptors = open_descriptors();
+    cycle(3000, version);
+    /* Under a byte a round: the allocator's caches make the figure wobble, and any leak is at least 32. */
+    assert_true(heap_in_use() < heap + 3000);
+    assert_int_equal(open_descriptors(), descriptors);
+    assert_null(dlopen(getenv("FIRST_PLUGIN"), RTLD_NOW | RTLD_NOLOAD));
+}
+
+static void thousands_of_loads_and_unloads_leak_nothing(void **state)
+{
+    (void)state;
+    check_cycles_leak_nothing(FAKE_FIRST);
+    setenv("CUSHIM_DRIVER", getenv("STUB_DRIVER"), 1);
+    check_cycles_leak_nothing(0);
+}
+
+static void *fail_in_the_plugin_then_unload_it(void *version)
+{
+    void *plugin = open_plugin("SECOND_PLUGIN");
+    *(int *)version = call(plugin, "plugin_version");
+    dlclose(plugin);
+    return NULL;
+}
+
+static void do_nothing(void)
+{
+}
+
+static void end_a_thread_and_fork_after_the_unload(void)
+{
+    setenv("CUSHIM_DRIVER", "none", 1);
+    pthread_t thread;
+    int version = -1;
+    assert_int_equal(pthread_create(&thread, NULL, fail_in_the_plugin_then_unload_it, &version), 0);
+    pthread_join(thread, NULL);
+    assert_int_equal(version, 0);
+    run_in_child(do_nothing);
+}
+
+static void nothing_of_a_plugin_runs_after_it_is_unloaded(void **state)
+{
+    (void)state;
+    run_in_child(end_a_thread_and_fork_after_the_unload);
+}
+
+int main(void)
+{
+    unsetenv("CUSHIM_DRIVER");
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(nothing_of_a_plugin_runs_after_it_is_unloaded),
+        cmocka_unit_test(two_plugins_and_the_host_share_the_driver_but_not_their_tables),
+        cmocka_unit_test(thousands_of_loads_and_unloads_leak_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

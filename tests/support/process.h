@@ -1,0 +1,24 @@
+/* Running things in other processes, and a scratch folder for the files that they read. */
+#pragma once
+
+#include <stddef.h>
+
+struct outcome {
+    int status; /* the exit status, or 128 plus the signal */
+    char output[16384];
+};
+
+/* Runs a shell command and gathers its standard output. Put $MESON_EXE_WRAPPER before a program built here. */
+__attribute__((format(printf, 1, 2))) const struct outcome *run_shell(const char *format, ...);
+
+/* Runs a test body in a fresh process, for what can happen only once in one. A failed assertion, a crash or a hang
+ * there fails the test. */
+void run_in_child(void (*body)(void));
+
+/* cmocka fixtures: make an empty folder the working folder and $PWD, and remove it again. */
+int enter_scratch_folder(void **state);
+int leave_scratch_folder(void **state);
+
+/* For free(). */
+unsigned char *read_whole_file(const char *path, size_t *size);
+void write_whole_file(const char *path, const void *bytes, size_t size);
