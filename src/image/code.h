@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/** Larger input is refused unread. So is an image whose decompressed form, or whose facts, would be larger. */
+/** Larger input is refused unread. So is a fatbin entry that would decompress to more. */
 #define CUSHIM_CODE_MAX_SIZE ((size_t)INT32_MAX)
 
 typedef enum {
@@ -125,7 +125,9 @@ typedef struct {
  * Read PTX as strictly as the JIT does: nothing is cleaned, and @p size excludes any terminator.
  *
  * It refuses stray bytes, a missing .version or .target, unbalanced braces, unknown directives and opcodes, and names
- * that are defined twice or never. It checks no types, and not whether a driver or GPU can take the version or target.
+ * that are defined twice or never. So too a kernel or constants past the limits of every GPU. It checks no operand
+ * types or modifiers, and not whether a driver or GPU can take the version or target. A byte-order mark gives
+ * CUSHIM_CODE_NOT_AN_IMAGE.
  */
 bool cushim_ptx_read(const void *text, size_t size, cushim_code_facts *facts, cushim_code_error *error);
 

@@ -1,5 +1,6 @@
 /* A fatbin is a short header and a run of entries. NVIDIA does not document it: the layout is as nvcc writes it. */
 #include "image/cubin.h"
+#include "image/zstd.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -169,7 +170,7 @@ bool cushim_fatbin_choose(const void *data, size_t size, unsigned gpu_arch, cush
 
 static bool decompress(const cushim_fatbin_entry *entry, void **unpacked, cushim_code_error *error)
 {
-    if (entry->compression != CUSHIM_FATBIN_LZ4)
+    if (entry->compression == CUSHIM_FATBIN_UNKNOWN_COMPRESSION)
         return FAIL(error, UNREADABLE,
                     "the fatbin's sm_%u entry is compressed in a way that only the driver reads: "
                     "build it with nvcc --no-compress",
@@ -180,8 +181,13 @@ static bool decompress(const cushim_fatbin_entry *entry, void **unpacked, cushim
     unsigned char *bytes = malloc(size ? size : 1);
     if (!bytes)
         return FAIL_NO_MEMORY(error);
-    if (!cushim_lz4_decode(entry->data, entry->size, bytes, size)) {
+    cushim_code_fault fault = entry->compression == CUSHIM_FATBIN_LZ4
+                                  ? cushim_lz4_decode(entry->data, entry->size, bytes, size)
+                                  : cushim_zstd_decode(entry->data, entry->size, bytes, size);
+    if (fault != CUSHIM_CODE_OK) {
         free(bytes);
+        if (fault == CUSHIM_CODE_NO_MEMORY)
+            return FAIL_NO_MEMORY(error);
         return FAIL(error, DAMAGED, "the fatbin is damaged: its sm_%u entry does not decompress to its %zu bytes",
                     entry->target.arch, size);
     }

@@ -98,8 +98,8 @@ static inline unsigned char character_at(const unsigned char *data, size_t offse
 
 /* ---- lz4.c ---- */
 
-/** Decompresses one block. False unless it gives exactly @p out_size bytes. */
-bool cushim_lz4_decode(const unsigned char *in, size_t in_size, unsigned char *out, size_t out_size);
+/** Decompresses one block. CUSHIM_CODE_DAMAGED unless it gives exactly @p out_size bytes. */
+cushim_code_fault cushim_lz4_decode(const unsigned char *in, size_t in_size, unsigned char *out, size_t out_size);
 
 /** Copies from @p distance bytes back, so that an overlap repeats. */
 static inline void repeat_bytes(unsigned char *to, size_t distance, size_t length)

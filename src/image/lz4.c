@@ -19,7 +19,7 @@ static bool extend_length(const unsigned char **in, const unsigned char *end, ui
     return false;
 }
 
-bool cushim_lz4_decode(const unsigned char *in, size_t in_size, unsigned char *out, size_t out_size)
+static bool decode_block(const unsigned char *in, size_t in_size, unsigned char *out, size_t out_size)
 {
     const unsigned char *end = in + in_size;
     size_t written = 0;
@@ -43,4 +43,9 @@ bool cushim_lz4_decode(const unsigned char *in, size_t in_size, unsigned char *o
         written += (size_t)copied + SHORTEST_COPY;
     }
     return false;
+}
+
+cushim_code_fault cushim_lz4_decode(const unsigned char *in, size_t in_size, unsigned char *out, size_t out_size)
+{
+    return decode_block(in, in_size, out, out_size) ? CUSHIM_CODE_OK : CUSHIM_CODE_DAMAGED;
 }

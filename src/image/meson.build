@@ -17,4 +17,6 @@ image_sources = files(
   'ptx_names.c',
   'ptx_variable.c',
   'target.c',
+  'zstd.c',
+  'zstd_entropy.c',
 )

@@ -147,15 +147,18 @@ static bool check_last_statement(const ptx_scan *scan, const char *tail, bool af
         cushim_ptx_lexer(scan->start, (size_t)(scan->end - scan->start), (size_t)(tail - scan->start), &cause);
     if (after_initialiser && lexer.token.kind == PTX_END)
         return PTX_FAIL(scan, TRUNCATED, tail, "the text ends before this declaration's ';': the PTX is truncated");
+    bool in_header = tail == scan->start;
     for (ptx_lexer ahead = lexer; ahead.token.kind != PTX_END;) {
-        if (ptx_accept(&ahead, ";"))
-            lexer = ahead, tail = NULL;
-        else
-            cushim_ptx_advance(&ahead);
+        bool ends_statement = ptx_is(&ahead.token, ";");
+        cushim_ptx_advance(&ahead);
+        if (ends_statement) {
+            lexer = ahead;
+            in_header = false;
+        }
     }
 
     cushim_code_target target;
-    if (tail == scan->start && !cushim_ptx_read_header(&lexer, &target))
+    if (in_header && !cushim_ptx_read_header(&lexer, &target))
         return unless_truncated(scan, &cause);
     while (ptx_accept(&lexer, ".file")) {
         if (!cushim_ptx_skip_file(&lexer))

@@ -73,6 +73,7 @@ static bool read_float_bits(const ptx_token *token, ptx_value *value)
     float narrow;
     memcpy(&narrow, &(uint32_t){(uint32_t)value->integer}, sizeof narrow);
     memcpy(&value->real, &value->integer, sizeof value->real);
+    value->is_exact = single;
     if (single)
         value->real = narrow;
     return true;
@@ -120,7 +121,7 @@ static bool read_literal(ptx_parser *parser, ptx_value *value)
 static void apply_unary(operation op, ptx_value *value)
 {
     if (op == OP_NEGATE) {
-        value->integer = -value->integer;
+        value->integer = value->is_exact ? value->integer ^ 0x80000000u : -value->integer;
         value->real = -value->real;
     } else if (op == OP_NOT) {
         value->integer = !value->integer;
@@ -154,7 +155,9 @@ static ptx_value truth(bool holds)
 static ptx_value apply_binary(operation op, const ptx_value *a, const ptx_value *b)
 {
     uint64_t x = a->integer, y = b->integer;
-    ptx_value result = {a->is_float, a->is_unsigned || b->is_unsigned, a->is_address || b->is_address, 0, 0};
+    ptx_value result = {.is_float = a->is_float,
+                        .is_unsigned = a->is_unsigned || b->is_unsigned,
+                        .is_address = a->is_address || b->is_address};
     switch (op) {
     case OP_ADD:
     case OP_SUBTRACT:

@@ -67,12 +67,12 @@ static size_t reach(ptx_parser *parser, ptx_node *kernel, ptx_node **reached)
     return count;
 }
 
-/* The JIT's order: the variables of functions, then the module's, each as declared. */
+/* The JIT's order: what is .visible or inside a .visible function, then the rest, each as declared. */
 static int compare_placement(const void *left, const void *right)
 {
     const ptx_node *a = *(ptx_node *const *)left, *b = *(ptx_node *const *)right;
-    if (a->module_scope != b->module_scope)
-        return a->module_scope ? 1 : -1;
+    if (a->visible != b->visible)
+        return a->visible ? -1 : 1;
     return (a > b) - (a < b);
 }
 

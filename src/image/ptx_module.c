@@ -162,6 +162,7 @@ static bool read_top_level(ptx_parser *parser)
         return read_alias(parser);
 
     bool external = ptx_is(&lexer->token, ".extern");
+    parser->visible = ptx_is(&lexer->token, ".visible");
     if (cushim_ptx_is_among(&lexer->token, ".visible .extern .weak .common "))
         cushim_ptx_advance(lexer);
     if (ptx_accept(lexer, ".entry"))

@@ -32,7 +32,7 @@ typedef struct {
 /** A function or a shared variable. The edges between them tell how much shared memory a kernel takes. */
 typedef struct {
     ptx_token token;
-    bool is_function, defined, external, module_scope;
+    bool is_function, defined, external, visible;
     uint64_t size;
     uint32_t alignment;
     size_t first_edge, edge_end;
@@ -58,6 +58,7 @@ typedef struct {
     size_t node_count, edge_count;
 
     bool in_function;
+    bool visible;               /**< whether the function or module-scope variable being read is */
     cushim_code_kernel *kernel; /**< the one being read, if any */
 } ptx_parser;
 
@@ -78,6 +79,7 @@ typedef struct {
 /** The bits of a constant. */
 typedef struct {
     bool is_float, is_unsigned;
+    bool is_exact;   /**< a float given as its bits, which are in `integer` and are stored unconverted */
     bool is_address; /**< not known before the module is loaded, and so read as 0 */
     uint64_t integer;
     double real;

@@ -141,7 +141,7 @@ static uint64_t bits_of(const ptx_value *value, uint32_t size)
 {
     if (value->is_address)
         return 0;
-    if (!value->is_float)
+    if (!value->is_float || value->is_exact)
         return value->integer;
     uint32_t narrow;
     uint64_t wide;
@@ -150,7 +150,7 @@ static uint64_t bits_of(const ptx_value *value, uint32_t size)
     return size == sizeof narrow ? narrow : wide;
 }
 
-/* Appends one value to the variable's initial bytes. */
+/* Appends one value to the initial bytes. As in the JIT, a short row is not padded. */
 static bool read_element(ptx_parser *parser, const ptx_variable *variable, cushim_code_global *global)
 {
     const char *at = parser->lexer.token.text;
@@ -182,7 +182,8 @@ static bool read_initialiser(ptx_parser *parser, ptx_variable *variable, cushim_
             if (!ptx_expect(lexer, "{"))
                 return false;
         }
-        if (!read_element(parser, variable, global))
+        bool empty = depth > 0 && counts[depth - 1] == 0 && ptx_is(&lexer->token, "}");
+        if (!empty && !read_element(parser, variable, global))
             return false;
         for (; depth > 0; depth--) {
             if (++counts[depth - 1] > variable->dimensions[depth - 1] && variable->dimensions[depth - 1] != 0)
@@ -243,7 +244,7 @@ static bool define_shared(ptx_parser *parser, const ptx_variable *variable, ptx_
         return false;
     node->size = variable->size;
     node->alignment = variable->alignment;
-    node->module_scope = !parser->in_function;
+    node->visible = parser->visible;
     return !parser->in_function || cushim_ptx_add_edge(parser, name->node);
 }
 
