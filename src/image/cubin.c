@@ -47,7 +47,7 @@ uint64_t cushim_cubin_claimed_size(const unsigned char *data)
     uint64_t end = end_of_tables(&cubin.header, count);
     for (size_t i = 0; i < count && end <= CUSHIM_CODE_MAX_SIZE; i++) {
         Elf64_Shdr section = cubin_section(&cubin, i);
-        if (cubin_section_has_bytes(&section))
+        if (cubin_section_has_bytes(&section) && section.sh_size > 0)
             end = max64(end, add_saturating(section.sh_offset, section.sh_size));
     }
     return end;

@@ -40,7 +40,7 @@ static bool read_operands(ptx_parser *parser)
     size_t depth = 0;
     for (bool after_operand = false;; cushim_ptx_advance(lexer)) {
         const ptx_token *token = &lexer->token;
-        const char *opener = NULL;
+
         if (token->kind == PTX_DIRECTIVE)
             continue;
         if (token->kind == PTX_NAME || token->kind == PTX_NUMBER) {
@@ -52,13 +52,16 @@ static bool read_operands(ptx_parser *parser)
             if (token->kind == PTX_NAME && !cushim_ptx_use(parser, token))
                 return false;
             after_operand = true;
-        } else if (token->kind != PTX_SYMBOL) {
+            continue;
+        }
+        if (token->kind != PTX_SYMBOL)
             break;
-        } else if (*token->text == awaited[depth]) {
+        const char *opener = strchr(openers, *token->text);
+        if (*token->text == awaited[depth]) {
             if (depth-- == 0)
                 return ptx_expect(lexer, ";");
             after_operand = *token->text != ')'; /* which may end a cast */
-        } else if ((opener = strchr(openers, *token->text)) != NULL && depth < MAX_BRACKET_DEPTH) {
+        } else if (opener && depth < MAX_BRACKET_DEPTH) {
             awaited[++depth] = closers[opener - openers];
             after_operand = false;
         } else if (strchr(operators, *token->text)) {

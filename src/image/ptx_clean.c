@@ -145,20 +145,21 @@ static bool check_last_statement(const ptx_scan *scan, const char *tail, bool af
     cushim_code_error cause;
     ptx_lexer lexer =
         cushim_ptx_lexer(scan->start, (size_t)(scan->end - scan->start), (size_t)(tail - scan->start), &cause);
-    if (after_initialiser && lexer.token.kind == PTX_END)
-        return PTX_FAIL(scan, TRUNCATED, tail, "the text ends before this declaration's ';': the PTX is truncated");
-    bool in_header = tail == scan->start;
+    bool any_ended = false;
     for (ptx_lexer ahead = lexer; ahead.token.kind != PTX_END;) {
         bool ends_statement = ptx_is(&ahead.token, ";");
         cushim_ptx_advance(&ahead);
         if (ends_statement) {
             lexer = ahead;
-            in_header = false;
+            any_ended = true;
         }
     }
 
+    if (after_initialiser && !any_ended)
+        return PTX_FAIL(scan, TRUNCATED, tail, "the text ends before this declaration's ';': the PTX is truncated");
+
     cushim_code_target target;
-    if (in_header && !cushim_ptx_read_header(&lexer, &target))
+    if (tail == scan->start && !any_ended && !cushim_ptx_read_header(&lexer, &target))
         return unless_truncated(scan, &cause);
     while (ptx_accept(&lexer, ".file")) {
         if (!cushim_ptx_skip_file(&lexer))

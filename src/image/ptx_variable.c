@@ -200,9 +200,8 @@ static bool read_initialiser(ptx_parser *parser, ptx_variable *variable, cushim_
         uint64_t row = variable->scalar_size;
         for (size_t i = 1; i < variable->dimension_count; i++)
             row *= variable->dimensions[i];
-        if (counts[0] > MAX_VARIABLE_BYTES / row)
+        if (__builtin_mul_overflow(counts[0], row, &variable->size) || variable->size > MAX_VARIABLE_BYTES)
             return too_large(lexer, variable);
-        variable->size = counts[0] * row;
     }
     return true;
 }
