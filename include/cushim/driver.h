@@ -14,6 +14,14 @@ CUSHIM_BEGIN_DECLS
 CUSHIM_API bool cushim_available(void);
 
 /**
+ * cushim_available() as a status, to tell a host without a GPU from a broken one. Other calls do this themselves.
+ *
+ * @retval CUSHIM_ERROR_NO_DRIVER  this host has no driver
+ * @retval CUDA_ERROR_NO_DEVICE    (100) it has a driver and no GPU
+ */
+CUSHIM_API cushim_status cushim_driver_init(void);
+
+/**
  * Load the driver now rather than at the first call. It is not initialised, so this is safe before fork.
  *
  * A failure changes nothing. A path holds for the life of the process, or until the next one is given; a table from

@@ -62,20 +62,28 @@ cushim_status cushim_driver_start(const char *call)
     return status;
 }
 
-bool cushim_available(void)
+static cushim_status find_a_device(const char *call)
 {
-    if (cushim_driver_start(__func__) != CUSHIM_OK)
-        return false;
-    if (atomic_load(&saw_a_device))
-        return true;
+    cushim_status status = cushim_driver_start(call);
+    if (status != CUSHIM_OK || atomic_load(&saw_a_device))
+        return status;
     int count = 0;
     CUresult result = CU(cuDeviceGetCount)(&count);
-    if (result != CUDA_SUCCESS || count <= 0) {
-        cushim_fail_driver(__func__, "cuDeviceGetCount", result != CUDA_SUCCESS ? (int)result : CUDA_ERROR_NO_DEVICE);
-        return false;
-    }
+    if (result != CUDA_SUCCESS || count <= 0)
+        return cushim_fail_driver(call, "cuDeviceGetCount",
+                                  result != CUDA_SUCCESS ? (int)result : CUDA_ERROR_NO_DEVICE);
     atomic_store(&saw_a_device, true);
-    return true;
+    return CUSHIM_OK;
+}
+
+cushim_status cushim_driver_init(void)
+{
+    return find_a_device(__func__);
+}
+
+bool cushim_available(void)
+{
+    return find_a_device(__func__) == CUSHIM_OK;
 }
 
 void cushim_driver_forget_answers(void)
