@@ -1,0 +1,40 @@
+/* One ordinary use of each call, to be made in every unusual situation of cases/situation.c. */
+#ifndef CONFORMANCE_EVERYDAY_CALLS_H
+#define CONFORMANCE_EVERYDAY_CALLS_H
+
+#include "scene.h"
+
+/* What the calls work on: made beforehand in the primary context, or null where there cannot be one. */
+struct props {
+    CUcontext context;
+    CUdeviceptr device, spare_device, managed, pooled, mapped, reserved;
+    char *pinned, *spare_pinned, *registered, *pageable;
+    CUmemoryPool pool;
+    physical_memory physical;
+    int descriptor;
+    CUstream stream, spare_stream;
+    CUevent event, spare_event, ipc_event;
+    CUmodule module, spare_module;
+    CUfunction function;
+    CUgraph graph;
+    CUgraphExec executable;
+    CUuserObject object;
+    bool no_context;
+    /* Run around each call, where set. */
+    void (*before)(struct props *), (*after)(struct props *);
+};
+
+void make_props(struct props *props);
+
+void device_calls(struct props *p);
+void context_calls(struct props *p);
+void allocation_calls(struct props *p);
+void memory_query_calls(struct props *p);
+void virtual_memory_calls(struct props *p);
+void legacy_stream_calls(struct props *p);
+void own_stream_calls(struct props *p);
+void handle_calls(struct props *p);
+void module_calls(struct props *p);
+void graph_calls(struct props *p);
+
+#endif

@@ -1,0 +1,254 @@
+/* Records what a driver answers to every case, or holds a driver to such a recording. */
+#include "recording.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    EXIT_USAGE = 2,
+    EXIT_SKIPPED = 77
+};
+
+static const char usage[] =
+    "usage: conformance [--record] [--jobs N] [--batch N] ANSWERS [FILTER...]\n"
+    "Runs the cases whose name contains a FILTER (all by default) and compares them with the file ANSWERS.\n"
+    "  --record   write their answers to that file instead\n"
+    "  --jobs N   run N processes at a time\n"
+    "  --batch N  let up to N ordinary cases share a process and its context\n";
+
+static struct {
+    bool record;
+    unsigned jobs, batch;
+    const char *path;
+    char **filters;
+} options = {.jobs = 1, .batch = 1};
+
+static struct run runs[MAX_CASES];
+static size_t run_count;
+static struct recording recording;
+static unsigned passed, failed, skipped;
+
+void add_case(struct test_case entry)
+{
+    if (run_count == MAX_CASES)
+        abort();
+    const char *slash = strrchr(entry.file, '/'), *area = slash ? slash + 1 : entry.file;
+    struct run *run = &runs[run_count++];
+    run->entry = entry;
+    snprintf(run->name, sizeof run->name, "%.*s/%s", (int)strcspn(area, "."), area, entry.name);
+}
+
+static bool parse_count(const char *text, unsigned most, unsigned *count)
+{
+    char *end;
+    unsigned long value = strtoul(text, &end, 10);
+    *count = (unsigned)value;
+    return !*end && value >= 1 && value <= most;
+}
+
+static bool parse_options(int argc, char **argv)
+{
+    static const struct option known[] = {
+        {"record", no_argument, NULL, 'r'},
+        {"jobs", required_argument, NULL, 'j'},
+        {"batch", required_argument, NULL, 'b'},
+        {0},
+    };
+    for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
+        options.record |= option == 'r';
+        if (option == '?' || (option == 'j' && !parse_count(optarg, MAX_JOBS, &options.jobs)) ||
+            (option == 'b' && !parse_count(optarg, MAX_CASES, &options.batch)))
+            return false;
+    }
+    options.path = argv[optind];
+    options.filters = argv + optind + 1;
+    return optind < argc;
+}
+
+static bool is_wanted(const char *name)
+{
+    for (char **filter = options.filters; *filter; filter++)
+        if (strstr(name, *filter))
+            return true;
+    return !*options.filters;
+}
+
+/* The kernel module's version says more than the CUDA version does. */
+static void note_module_version(void)
+{
+    char version[32];
+    FILE *file = fopen("/sys/module/nvidia/version", "re");
+    if (!file)
+        return;
+    if (fscanf(file, "%31s", version) == 1)
+        note(", driver %s", version);
+    fclose(file);
+}
+
+static void describe_driver(void)
+{
+    char name[80];
+    int version;
+    CUresult result = cuInit(0);
+    if (result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY)
+        return;
+    require("cuInit", result);
+    MUST(cuDeviceGetName(name, sizeof name, 0));
+    MUST(cuDriverGetVersion(&version));
+    note("%s, CUDA %d.%d", name, version / 1000, version % 1000 / 10);
+    note_module_version();
+}
+
+static void ignore(const struct run *run)
+{
+    (void)run;
+}
+
+static const struct run *find_case(const char *name)
+{
+    for (const struct run *run = runs; run < runs + run_count; run++)
+        if (run->entry.run ? strcmp(run->name, name) == 0 : strncmp(run->name, name, strlen(run->name)) == 0)
+            return run;
+    return NULL;
+}
+
+static void account_for_answers_without_a_case(void)
+{
+    for (size_t i = recording.count; i-- > 0;) {
+        struct recorded *entry = &recording.cases[i];
+        if (!is_wanted(entry->name))
+            continue;
+        const struct run *run = find_case(entry->name);
+        if (run && !run->entry.run) {
+            skipped++;
+        } else if (options.record) {
+            recording_remove(&recording, entry);
+        } else if (!run) {
+            printf("STALE %s: recorded, but there is no such case\n", entry->name);
+            failed++;
+        }
+    }
+}
+
+static void keep_wanted_cases(void)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < run_count; i++)
+        if (runs[i].entry.run && is_wanted(runs[i].name))
+            runs[kept++] = runs[i];
+    run_count = kept;
+}
+
+static void record(const struct run *run)
+{
+    if (!run->answer->finished || !*run->answer->text) {
+        printf("UNFIT %s: it did not finish, or noted nothing:%s\n", run->name, run->answer->text);
+        failed++;
+    } else if (recording_add(&recording, run->name, run->answer->text) && recording_write(&recording, options.path)) {
+        passed++;
+    } else {
+        failed++;
+    }
+}
+
+static const char *next_observation(const char *text)
+{
+    return *text ? text + 1 + strcspn(text + 1, " ") : text;
+}
+
+static void print_differences(const char *expected, const char *seen)
+{
+    for (unsigned number = 1; *expected || *seen; number++) {
+        int expected_length = (int)(next_observation(expected) - expected);
+        int seen_length = (int)(next_observation(seen) - seen);
+        if (expected_length != seen_length || memcmp(expected, seen, (size_t)seen_length) != 0)
+            printf("  %3u: recorded%.*s%s, got%.*s%s\n", number, expected_length, expected, *expected ? "" : " nothing",
+                   seen_length, seen, *seen ? "" : " nothing");
+        if (!*expected || !*seen)
+            return;
+        expected += expected_length;
+        seen += seen_length;
+    }
+}
+
+static void check(const struct run *run)
+{
+    const struct recorded *entry = recording_find(&recording, run->name);
+    if (entry && strcmp(entry->text, run->answer->text) == 0) {
+        passed++;
+        return;
+    }
+    failed++;
+    if (!entry) {
+        printf("UNRECORDED %s:%s\n", run->name, run->answer->text);
+        return;
+    }
+    printf("FAILED %s\n", run->name);
+    print_differences(entry->text, run->answer->text);
+}
+
+/* One file holds one driver's answers, so that its first line is true of all of them. */
+static bool adopt_driver(const char *driver)
+{
+    if (recording.count > 0 && strcmp(recording.driver, driver) != 0) {
+        fprintf(stderr, "conformance: the other answers in %s are from %s: record all cases, with the newest headers\n",
+                options.path, recording.driver);
+        return false;
+    }
+    snprintf(recording.driver, sizeof recording.driver, "%.*s", NAME_SIZE - 1, driver);
+    return true;
+}
+
+static int run_suite(struct answer *answers)
+{
+    struct run probe = {"driver", {.start = START_BARE, .run = describe_driver}, answers++};
+    if (!run_cases(&probe, 1, 1, 1, ignore) || !probe.answer->finished) {
+        fprintf(stderr, "conformance: the driver does not start:%s\n", probe.answer->text);
+        return EXIT_FAILURE;
+    }
+    if (!*probe.answer->text) {
+        puts("skipped: there is no GPU");
+        return EXIT_SKIPPED;
+    }
+    account_for_answers_without_a_case();
+    keep_wanted_cases();
+    if (run_count + failed + skipped == 0) {
+        fputs("conformance: no case has such a name\n", stderr);
+        return EXIT_USAGE;
+    }
+    if (options.record && !adopt_driver(probe.answer->text))
+        return EXIT_FAILURE;
+    printf("running on %s; answers from %s\n", probe.answer->text, recording.driver);
+    for (size_t i = 0; i < run_count; i++)
+        runs[i].answer = &answers[i];
+    if (!run_cases(runs, run_count, options.jobs, options.batch, options.record ? record : check)) {
+        perror("conformance: cannot run a case");
+        return EXIT_FAILURE;
+    }
+    printf("%u %s, %u failed, %u skipped\n", passed, options.record ? "recorded" : "passed", failed, skipped);
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    if (!parse_options(argc, argv)) {
+        fputs(usage, stderr);
+        return EXIT_USAGE;
+    }
+    bool first_recording = options.record && access(options.path, F_OK) != 0;
+    if (!first_recording && !recording_read(&recording, options.path))
+        return EXIT_FAILURE;
+    /* The cases take device 1 to be out of range. */
+    setenv("CUDA_VISIBLE_DEVICES", "0", 0);
+    struct answer *answers =
+        mmap(NULL, (run_count + 1) * sizeof *answers, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (answers == MAP_FAILED) {
+        perror("conformance: no memory for the answers");
+        return EXIT_FAILURE;
+    }
+    return run_suite(answers);
+}

@@ -1,0 +1,56 @@
+conformance_cases = files(
+  'cases/capture.c',
+  'cases/context.c',
+  'cases/copy.c',
+  'cases/copy_pitched.c',
+  'cases/descriptor.c',
+  'cases/device.c',
+  'cases/device_memory.c',
+  'cases/event.c',
+  'cases/function.c',
+  'cases/graph.c',
+  'cases/graph_launch.c',
+  'cases/host_memory.c',
+  'cases/init.c',
+  'cases/ipc.c',
+  'cases/launch.c',
+  'cases/managed.c',
+  'cases/memset.c',
+  'cases/module.c',
+  'cases/pointer.c',
+  'cases/pool.c',
+  'cases/primary_context.c',
+  'cases/ptx.c',
+  'cases/since_12_4.c',
+  'cases/situation.c',
+  'cases/stream.c',
+  'cases/user_object.c',
+  'cases/virtual_memory.c',
+)
+
+conformance = executable(
+  'conformance',
+  conformance_cases,
+  'everyday_calls.c',
+  'kernels.c',
+  'main.c',
+  'observe.c',
+  'recording.c',
+  'scene_memory.c',
+  'scene_processes.c',
+  'scene_work.c',
+  'workers.c',
+  c_args: '-DFIXTURE_FOLDER="@0@"'.format(meson.project_source_root() / 'tests/image/fixtures'),
+  dependencies: [cushim_dropin_dep, system_deps],
+)
+conformance_answers = files('answers.txt')
+conformance_bodies = shared_module('conformance-bodies', 'bodies.c', dependencies: internal_dep, name_prefix: '')
+
+test(
+  'conformance-on-a-gpu',
+  conformance,
+  args: ['--jobs', '12', '--batch', '40', conformance_answers],
+  suite: 'gpu',
+  is_parallel: false,
+  timeout: 900,
+)
