@@ -29,7 +29,10 @@ static bool read_facts(cushim_code_kind kind, const void *data, size_t size)
     cushim_code_facts facts;
     cushim_code_error error = {0};
     bool read = (kind == CUSHIM_CODE_CUBIN ? cushim_cubin_read : cushim_ptx_read)(data, size, &facts, &error);
-    require(read || (error.fault != CUSHIM_CODE_OK && error.text[0] && !facts.kernels && !facts.globals));
+    if (!read) {
+        require(error.fault != CUSHIM_CODE_OK && error.text[0] && !facts.kernels && !facts.globals);
+        return false;
+    }
     for (size_t i = 0; i < facts.kernel_count; i++) {
         const cushim_code_kernel *kernel = &facts.kernels[i];
         for (size_t j = 0; j < kernel->param_count; j++)
@@ -38,7 +41,7 @@ static bool read_facts(cushim_code_kind kind, const void *data, size_t size)
     for (size_t i = 0; i < facts.global_count; i++)
         require(facts.globals[i].initial_size <= facts.globals[i].size && facts.globals[i].alignment > 0);
     cushim_code_facts_free(&facts);
-    return read;
+    return true;
 }
 
 static void read_entries(const uint8_t *data, size_t size)

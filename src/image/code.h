@@ -85,6 +85,7 @@ typedef struct {
     unsigned address_bits; /**< 0 where PTX does not say */
 } cushim_code_target;
 
+/** From PTX, offsets follow each parameter's alignment. Past 16 bytes of it, a cubin's depend on the GPU. */
 typedef struct {
     uint32_t offset, size;
 } cushim_code_param;

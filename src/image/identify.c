@@ -137,6 +137,10 @@ static bool explain_text(const text_view *text, size_t first, cushim_code_error 
     if (!has_more(text, first))
         return FAIL(error, TRUNCATED, "the image holds only comments: if it is PTX, it is truncated");
 
+    if (peek(text, first) == '\x1b' && peek(text, first + 1) == '[')
+        return FAIL(error, NOT_AN_IMAGE,
+                    "the image is text with a terminal's colour codes in it: save it without them");
+
     char sample[SAMPLE_SIZE + 1];
     size_t length = 0;
     for (; length < SAMPLE_SIZE && is_text(peek(text, first + length)); length++)

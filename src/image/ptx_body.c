@@ -40,7 +40,6 @@ static bool read_operands(ptx_parser *parser)
     size_t depth = 0;
     for (bool after_operand = false;; cushim_ptx_advance(lexer)) {
         const ptx_token *token = &lexer->token;
-
         if (token->kind == PTX_DIRECTIVE)
             continue;
         if (token->kind == PTX_NAME || token->kind == PTX_NUMBER) {

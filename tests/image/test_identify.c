@@ -71,6 +71,7 @@ static void likely_mistakes_are_named(void **state)
         {BYTES("build/kernels.ptx\0"), "file's name, \"build/kernels.ptx\""},
         {BYTES("./kernels.cubin"), "file's name"},
         {BYTES("caf\xc3\xa9\nau lait"), "starts with \"caf??\""},
+        {BYTES("//\n\033[32m.version\033[0m 8.0"), "colour codes"},
         {BYTES("\1\2\3\4\5\6"), "binary data"},
         {BYTES("\0\0\0\0\0\0\1\2"), "binary data"},
     };
