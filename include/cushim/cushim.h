@@ -7,6 +7,7 @@
 #include "driver.h"
 #include "event.h"
 #include "graph.h"
+#include "launch.h"
 #include "managed.h"
 #include "module.h"
 #include "status.h"

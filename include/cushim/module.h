@@ -43,7 +43,8 @@ CUSHIM_API cushim_status cushim_module_load_file(cushim_device *device, const ch
 CUSHIM_API cushim_status cushim_module_kernel(cushim_module *module, const char *name, cushim_kernel **kernel);
 
 /**
- * Make a buffer of a __device__, __constant__ or __managed__ variable. It keeps the module loaded until it is destroyed.
+ * Make a buffer of a __device__, __constant__ or __managed__ variable. It keeps the module loaded until it is
+ * destroyed.
  *
  * @retval CUDA_ERROR_NOT_FOUND  the module has no such variable
  */

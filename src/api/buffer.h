@@ -54,3 +54,5 @@ cushim_status cushim_buffer_check_range(const char *call, const char *role, cons
 
 /* Fills in host and managed for memory that cushim did not allocate, and refuses a range that is not all there. */
 cushim_status cushim_buffer_inspect(const char *call, cushim_buffer *draft);
+
+cushim_status cushim_buffer_fail_empty(const char *call);

@@ -19,6 +19,7 @@ cushim_status cushim_enter_relaxed(const char *call, cushim_device *device, stru
 
 /* The two halves by themselves, with no checks, for a zeroed scope. */
 CUresult cushim_scope_push(struct cushim_scope *scope, CUcontext context, const char **entry_point);
+CUresult cushim_scope_try_to_relax(struct cushim_scope *scope);
 cushim_status cushim_scope_relax(const char *call, struct cushim_scope *scope);
 
 void cushim_scope_restore(struct cushim_scope *scope);
@@ -36,3 +37,6 @@ static inline void cushim_leave(struct cushim_scope *scope)
 bool cushim_enter_to_free(const char *call, cushim_device *device, struct cushim_scope *scope, cushim_status *status);
 
 __attribute__((cold)) cushim_status cushim_fail_lost(const char *call);
+
+/* The checks of cushim_enter alone, for a second device whose objects a call uses. */
+cushim_status cushim_check_not_lost(const char *call, cushim_device *device);

@@ -1,0 +1,148 @@
+/* Finding and describing GPUs, none of which needs a context. */
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "api/device.h"
+
+cushim_status cushim_gpu_find(const char *call, int ordinal, CUdevice *gpu)
+{
+    int count = INT_MAX;
+    cushim_status status = cushim_driver_start(call);
+    if (status == CUSHIM_OK)
+        status = CUSHIM_CALL_OPTIONAL(call, cuDeviceGetCount, &count);
+    if (status != CUSHIM_OK)
+        return status;
+    if (count <= 0)
+        return cushim_fail_driver(call, "cuDeviceGetCount", CUDA_ERROR_NO_DEVICE);
+    if (ordinal < 0)
+        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT, "there is no GPU %d: they are numbered from 0", ordinal);
+    if (ordinal >= count)
+        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
+                           "there is no GPU %d, as this process sees only %d, numbered from 0: choose a lower number, "
+                           "or check CUDA_VISIBLE_DEVICES",
+                           ordinal, count);
+    return CUSHIM_CALL(call, cuDeviceGet, gpu, ordinal);
+}
+
+cushim_status cushim_gpu_uuid(const char *call, CUdevice gpu, unsigned char uuid[16])
+{
+    CUuuid found = {0};
+    /* Only the newer call tells the MIG instances of one GPU apart. */
+    cushim_status status = CU_HAS(cuDeviceGetUuid_v2) ? CUSHIM_CALL(call, cuDeviceGetUuid_v2, &found, gpu)
+                                                      : CUSHIM_CALL(call, cuDeviceGetUuid, &found, gpu);
+    memcpy(uuid, found.bytes, sizeof found.bytes);
+    return status;
+}
+
+void cushim_uuid_text(const unsigned char uuid[16], char text[CUSHIM_UUID_TEXT_SIZE])
+{
+    char *end = stpcpy(text, "GPU");
+    for (int i = 0; i < 16; i++) {
+        if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10)
+            *end++ = '-';
+        end += snprintf(end, 3, "%02x", uuid[i]);
+    }
+}
+
+cushim_status cushim_gpu_find_uuid(const char *call, const unsigned char uuid[16], CUdevice *gpu)
+{
+    int count = 0;
+    cushim_status status = cushim_driver_start(call);
+    if (status == CUSHIM_OK)
+        status = CUSHIM_CALL(call, cuDeviceGetCount, &count);
+
+    char text[CUSHIM_UUID_TEXT_SIZE], seen[16 * (CUSHIM_UUID_TEXT_SIZE + 2)] = "none";
+    for (int i = 0; status == CUSHIM_OK && i < count; i++) {
+        unsigned char candidate[16] = {0};
+        status = CUSHIM_CALL(call, cuDeviceGet, gpu, i);
+        if (status == CUSHIM_OK)
+            status = cushim_gpu_uuid(call, *gpu, candidate);
+        if (status == CUSHIM_OK && memcmp(candidate, uuid, sizeof candidate) == 0)
+            return CUSHIM_OK;
+        cushim_uuid_text(candidate, text);
+        size_t used = i ? strlen(seen) : 0;
+        snprintf(seen + used, sizeof seen - used, "%s%s", i ? ", " : "", text);
+    }
+    if (status != CUSHIM_OK)
+        return status;
+    cushim_uuid_text(uuid, text);
+    return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
+                       "this process sees no %s, only %s: check CUDA_VISIBLE_DEVICES and the container's GPUs", text,
+                       seen);
+}
+
+int cushim_gpu_attribute_or(CUdevice gpu, CUdevice_attribute attribute, int unknown)
+{
+    int value = unknown;
+    return CU(cuDeviceGetAttribute)(&value, attribute, gpu) == CUDA_SUCCESS ? value : unknown;
+}
+
+/* A driver refuses an attribute that is newer than it is. */
+static cushim_status attribute_or_zero(const char *call, CUdevice gpu, CUdevice_attribute attribute, int *value)
+{
+    *value = 0;
+    CUresult result = CU(cuDeviceGetAttribute)(value, attribute, gpu);
+    return result == CUDA_ERROR_INVALID_VALUE ? CUSHIM_OK : cushim_checked(call, "cuDeviceGetAttribute", result);
+}
+
+cushim_status cushim_gpu_features(const char *call, CUdevice gpu, unsigned *features)
+{
+    static const struct {
+        unsigned feature;
+        CUdevice_attribute attribute;
+    } needs[] = {
+        {CUSHIM_FEATURE_MANAGED_MEMORY, CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY},
+        {CUSHIM_FEATURE_PREFETCH, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS},
+        {CUSHIM_FEATURE_COOPERATIVE_LAUNCH, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH},
+        {CUSHIM_FEATURE_IPC, CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING},
+        {CUSHIM_FEATURE_SHAREABLE_MEMORY, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED},
+        {CUSHIM_FEATURE_SHAREABLE_MEMORY, CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED},
+        {CUSHIM_FEATURE_CLUSTER_LAUNCH, CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH},
+        {CUSHIM_FEATURE_TIMELINE_SEMAPHORES, CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED},
+    };
+    unsigned found = CUSHIM_FEATURE_MANAGED_MEMORY | CUSHIM_FEATURE_PREFETCH | CUSHIM_FEATURE_TIMELINE_SEMAPHORES;
+    found |= CU_HAS(cuLaunchCooperativeKernel) ? CUSHIM_FEATURE_COOPERATIVE_LAUNCH : 0;
+    found |= CU_HAS(cuIpcGetMemHandle) ? CUSHIM_FEATURE_IPC : 0;
+    found |= CU_HAS(cuMemCreate) ? CUSHIM_FEATURE_SHAREABLE_MEMORY : 0;
+    found |= CU_HAS(cuLaunchKernelEx) ? CUSHIM_FEATURE_CLUSTER_LAUNCH : 0;
+    found |= CU_HAS(cuUserObjectCreate) ? CUSHIM_FEATURE_USER_OBJECTS : 0;
+
+    *features = 0;
+    for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
+        int value;
+        cushim_status status = attribute_or_zero(call, gpu, needs[i].attribute, &value);
+        if (status != CUSHIM_OK)
+            return status;
+        if (!value)
+            found &= ~needs[i].feature;
+    }
+    *features = found;
+    return CUSHIM_OK;
+}
+
+cushim_status cushim_device_describe(int ordinal, cushim_device_info *info)
+{
+    if (!info)
+        return cushim_fail_null(__func__, "the output");
+    memset(info, 0, sizeof *info);
+    CUdevice gpu = 0;
+    cushim_status status = cushim_gpu_find(__func__, ordinal, &gpu);
+    if (status == CUSHIM_OK)
+        status = CUSHIM_CALL(__func__, cuDeviceGetName, info->name, sizeof info->name - 1, gpu);
+    if (status == CUSHIM_OK)
+        status = cushim_gpu_uuid(__func__, gpu, info->uuid);
+    if (status == CUSHIM_OK)
+        status = CUSHIM_CALL(__func__, cuDeviceTotalMem_v2, &info->memory, gpu);
+    if (status == CUSHIM_OK)
+        status = CUSHIM_CALL(__func__, cuDeviceGetAttribute, &info->major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                             gpu);
+    if (status == CUSHIM_OK)
+        status = CUSHIM_CALL(__func__, cuDeviceGetAttribute, &info->minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                             gpu);
+    if (status == CUSHIM_OK)
+        status = cushim_gpu_features(__func__, gpu, &info->features);
+    if (status != CUSHIM_OK)
+        memset(info, 0, sizeof *info);
+    return status;
+}

@@ -1,0 +1,50 @@
+/* What the launch itself leaves to slower code. Each of these needs the kernel's context to be current. */
+#pragma once
+
+#include <cushim/launch.h>
+
+#include "api/module.h"
+
+/* A kernel's parameters take at most this many bytes. */
+#define CUSHIM_MOST_ARGUMENTS 32764
+
+static inline cushim_dim cushim_dim_whole(cushim_dim dim)
+{
+    return (cushim_dim){dim.x, dim.y ? dim.y : 1, dim.z ? dim.z : 1};
+}
+
+/* Saturates, so that it can be compared with any limit. */
+static inline unsigned long long cushim_dim_volume(cushim_dim dim)
+{
+    cushim_dim whole = cushim_dim_whole(dim);
+    unsigned long long volume;
+    return __builtin_mul_overflow((unsigned long long)whole.x * whole.y, whole.z, &volume) ? ~0ULL : volume;
+}
+
+static inline bool cushim_launch_names_cluster(const cushim_launch_config *config)
+{
+    return (config->cluster.x | config->cluster.y | config->cluster.z) != 0;
+}
+
+/* A cluster of one block is what every launch has, so a driver or GPU without clusters can do it. */
+bool cushim_launch_needs_cluster(const cushim_kernel *kernel, const cushim_launch_config *config);
+
+/* The configuration in the form that takes clusters. */
+struct cushim_extended_launch {
+    CUlaunchConfig config;
+    CUlaunchAttribute attributes[2];
+};
+void cushim_launch_extend(const cushim_launch_config *config, struct cushim_extended_launch *extended);
+
+/* Refuses what is wrong in a configuration whatever the GPU, leaving the grid aside. */
+cushim_status cushim_launch_check_config(const char *call, const cushim_launch_config *config);
+
+/* Opts the kernel in to this much dynamic shared memory, if it has to be. */
+cushim_status cushim_kernel_allow_shared(const char *call, cushim_kernel *kernel, unsigned shared_bytes);
+
+/* Refuses a cooperative grid whose blocks cannot all be resident at once. */
+cushim_status cushim_launch_check_fit(const char *call, cushim_kernel *kernel, const cushim_launch_config *config);
+
+/* After the driver has refused a configuration: adds each limit that it really exceeds to the message. */
+cushim_status cushim_launch_explain(cushim_status status, const cushim_kernel *kernel,
+                                    const cushim_launch_config *config);

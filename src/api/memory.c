@@ -1,0 +1,146 @@
+/* Buffers of memory that is allocated here, or by the host. */
+#include "api/buffer.h"
+#include "api/scope.h"
+
+static cushim_status free_on_gpu(const char *call, cushim_buffer *root)
+{
+    return CUSHIM_CALL_FREE(call, cuMemFree_v2, root->address);
+}
+
+static cushim_status free_pinned(const char *call, cushim_buffer *root)
+{
+    return CUSHIM_CALL_FREE(call, cuMemFreeHost, root->host);
+}
+
+static const struct cushim_buffer_class device_memory = {CUSHIM_BUFFER_DEVICE, .release = free_on_gpu};
+static const struct cushim_buffer_class managed_memory = {CUSHIM_BUFFER_MANAGED, .release = free_on_gpu};
+static const struct cushim_buffer_class pinned_memory = {CUSHIM_BUFFER_PINNED, .release = free_pinned};
+static const struct cushim_buffer_class wrapped_memory = {.origin = CUSHIM_BUFFER_WRAPPED};
+
+static cushim_status allocate_on_gpu(const char *call, cushim_buffer *draft)
+{
+    draft->class = &device_memory;
+    cushim_status status = CUSHIM_CALL(call, cuMemAlloc_v2, &draft->address, draft->size);
+    if (status != CUDA_ERROR_OUT_OF_MEMORY && status != CUDA_ERROR_INVALID_VALUE)
+        return status;
+    size_t free_bytes = 0, total = 0;
+    cushim_fail_append(": asked for %zu bytes", draft->size);
+    if (CU(cuMemGetInfo_v2)(&free_bytes, &total) == CUDA_SUCCESS)
+        cushim_fail_append(", and GPU %d has %zu free of %zu", draft->device->gpu, free_bytes, total);
+    cushim_fail_append(": ask for less, or free other buffers");
+    return status;
+}
+
+static cushim_status allocate_managed(const char *call, cushim_buffer *draft)
+{
+    draft->class = &managed_memory;
+    draft->managed = true;
+    CUresult result = CU(cuMemAllocManaged)(&draft->address, draft->size, CU_MEM_ATTACH_GLOBAL);
+    if (result == CUDA_ERROR_NOT_SUPPORTED)
+        return cushim_fail(call, CUSHIM_ERROR_UNSUPPORTED,
+                           "GPU %d has no managed memory: use CUSHIM_MEMORY_DEVICE or CUSHIM_MEMORY_PINNED",
+                           draft->device->gpu);
+    draft->host = (void *)(uintptr_t)draft->address;
+    cushim_status status = cushim_checked(call, "cuMemAllocManaged", result);
+    if (status == CUDA_ERROR_OUT_OF_MEMORY)
+        cushim_fail_append(": asked for %zu bytes of managed memory: ask for less", draft->size);
+    return status;
+}
+
+static cushim_status allocate_pinned(const char *call, cushim_buffer *draft)
+{
+    draft->class = &pinned_memory;
+    cushim_status status = CUSHIM_CALL(call, cuMemHostAlloc, &draft->host, draft->size,
+                                       CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+    if (status == CUDA_ERROR_OUT_OF_MEMORY)
+        cushim_fail_append(": the host cannot pin %zu more bytes: ask for less, or free other pinned buffers",
+                           draft->size);
+    /* Every driver that cushim loads has one address space for the host and its GPUs. */
+    draft->address = (uintptr_t)draft->host;
+    return status;
+}
+
+cushim_status cushim_buffer_create(cushim_device *device, cushim_memory_kind kind, size_t size, cushim_buffer **buffer)
+{
+    if (!buffer)
+        return cushim_fail_null(__func__, "the output");
+    *buffer = NULL;
+    if (!device)
+        return cushim_fail_null(__func__, "the device");
+    if ((unsigned)kind > CUSHIM_MEMORY_SHAREABLE)
+        return cushim_fail(__func__, CUSHIM_ERROR_ARGUMENT, "%d is no kind of memory: pass a CUSHIM_MEMORY_* value",
+                           (int)kind);
+    if (size == 0)
+        return cushim_buffer_fail_empty(__func__);
+    /* Rounding such a size up to whole pages would wrap it around. */
+    if (size > PTRDIFF_MAX)
+        return cushim_fail(__func__, CUDA_ERROR_OUT_OF_MEMORY,
+                           "%zu bytes is more than any memory holds: check whether the size was negative", size);
+    if (kind == CUSHIM_MEMORY_SHAREABLE)
+        return cushim_fail(__func__, CUSHIM_ERROR_UNSUPPORTED, "this build has no shareable memory");
+
+    cushim_buffer draft = {.size = size, .device = device};
+    struct cushim_scope scope;
+    cushim_status status = cushim_enter_relaxed(__func__, device, &scope);
+    if (status == CUSHIM_OK)
+        status = kind == CUSHIM_MEMORY_DEVICE    ? allocate_on_gpu(__func__, &draft)
+                 : kind == CUSHIM_MEMORY_MANAGED ? allocate_managed(__func__, &draft)
+                                                 : allocate_pinned(__func__, &draft);
+    cushim_leave(&scope);
+    return status == CUSHIM_OK ? cushim_buffer_adopt(__func__, &draft, buffer) : status;
+}
+
+cushim_status cushim_buffer_inspect(const char *call, cushim_buffer *draft)
+{
+    CUpointer_attribute questions[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED, CU_POINTER_ATTRIBUTE_HOST_POINTER,
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+    };
+    unsigned type = 0, managed = 0;
+    void *host = NULL;
+    CUdeviceptr start = 0;
+    size_t size = 0;
+    void *answers[] = {&type, &managed, &host, &start, &size};
+    CUresult result =
+        CU(cuPointerGetAttributes)(sizeof questions / sizeof *questions, questions, answers, draft->address);
+    if (result != CUDA_SUCCESS)
+        return cushim_checked(call, "cuPointerGetAttributes", cushim_unless_lacking(result));
+    if (type == 0)
+        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
+                           "the driver knows no memory at %#llx: pass the address of device, managed or pinned memory "
+                           "that has not been freed",
+                           draft->address);
+
+    /* Registered host memory can have two addresses, and the range is given in only one of them. */
+    unsigned long long offset = draft->address - start;
+    if (offset < size && draft->size > size - offset)
+        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
+                           "%zu bytes at %#llx run past the end of the allocation, which has %llu from there: check "
+                           "the size",
+                           draft->size, draft->address, size - offset);
+    draft->managed = managed != 0;
+    draft->host = managed ? (void *)(uintptr_t)draft->address : type == CU_MEMORYTYPE_HOST ? host : NULL;
+    return CUSHIM_OK;
+}
+
+cushim_status cushim_buffer_wrap(cushim_device *device, cushim_address address, size_t size, cushim_buffer **buffer)
+{
+    if (!buffer)
+        return cushim_fail_null(__func__, "the output");
+    *buffer = NULL;
+    if (!device || !address)
+        return cushim_fail_null(__func__, device ? "the address" : "the device");
+    if (size == 0)
+        return cushim_buffer_fail_empty(__func__);
+    if (address + size < address)
+        return cushim_fail(__func__, CUSHIM_ERROR_ARGUMENT,
+                           "%zu bytes at %#llx run past the end of the address space: check the size", size, address);
+
+    cushim_buffer draft = {.address = address, .size = size, .device = device, .class = &wrapped_memory};
+    struct cushim_scope scope;
+    cushim_status status = cushim_enter_relaxed(__func__, device, &scope);
+    if (status == CUSHIM_OK)
+        status = cushim_buffer_inspect(__func__, &draft);
+    cushim_leave(&scope);
+    return status == CUSHIM_OK ? cushim_buffer_adopt(__func__, &draft, buffer) : status;
+}

@@ -1,0 +1,145 @@
+/* Copies and fills. */
+#include "api/transfer.h"
+
+cushim_status cushim_transfer_check_target(const char *call, const char *role, const cushim_buffer *buffer,
+                                           size_t offset, size_t size)
+{
+    if (buffer && buffer->read_only)
+        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
+                           "%s is read-only: to change it, import it without CUSHIM_IMPORT_READ_ONLY", role);
+    return cushim_buffer_check_range(call, role, buffer, offset, size);
+}
+
+cushim_status cushim_transfer_begin(const char *call, cushim_device *device, cushim_stream stream, bool wait,
+                                    struct cushim_scope *scope)
+{
+    /* Relaxed even without the wait, because the driver itself waits for a copy of pageable memory. */
+    cushim_status status = cushim_enter_relaxed(call, device, scope);
+    if (status != CUSHIM_OK)
+        return status;
+    return wait ? cushim_stream_check_not_capturing(call, stream,
+                                                    "use a copy that does not wait, or end the capture first")
+                : cushim_stream_check_usable(call, stream);
+}
+
+cushim_status cushim_transfer_begin_between(const char *call, const cushim_buffer *to, const cushim_buffer *from,
+                                            cushim_stream stream, struct cushim_scope *scope)
+{
+    if (from->device != to->device) {
+        cushim_status status = cushim_check_not_lost(call, from->device);
+        if (status != CUSHIM_OK)
+            return status;
+    }
+    return cushim_transfer_begin(call, to->device, stream, false, scope);
+}
+
+cushim_status cushim_transfer_end(const char *call, cushim_status status, cushim_stream stream, bool wait,
+                                  struct cushim_scope *scope)
+{
+    if (status == CUSHIM_OK && wait) {
+        status = CUSHIM_CALL(call, cuStreamSynchronize, stream);
+        /* The caller is about to reuse its memory, so the copy must not be left pending if that can be helped. */
+        if (status != CUSHIM_OK)
+            CU(cuStreamSynchronize)(stream);
+    }
+    cushim_leave(scope);
+    return status;
+}
+
+cushim_status cushim_transfer_fail_overlap(const char *call)
+{
+    return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
+                       "the source and the target overlap, which the GPU would scramble: copy through another buffer");
+}
+
+static cushim_status upload(const char *call, cushim_buffer *buffer, size_t offset, const void *source, size_t size,
+                            cushim_stream stream, bool wait)
+{
+    cushim_status status = cushim_transfer_check_target(call, "the buffer", buffer, offset, size);
+    if (status != CUSHIM_OK || size == 0)
+        return status;
+    if (!source)
+        return cushim_fail_null(call, "the source");
+    struct cushim_scope scope;
+    status = cushim_transfer_begin(call, buffer->device, stream, wait, &scope);
+    if (status == CUSHIM_OK)
+        status = CUSHIM_CALL(call, cuMemcpyHtoDAsync_v2, buffer->address + offset, source, size, stream);
+    return cushim_transfer_end(call, status, stream, wait, &scope);
+}
+
+static cushim_status download(const char *call, const cushim_buffer *buffer, size_t offset, void *target, size_t size,
+                              cushim_stream stream, bool wait)
+{
+    cushim_status status = cushim_buffer_check_range(call, "the buffer", buffer, offset, size);
+    if (status != CUSHIM_OK || size == 0)
+        return status;
+    if (!target)
+        return cushim_fail_null(call, "the target");
+    struct cushim_scope scope;
+    status = cushim_transfer_begin(call, buffer->device, stream, wait, &scope);
+    if (status == CUSHIM_OK)
+        status = CUSHIM_CALL(call, cuMemcpyDtoHAsync_v2, target, buffer->address + offset, size, stream);
+    return cushim_transfer_end(call, status, stream, wait, &scope);
+}
+
+cushim_status cushim_buffer_write(cushim_buffer *buffer, size_t offset, const void *source, size_t size,
+                                  cushim_stream stream)
+{
+    return upload(__func__, buffer, offset, source, size, stream, true);
+}
+
+cushim_status cushim_buffer_read(const cushim_buffer *buffer, size_t offset, void *target, size_t size,
+                                 cushim_stream stream)
+{
+    return download(__func__, buffer, offset, target, size, stream, true);
+}
+
+cushim_status cushim_buffer_write_async(cushim_buffer *buffer, size_t offset, const void *source, size_t size,
+                                        cushim_stream stream)
+{
+    return upload(__func__, buffer, offset, source, size, stream, false);
+}
+
+cushim_status cushim_buffer_read_async(const cushim_buffer *buffer, size_t offset, void *target, size_t size,
+                                       cushim_stream stream)
+{
+    return download(__func__, buffer, offset, target, size, stream, false);
+}
+
+cushim_status cushim_buffer_copy(cushim_buffer *to, size_t to_offset, const cushim_buffer *from, size_t from_offset,
+                                 size_t size, cushim_stream stream)
+{
+    cushim_status status = cushim_transfer_check_target(__func__, "the target", to, to_offset, size);
+    if (status == CUSHIM_OK)
+        status = cushim_buffer_check_range(__func__, "the source", from, from_offset, size);
+    if (status != CUSHIM_OK || size == 0)
+        return status;
+    cushim_address target = to->address + to_offset, source = from->address + from_offset;
+    if (target < source + size && source < target + size)
+        return cushim_transfer_fail_overlap(__func__);
+
+    struct cushim_scope scope = {0};
+    status = cushim_transfer_begin_between(__func__, to, from, stream, &scope);
+    if (status == CUSHIM_OK)
+        status = to->host || from->host || to->device->context != from->device->context
+                     ? CUSHIM_CALL(__func__, cuMemcpyAsync, target, source, size, stream)
+                     : CUSHIM_CALL(__func__, cuMemcpyDtoDAsync_v2, target, source, size, stream);
+    cushim_leave(&scope);
+    return status;
+}
+
+cushim_status cushim_buffer_fill(cushim_buffer *buffer, size_t offset, size_t size, unsigned char byte,
+                                 cushim_stream stream)
+{
+    cushim_status status = cushim_transfer_check_target(__func__, "the buffer", buffer, offset, size);
+    if (status != CUSHIM_OK || size == 0)
+        return status;
+    struct cushim_scope scope;
+    status = cushim_enter_to_queue(__func__, buffer->device, stream, &scope);
+    if (status == CUSHIM_OK)
+        status =
+            cushim_stream_explain(CUSHIM_CALL(__func__, cuMemsetD8Async, buffer->address + offset, byte, size, stream),
+                                  buffer->device, stream);
+    cushim_leave(&scope);
+    return status;
+}
