@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "api/exports.h"
 #include "api/scope.h"
 
 static cushim_status give_back(const char *call, cushim_buffer *root)
@@ -59,6 +60,7 @@ cushim_status cushim_buffer_drop(const char *call, cushim_buffer *buffer)
         free(buffer);
     if (!cushim_references_drop(&root->references))
         return cushim_check_not_forked(call);
+    cushim_export_withdraw(&root->exported);
     cushim_status status = give_back(call, root);
     status = cushim_last_failure(status, cushim_device_drop(call, root->device));
     free(root);

@@ -25,7 +25,7 @@ struct cushim_buffer_class {
     cushim_status (*dispose)(const char *call, cushim_buffer *root);
 };
 
-/* A slice has its root's fields, but for the range. Nothing but the count changes after it is made. */
+/* A slice has its root's fields, but for the range. Only the last two fields change after it is made. */
 struct cushim_buffer {
     cushim_address address;
     size_t size;
@@ -38,6 +38,7 @@ struct cushim_buffer {
     cushim_buffer *root; /* itself, unless it is a slice */
     size_t offset;       /* from the root's address */
     cushim_references references;
+    _Atomic(struct cushim_export *) exported; /* a root's, from its first export on */
 };
 
 /* Makes a root from the first group of fields of @p draft, and retains its device. It takes the memory over even when
@@ -56,3 +57,6 @@ cushim_status cushim_buffer_check_range(const char *call, const char *role, cons
 cushim_status cushim_buffer_inspect(const char *call, cushim_buffer *draft);
 
 cushim_status cushim_buffer_fail_empty(const char *call);
+
+/* After a failed allocation: adds to the message how much the GPU has free. */
+void cushim_buffer_explain_full(const cushim_device *device, size_t size);

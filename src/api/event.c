@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "api/exports.h"
 #include "api/stream.h"
 #include "api/wait.h"
 
@@ -56,6 +57,7 @@ cushim_status cushim_event_drop(const char *call, cushim_event *event)
 {
     if (!cushim_references_drop(&event->references))
         return cushim_check_not_forked(call);
+    cushim_export_withdraw(&event->exported);
     cushim_status status = give_back(call, event);
     status = cushim_last_failure(status, cushim_device_drop(call, event->device));
     free(event);

@@ -31,6 +31,7 @@ struct cushim_event {
 
     atomic_bool captured; /* its last record was in a capture, which asking about it would invalidate */
     cushim_references references;
+    _Atomic(struct cushim_export *) exported; /* from its first export on */
 };
 
 /* Makes an event from the first group of fields of @p draft, and retains its device. It takes the native event over

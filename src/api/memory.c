@@ -1,6 +1,7 @@
 /* Buffers of memory that is allocated here, or by the host. */
 #include "api/buffer.h"
 #include "api/scope.h"
+#include "api/shareable.h"
 
 static cushim_status free_on_gpu(const char *call, cushim_buffer *root)
 {
@@ -17,17 +18,21 @@ static const struct cushim_buffer_class managed_memory = {CUSHIM_BUFFER_MANAGED,
 static const struct cushim_buffer_class pinned_memory = {CUSHIM_BUFFER_PINNED, .release = free_pinned};
 static const struct cushim_buffer_class wrapped_memory = {.origin = CUSHIM_BUFFER_WRAPPED};
 
+void cushim_buffer_explain_full(const cushim_device *device, size_t size)
+{
+    size_t free_bytes = 0, total = 0;
+    cushim_fail_append(": asked for %zu bytes", size);
+    if (CU(cuMemGetInfo_v2)(&free_bytes, &total) == CUDA_SUCCESS)
+        cushim_fail_append(", and GPU %d has %zu free of %zu", device->gpu, free_bytes, total);
+    cushim_fail_append(": ask for less, or free other buffers");
+}
+
 static cushim_status allocate_on_gpu(const char *call, cushim_buffer *draft)
 {
     draft->class = &device_memory;
     cushim_status status = CUSHIM_CALL(call, cuMemAlloc_v2, &draft->address, draft->size);
-    if (status != CUDA_ERROR_OUT_OF_MEMORY && status != CUDA_ERROR_INVALID_VALUE)
-        return status;
-    size_t free_bytes = 0, total = 0;
-    cushim_fail_append(": asked for %zu bytes", draft->size);
-    if (CU(cuMemGetInfo_v2)(&free_bytes, &total) == CUDA_SUCCESS)
-        cushim_fail_append(", and GPU %d has %zu free of %zu", draft->device->gpu, free_bytes, total);
-    cushim_fail_append(": ask for less, or free other buffers");
+    if (status == CUDA_ERROR_OUT_OF_MEMORY || status == CUDA_ERROR_INVALID_VALUE)
+        cushim_buffer_explain_full(draft->device, draft->size);
     return status;
 }
 
@@ -77,7 +82,7 @@ cushim_status cushim_buffer_create(cushim_device *device, cushim_memory_kind kin
         return cushim_fail(__func__, CUDA_ERROR_OUT_OF_MEMORY,
                            "%zu bytes is more than any memory holds: check whether the size was negative", size);
     if (kind == CUSHIM_MEMORY_SHAREABLE)
-        return cushim_fail(__func__, CUSHIM_ERROR_UNSUPPORTED, "this build has no shareable memory");
+        return cushim_shareable_create(__func__, device, size, buffer);
 
     cushim_buffer draft = {.size = size, .device = device};
     struct cushim_scope scope;

@@ -1,0 +1,12 @@
+#include "api/drain.h"
+
+#include "api/checked.h"
+
+/* cuMemFree waits just as cuCtxSynchronize does, but leaves a capture on another thread intact. */
+cushim_status cushim_drain(const char *call)
+{
+    CUdeviceptr scrap;
+    if (CU(cuMemAlloc_v2)(&scrap, 1) == CUDA_SUCCESS)
+        return CUSHIM_CALL_FREE(call, cuMemFree_v2, scrap);
+    return cushim_checked(call, "cuCtxSynchronize", cushim_unless_shut_down(CU(cuCtxSynchronize)()));
+}

@@ -1,0 +1,130 @@
+#include "api/ipc.h"
+
+#include <string.h>
+#include <unistd.h>
+
+void cushim_handle_fill(cushim_ipc_handle *handle, const unsigned char bytes[CUSHIM_HANDLE_SIZE])
+{
+    memcpy(handle->bytes, bytes, sizeof handle->bytes);
+    handle->fd = -1;
+}
+
+static cushim_status check_host(const char *call, const struct cushim_process *self,
+                                const struct cushim_process *exporter)
+{
+    if (!cushim_process_on_other_host(self, exporter))
+        return CUSHIM_OK;
+    return cushim_fail(call, CUSHIM_ERROR_BAD_HANDLE,
+                       "the handle is from another host, or from before this one was restarted: only processes of one "
+                       "host can share a GPU's memory and events");
+}
+
+static cushim_status check_gpu(const char *call, const cushim_device *device, struct cushim_import *import)
+{
+    unsigned char uuid[16];
+    cushim_status status = cushim_gpu_uuid(call, device->gpu, uuid);
+    import->from_other_gpu = status == CUSHIM_OK && memcmp(uuid, import->fields.uuid, sizeof uuid) != 0;
+    if (!import->from_other_gpu)
+        return status;
+    CUdevice gpu;
+    status = cushim_gpu_find_uuid(call, import->fields.uuid, &gpu);
+    if (status != CUSHIM_ERROR_ARGUMENT)
+        return status;
+    char text[CUSHIM_UUID_TEXT_SIZE];
+    cushim_uuid_text(import->fields.uuid, text);
+    return cushim_fail(call, CUSHIM_ERROR_BAD_HANDLE,
+                       "the handle is for %s, a GPU that is not visible to this process: add it to "
+                       "CUDA_VISIBLE_DEVICES, or to the container",
+                       text);
+}
+
+cushim_status cushim_import_begin(const char *call, cushim_device *device, const cushim_ipc_handle *handle,
+                                  cushim_ipc_kind kind, struct cushim_import *import)
+{
+    if (!device)
+        return cushim_fail_null(call, "the device");
+    cushim_status status = cushim_check_not_forked(call);
+    if (status == CUSHIM_OK)
+        status = cushim_handle_decode_whole(call, handle, &import->fields);
+    if (status != CUSHIM_OK)
+        return status;
+    if (import->fields.kind != kind)
+        return cushim_fail(call, CUSHIM_ERROR_BAD_HANDLE, "the handle is for %s",
+                           kind == CUSHIM_IPC_MEMORY ? "an event, not memory: give it to cushim_event_import"
+                                                     : "memory, not an event: give it to cushim_buffer_import");
+    struct cushim_process self = cushim_process_self();
+    import->from_self = cushim_process_is_self(&self, &import->fields.exporter);
+    status = check_host(call, &self, &import->fields.exporter);
+    return status == CUSHIM_OK ? check_gpu(call, device, import) : status;
+}
+
+cushim_status cushim_unless_exporter_died(const char *call, const struct cushim_process *exporter, cushim_status status)
+{
+    if (!cushim_process_died(exporter))
+        return status;
+    return cushim_fail(call, CUSHIM_ERROR_PEER_GONE,
+                       "the exporter, process %u, has died: get a new handle from a running one. Only "
+                       "CUSHIM_MEMORY_SHAREABLE outlives its exporter",
+                       (unsigned)exporter->pid);
+}
+
+cushim_status cushim_import_check_alive(const char *call, const struct cushim_import *import)
+{
+    if (cushim_ledger_kept_by(&import->fields.entry, import->fields.exporter.pid))
+        return CUSHIM_OK;
+    return cushim_unless_exporter_died(call, &import->fields.exporter, CUSHIM_OK);
+}
+
+cushim_status cushim_import_fail_open(const char *call, const char *entry_point, CUresult result)
+{
+    cushim_status status = cushim_fail_call(call, entry_point, result);
+    switch (result) {
+    case CUDA_ERROR_INVALID_VALUE:
+    case CUDA_ERROR_INVALID_HANDLE:
+    case CUDA_ERROR_MAP_FAILED:
+        cushim_fail_append(": the driver does not know this handle. The exporter must keep what it exported, and both "
+                           "processes need the same GPU, IPC namespace and /dev/shm");
+        return CUSHIM_ERROR_BAD_HANDLE;
+    case CUDA_ERROR_INVALID_CONTEXT:
+        cushim_fail_append(": if this process made the handle, export it through this copy of cushim and keep that "
+                           "object, since the driver opens only other processes' handles");
+        return status;
+    default:
+        return status;
+    }
+}
+
+cushim_status cushim_ipc_describe(const cushim_ipc_handle *handle, cushim_ipc_info *info)
+{
+    if (!info)
+        return cushim_fail_null(__func__, "the place for the description");
+    memset(info, 0, sizeof *info);
+    struct cushim_handle_fields fields;
+    cushim_status status = cushim_handle_decode(__func__, handle, &fields);
+    if (status != CUSHIM_OK)
+        return status;
+    info->kind = fields.kind;
+    info->size = (size_t)fields.size;
+    memcpy(info->uuid, fields.uuid, sizeof info->uuid);
+    return CUSHIM_OK;
+}
+
+cushim_status cushim_ipc_check(const cushim_ipc_handle *handle)
+{
+    struct cushim_handle_fields fields;
+    cushim_status status = cushim_handle_decode(__func__, handle, &fields);
+    if (status != CUSHIM_OK)
+        return status;
+    struct cushim_process self = cushim_process_self();
+    status = check_host(__func__, &self, &fields.exporter);
+    return status == CUSHIM_OK ? cushim_unless_exporter_died(__func__, &fields.exporter, CUSHIM_OK) : status;
+}
+
+void cushim_ipc_close(cushim_ipc_handle *handle)
+{
+    if (!handle)
+        return;
+    if (handle->has_fd)
+        close(handle->fd);
+    memset(handle, 0, sizeof *handle);
+}

@@ -1,0 +1,28 @@
+/* What the imports of memory and of events share. */
+#pragma once
+
+#include "api/device.h"
+#include "api/handle_format.h"
+
+struct cushim_import {
+    struct cushim_handle_fields fields;
+    bool from_self;
+    bool from_other_gpu;
+};
+
+/* Every check of a handle that comes before asking after its exporter. */
+cushim_status cushim_import_begin(const char *call, cushim_device *device, const cushim_ipc_handle *handle,
+                                  cushim_ipc_kind kind, struct cushim_import *import);
+
+/* CUSHIM_ERROR_PEER_GONE if the exporter has died. Otherwise @p status, with the message left alone. */
+cushim_status cushim_unless_exporter_died(const char *call, const struct cushim_process *exporter,
+                                          cushim_status status);
+
+/* Refuses a dead exporter, without a look at /proc while its ledger vouches for it. */
+cushim_status cushim_import_check_alive(const char *call, const struct cushim_import *import);
+
+/* For a failed cuIpcOpen call. */
+cushim_status cushim_import_fail_open(const char *call, const char *entry_point, CUresult result);
+
+/* Fills a zeroed handle with bytes that need no descriptor. */
+void cushim_handle_fill(cushim_ipc_handle *handle, const unsigned char bytes[CUSHIM_HANDLE_SIZE]);

@@ -1,0 +1,33 @@
+/* The ledger tells importers which of a process's exports still exist. The driver cannot: it opens a stale handle onto
+ * whatever has since taken that memory's place. Its layout is part of the handle's format, in docs/sharing.md. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define CUSHIM_LEDGER_NONE UINT32_MAX
+
+/* Where one export is written down. */
+struct cushim_ledger_entry {
+    uint32_t ledger, slot; /* either is CUSHIM_LEDGER_NONE where the system gave no room */
+    uint64_t stamp;        /* unique in this process even then */
+};
+
+/* The exporter's side. These never fail, and the caller keeps them from running at the same time. */
+struct cushim_ledger_entry cushim_ledger_add(void *event);
+void cushim_ledger_remove(const struct cushim_ledger_entry *entry);
+void cushim_ledger_close(void);
+/* For a forked child, which has none of its parent's ledger. */
+void cushim_ledger_forget(void);
+
+enum cushim_ledger_answer {
+    CUSHIM_LEDGER_UNREACHABLE, /* the exporter has died, or is another user's, or is in another IPC namespace */
+    CUSHIM_LEDGER_LISTED,
+    CUSHIM_LEDGER_REMOVED
+};
+
+/* Whether process @p pid keeps this ledger, and so is alive. It is one cheap system call. */
+bool cushim_ledger_kept_by(const struct cushim_ledger_entry *entry, uint32_t pid);
+
+/* For a listed entry, *event is what its exporter passed to cushim_ledger_add. */
+enum cushim_ledger_answer cushim_ledger_look_up(const struct cushim_ledger_entry *entry, void **event);

@@ -1,0 +1,129 @@
+/* A System V segment, because that takes no descriptor and no file, and vanishes with its process. */
+#include "api/ledger.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <time.h>
+
+struct slot {
+    _Atomic uint64_t stamp; /* the ledger's mark, then a serial number that is 0 once the entry is removed */
+    _Atomic uint64_t value; /* the event; in a free slot, the next free one */
+};
+
+enum {
+    SLOTS = 65536,
+    LEDGER_SIZE = SLOTS * sizeof(struct slot)
+};
+
+static struct {
+    struct slot *slots;
+    uint32_t id;
+    uint32_t mark, serial;
+    uint32_t ever_used, free_count, first_free;
+} own;
+
+static struct slot *attach(uint32_t id, int flags)
+{
+    void *address = shmat((int)id, NULL, flags);
+    return address == (void *)-1 ? NULL : address;
+}
+
+static void open_own(void)
+{
+    int id = shmget(IPC_PRIVATE, LEDGER_SIZE, 0600);
+    if (id < 0)
+        return;
+    own.id = (uint32_t)id;
+    own.slots = attach(own.id, 0);
+    /* Linux lets others attach until the last one detaches. */
+    shmctl(id, IPC_RMID, NULL);
+    /* A child would keep it there after this process has died. */
+    if (own.slots)
+        madvise(own.slots, LEDGER_SIZE, MADV_DONTFORK);
+}
+
+/* It need only differ from that of another ledger with the same id, and of another copy of cushim in this process. */
+static uint32_t new_mark(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    uint64_t seed = ((uint64_t)now.tv_sec << 30 | (uint64_t)now.tv_nsec) ^ (uintptr_t)&own;
+    return (uint32_t)(seed * 0x9e3779b97f4a7c15U >> 32) | 1;
+}
+
+static uint32_t take_slot(void)
+{
+    if (own.free_count == 0)
+        return own.ever_used < SLOTS ? own.ever_used++ : CUSHIM_LEDGER_NONE;
+    uint32_t slot = own.first_free;
+    own.first_free = (uint32_t)atomic_load(&own.slots[slot].value);
+    own.free_count--;
+    return slot;
+}
+
+struct cushim_ledger_entry cushim_ledger_add(void *event)
+{
+    if (own.mark == 0)
+        own.mark = new_mark();
+    if (!own.slots)
+        open_own();
+    own.serial = own.serial == UINT32_MAX ? 1 : own.serial + 1;
+    struct cushim_ledger_entry entry = {.ledger = own.slots ? own.id : CUSHIM_LEDGER_NONE,
+                                        .slot = own.slots ? take_slot() : CUSHIM_LEDGER_NONE,
+                                        .stamp = (uint64_t)own.mark << 32 | own.serial};
+    if (own.slots && entry.slot != CUSHIM_LEDGER_NONE) {
+        atomic_store(&own.slots[entry.slot].value, (uintptr_t)event);
+        atomic_store(&own.slots[entry.slot].stamp, entry.stamp);
+    }
+    return entry;
+}
+
+void cushim_ledger_remove(const struct cushim_ledger_entry *entry)
+{
+    if (entry->slot == CUSHIM_LEDGER_NONE)
+        return;
+    atomic_store(&own.slots[entry->slot].stamp, (uint64_t)own.mark << 32);
+    atomic_store(&own.slots[entry->slot].value, own.first_free);
+    own.first_free = entry->slot;
+    own.free_count++;
+}
+
+void cushim_ledger_forget(void)
+{
+    own = (__typeof__(own)){0};
+}
+
+void cushim_ledger_close(void)
+{
+    if (own.slots)
+        shmdt(own.slots);
+    cushim_ledger_forget();
+}
+
+static bool find(const struct cushim_ledger_entry *entry, struct shmid_ds *about)
+{
+    return entry->ledger <= INT32_MAX && shmctl((int)entry->ledger, IPC_STAT, about) == 0 &&
+           about->shm_segsz == LEDGER_SIZE;
+}
+
+bool cushim_ledger_kept_by(const struct cushim_ledger_entry *entry, uint32_t pid)
+{
+    struct shmid_ds about;
+    return find(entry, &about) && (uint32_t)about.shm_cpid == pid && about.shm_nattch > 0;
+}
+
+enum cushim_ledger_answer cushim_ledger_look_up(const struct cushim_ledger_entry *entry, void **event)
+{
+    struct shmid_ds about;
+    struct slot *slots = entry->slot < SLOTS && find(entry, &about) ? attach(entry->ledger, SHM_RDONLY) : NULL;
+    if (!slots)
+        return CUSHIM_LEDGER_UNREACHABLE;
+    /* In this order: while the stamp stands, the value is the event. */
+    *event = (void *)(uintptr_t)atomic_load(&slots[entry->slot].value);
+    uint64_t stamp = atomic_load(&slots[entry->slot].stamp);
+    shmdt(slots);
+    if (stamp >> 32 != entry->stamp >> 32)
+        return CUSHIM_LEDGER_UNREACHABLE;
+    return stamp == entry->stamp ? CUSHIM_LEDGER_LISTED : CUSHIM_LEDGER_REMOVED;
+}

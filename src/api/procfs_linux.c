@@ -1,0 +1,117 @@
+#include "api/procfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Fields of /proc/N/stat, numbered as in proc(5). */
+enum {
+    FIELD_STATE = 3,
+    FIELD_FLAGS = 9,
+    FIELD_THREADS = 20,
+    FIELD_START_TIME = 22,
+    FIELD_EXIT_CODE = 52
+};
+enum {
+    FLAG_EXITING = 4,
+    EXIT_CODE_SIGNAL = 0x7f
+};
+
+static int read_text(const char *path, char *text, size_t capacity)
+{
+    text[0] = '\0';
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    ssize_t length = read(fd, text, capacity - 1);
+    int error = length < 0 ? errno : 0;
+    close(fd);
+    text[length > 0 ? length : 0] = '\0';
+    return error;
+}
+
+static int read_link(const char *path, char *text, size_t capacity)
+{
+    ssize_t length = readlink(path, text, capacity - 1);
+    text[length > 0 ? length : 0] = '\0';
+    return length < 0 ? errno : 0;
+}
+
+int cushim_procfs_boot(unsigned char boot[16])
+{
+    static const char digits[] = "0123456789abcdef";
+    char text[64];
+    int error = read_text("/proc/sys/kernel/random/boot_id", text, sizeof text);
+    if (error)
+        return error;
+    unsigned char bytes[16] = {0};
+    size_t count = 0;
+    for (const char *at = text; *at && count < 32; at++) {
+        const char *digit = strchr(digits, *at);
+        if (digit) {
+            bytes[count / 2] = (unsigned char)(bytes[count / 2] << 4 | (digit - digits));
+            count++;
+        }
+    }
+    if (count < 32)
+        return EINVAL;
+    memcpy(boot, bytes, sizeof bytes);
+    return 0;
+}
+
+/* From the link's text, "pid:[4026531836]": under gVisor its inode differs from one process to the next. */
+int cushim_procfs_namespace(const char *link, uint32_t *id)
+{
+    char text[64];
+    int error = read_link(link, text, sizeof text);
+    if (error)
+        return error;
+    const char *bracket = strchr(text, '[');
+    if (!bracket)
+        return EINVAL;
+    *id = (uint32_t)strtoull(bracket + 1, NULL, 10);
+    return 0;
+}
+
+int cushim_procfs_stat(const char *path, struct cushim_procfs_stat *stat)
+{
+    char text[1536];
+    int error = read_text(path, text, sizeof text);
+    if (error)
+        return error;
+    /* The name before it may hold anything, brackets and spaces too. */
+    char *at = strrchr(text, ')');
+    if (!at || at[1] != ' ' || !at[2])
+        return EINVAL;
+    char state = at[2];
+    at += 3;
+
+    uint64_t fields[FIELD_EXIT_CODE + 1] = {0};
+    int last = FIELD_STATE;
+    while (last < FIELD_EXIT_CODE && *at == ' ')
+        fields[++last] = strtoull(at, &at, 10);
+    if (last < FIELD_START_TIME)
+        return EINVAL;
+
+    /* The file describes the first thread, which is a zombie after pthread_exit while the others run on. A signal ends
+     * them all, though releasing a GPU may keep them a long while. */
+    bool first_thread_ended = state == 'Z' || state == 'X' || (fields[FIELD_FLAGS] & FLAG_EXITING);
+    stat->ended = first_thread_ended && (fields[FIELD_THREADS] <= 1 || (fields[FIELD_EXIT_CODE] & EXIT_CODE_SIGNAL));
+    stat->start_time = fields[FIELD_START_TIME];
+    return 0;
+}
+
+bool cushim_procfs_shares_our_pids(void)
+{
+    static const char label[] = "\nNSpid:\t";
+    char text[4096];
+    if (read_link("/proc/self", text, sizeof text) != 0 || strtol(text, NULL, 10) != getpid())
+        return false;
+    /* An outer namespace may give us the same number by chance. This line then lists it more than once. */
+    if (read_text("/proc/self/status", text, sizeof text) != 0)
+        return false;
+    const char *pids = strstr(text, label);
+    return !pids || pids[strlen(label) + strspn(pids + strlen(label), "0123456789")] != '\t';
+}
