@@ -51,18 +51,18 @@ void add_case(struct test_case entry);
 #define SEE(call) see_result(#call, call)
 
 /* Notes the result, and on success the number that the call stored in `out`, as "cuDeviceGetCount=0:1". */
-#define GET(type, call)                    \
-    do {                                   \
-        type out = (type)UNTOUCHED;        \
-        if (SEE(call) == CUDA_SUCCESS)     \
-            note(":%lld", (long long)out); \
+#define GET(type, call)                              \
+    do {                                             \
+        type out = (type)UNTOUCHED;                  \
+        if (see_result(#call, call) == CUDA_SUCCESS) \
+            note(":%lld", (long long)out);           \
     } while (0)
 
 /* As GET, for a handle or an address: notes only whether it is `other`, null, or neither. */
 #define SAME(type, call, other)                                \
     do {                                                       \
         type out = (type)UNTOUCHED;                            \
-        if (SEE(call) == CUDA_SUCCESS)                         \
+        if (see_result(#call, call) == CUDA_SUCCESS)           \
             note_identity((uintptr_t)out, (uintptr_t)(other)); \
     } while (0)
 

@@ -25,6 +25,7 @@ static struct {
     unsigned jobs, batch;
     const char *path;
     char **filters;
+    int filter_count;
 } options = {.jobs = 1, .batch = 1};
 
 static struct run runs[MAX_CASES];
@@ -64,17 +65,20 @@ static bool parse_options(int argc, char **argv)
             (option == 'b' && !parse_count(optarg, MAX_CASES, &options.batch)))
             return false;
     }
+    if (optind == argc)
+        return false;
     options.path = argv[optind];
     options.filters = argv + optind + 1;
-    return optind < argc;
+    options.filter_count = argc - optind - 1;
+    return true;
 }
 
 static bool is_wanted(const char *name)
 {
-    for (char **filter = options.filters; *filter; filter++)
-        if (strstr(name, *filter))
+    for (int i = 0; i < options.filter_count; i++)
+        if (strstr(name, options.filters[i]))
             return true;
-    return !*options.filters;
+    return options.filter_count == 0;
 }
 
 /* The kernel module's version says more than the CUDA version does. */
@@ -134,6 +138,13 @@ static void account_for_answers_without_a_case(void)
     }
 }
 
+/* Cases that may share a process must be neighbours. They go first, since a batch takes longest. */
+static int by_start_then_name(const void *first, const void *second)
+{
+    const struct run *a = first, *b = second;
+    return a->entry.start != b->entry.start ? (int)b->entry.start - (int)a->entry.start : strcmp(a->name, b->name);
+}
+
 static void keep_wanted_cases(void)
 {
     size_t kept = 0;
@@ -141,6 +152,7 @@ static void keep_wanted_cases(void)
         if (runs[i].entry.run && is_wanted(runs[i].name))
             runs[kept++] = runs[i];
     run_count = kept;
+    qsort(runs, run_count, sizeof *runs, by_start_then_name);
 }
 
 static void record(const struct run *run)

@@ -101,6 +101,7 @@ CUDA_KERNEL_NODE_PARAMS kernel_parameters(CUfunction function, unsigned threads,
 CUgraphExec instantiate(CUgraph graph);
 void run_graph(CUgraph graph);
 void see_graph(CUgraph graph); /* its nodes' types, and how many edges and roots it has */
+void see_update(CUgraphExec executable, CUgraph graph);
 CUuserObject new_user_object(atomic_int *destroyed, unsigned references);
 
 /* ---- Threads and processes ---- */

@@ -216,3 +216,11 @@ CUuserObject new_user_object(atomic_int *destroyed, unsigned references)
     MUST(cuUserObjectCreate(&object, destroyed, count_call, references, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
     return object;
 }
+
+void see_update(CUgraphExec executable, CUgraph graph)
+{
+    CUgraphExecUpdateResultInfo outcome = {0};
+    SEE(cuGraphExecUpdate(executable, graph, &outcome));
+    VALUE(outcome.result);
+    VALUE(outcome.errorNode != NULL);
+}

@@ -89,7 +89,7 @@ bool run_cases(struct run *runs, size_t count, unsigned jobs, unsigned batch, vo
         if (pid < 0)
             return false;
         for (struct worker *worker = workers; worker < workers + jobs; worker++)
-            if (worker->pid == pid)
+            if (worker->first && worker->pid == pid)
                 collect(worker, status, finished);
     }
 }

@@ -176,7 +176,8 @@ CASE(priority_range)
 
 CASE_ALONE(default_limits)
 {
-    for (int limit = 0; limit <= 6; limit++)
+    /* The next limit follows the size of the L2 cache. */
+    for (int limit = 0; limit <= CU_LIMIT_MAX_L2_FETCH_GRANULARITY; limit++)
         GET(size_t, cuCtxGetLimit(&out, (CUlimit)limit));
     SEE(cuCtxGetLimit(OUT(size_t), BAD_ENUM));
     SEE(cuCtxSetLimit(BAD_ENUM, 1));

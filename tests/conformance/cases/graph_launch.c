@@ -14,14 +14,6 @@ static void see_launch(CUgraphExec executable, CUdeviceptr memory)
     see_bytes(memory, 8);
 }
 
-static void see_update(CUgraphExec executable, CUgraph graph)
-{
-    CUgraphExecUpdateResultInfo outcome = {0};
-    SEE(cuGraphExecUpdate(executable, graph, &outcome));
-    VALUE(outcome.result);
-    VALUE(outcome.errorNode != NULL);
-}
-
 static CUgraph allocating(CUdeviceptr *memory)
 {
     CUstream stream = capturing(RELAXED);

@@ -210,7 +210,7 @@ CASE(memory_outlives_its_pool)
 CASE(access_of_its_own_device)
 {
     CUmemoryPool pool = new_pool(0);
-    CUmemAccessDesc access = {{CU_MEM_LOCATION_TYPE_DEVICE, 0}, READ_WRITE};
+    CUmemAccessDesc access = {{.type = CU_MEM_LOCATION_TYPE_DEVICE}, READ_WRITE};
     GET(CUmemAccess_flags, cuMemPoolGetAccess(&out, pool, &access.location));
     SEE(cuMemPoolSetAccess(pool, &access, 1));
     SEE(cuMemPoolSetAccess(pool, &access, 0));

@@ -3,7 +3,7 @@
 
 #if CUDA_VERSION >= 12040
 
-static const CUmemLocation gpu = {CU_MEM_LOCATION_TYPE_DEVICE, 0}, host = {CU_MEM_LOCATION_TYPE_HOST, 0};
+static const CUmemLocation gpu = {.type = CU_MEM_LOCATION_TYPE_DEVICE}, host = {.type = CU_MEM_LOCATION_TYPE_HOST};
 
 static void see_range(CUmem_range_attribute attribute, CUdeviceptr memory)
 {
@@ -13,7 +13,7 @@ static void see_range(CUmem_range_attribute attribute, CUdeviceptr memory)
 static void see_location(CUmemLocationType type, int id)
 {
     CUdeviceptr memory = managed(PAGE);
-    CUmemLocation location = {type, id};
+    CUmemLocation location = {.type = type, .id = id};
     SEE(cuMemPrefetchAsync_v2(memory, PAGE, location, 0, NULL));
     MUST(cuCtxSynchronize());
     see_range(CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION, memory);

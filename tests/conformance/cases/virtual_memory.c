@@ -1,7 +1,7 @@
 /* Reserving addresses, making physical memory and mapping one to the other. */
 #include "../scene.h"
 
-static const CUmemLocation this_device = {CU_MEM_LOCATION_TYPE_DEVICE, 0};
+static const CUmemLocation this_device = {.type = CU_MEM_LOCATION_TYPE_DEVICE};
 
 static void see_access(CUdeviceptr address)
 {
@@ -293,7 +293,8 @@ CASE(access_query_with_bad_arguments)
     see_access(0);
     SEE(cuMemGetAccess(NULL, &this_device, address));
     SEE(cuMemGetAccess(OUT(unsigned long long), NULL, address));
-    SEE(cuMemGetAccess(OUT(unsigned long long), &(CUmemLocation){CU_MEM_LOCATION_TYPE_DEVICE, 1}, address));
+    SEE(cuMemGetAccess(OUT(unsigned long long), &(CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = 1},
+                       address));
 }
 
 CASE(retaining_the_handle_of_an_address)
