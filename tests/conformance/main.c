@@ -241,6 +241,8 @@ static int run_suite(struct answer *answers)
         perror("conformance: cannot run a case");
         return EXIT_FAILURE;
     }
+    if (options.record && !recording_write(&recording, options.path))
+        return EXIT_FAILURE;
     printf("%u %s, %u failed, %u skipped\n", passed, options.record ? "recorded" : "passed", failed, skipped);
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -62,3 +62,8 @@ test(
   is_parallel: false,
   timeout: 900,
 )
+
+if not meson.is_cross_build()
+  scripted_driver = shared_module('scripted-driver', 'scripted_driver.c', dependencies: cuda_headers_dep)
+  test('conformance-runner', python, args: [files('test_runner.py'), conformance, scripted_driver], suite: 'conformance')
+endif
