@@ -1,0 +1,237 @@
+/*
+ * What every part of the mock shares: its state, its objects, devices and contexts.
+ *
+ * One lock guards all of it, and an entry point's implementation runs with the lock held. Only a wait drops it, after
+ * which any object that the caller does not hold may be gone.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "entries.h"
+#include "implemented.h"
+#include "settings.h"
+
+#define REQUIRE(condition, otherwise) \
+    do {                              \
+        if (!(condition))             \
+            return (otherwise);       \
+    } while (0)
+#define ARGUMENT(condition) REQUIRE(condition, CUDA_ERROR_INVALID_VALUE)
+#define HANDLE(condition) REQUIRE(condition, CUDA_ERROR_INVALID_HANDLE)
+#define DEVICE(ordinal) REQUIRE(cushim_mock_device(ordinal), CUDA_ERROR_INVALID_DEVICE)
+#define ALLOCATED(condition) REQUIRE(condition, CUDA_ERROR_OUT_OF_MEMORY)
+#define TRY(call)                  \
+    do {                           \
+        CUresult tried = (call);   \
+        if (tried != CUDA_SUCCESS) \
+            return tried;          \
+    } while (0)
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+#define KIB ((size_t)1024)
+#define MIB (1024 * KIB)
+
+static inline size_t round_up(size_t value, size_t unit)
+{
+    return (value + unit - 1) / unit * unit;
+}
+
+static inline size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+/* Whether size bytes from offset lie within limit, whatever overflows. */
+static inline bool fits(size_t offset, size_t size, size_t limit)
+{
+    return offset <= limit && size <= limit - offset;
+}
+
+/* ---- Objects ---- */
+
+enum kind {
+    KIND_CONTEXT = 1,
+    KIND_STREAM,
+    KIND_EVENT,
+    KIND_MEMORY,
+    KIND_RESERVATION,
+    KIND_PHYSICAL,
+    KIND_POOL,
+    KIND_MODULE,
+    KIND_FUNCTION,
+    KIND_LIBRARY,
+    KIND_KERNEL,
+    KIND_GRAPH,
+    KIND_NODE,
+    KIND_EXECUTABLE,
+    KIND_USER_OBJECT,
+    KIND_EXTERNAL,
+    KIND_SEMAPHORE,
+    KIND_ARRAY,
+    KIND_MIPMAP,
+    KIND_SURFACE,
+    KIND_TEXTURE,
+    KIND_COUNT
+};
+
+/* The first member of everything that has a handle. A handle is never reused, so a stale one is always caught. */
+struct object {
+    void *handle;
+    struct context *context; /* destroys the object along with itself; or NULL */
+    void (*destroy)(void *); /* releases the contents and frees the object */
+    bool internal;           /* something else destroys it, so it is no leak of its own */
+    size_t bytes;            /* the rest is for the leak report */
+    const char *made_by;
+    uint64_t call;
+};
+
+void *cushim_mock_new(enum kind kind, size_t size, struct context *context, void (*destroy)(void *));
+void *cushim_mock_find(enum kind kind, const void *handle);
+/* Whether this is, or once was, a handle of the kind. */
+bool cushim_mock_is_kind(enum kind kind, const void *handle);
+/* The next object of a kind, from a cursor that starts at 0. Objects may be deleted on the way. */
+void *cushim_mock_next(enum kind kind, size_t *cursor);
+/* Takes the handle away and destroys the object. NULL is allowed. */
+void cushim_mock_delete(void *object);
+/* Deletes what a context owns; NULL deletes every object that is not internal. */
+void cushim_mock_delete_owned(const struct context *context);
+/* Credits the object to the call in progress. */
+void cushim_mock_stamp(struct object *object);
+
+/* A growable array of pointers. Zero is an empty one. */
+struct list {
+    void **items;
+    size_t count, capacity;
+};
+
+bool cushim_mock_list_insert(struct list *list, size_t index, void *item);
+bool cushim_mock_list_add(struct list *list, void *item);
+bool cushim_mock_list_has(const struct list *list, const void *item);
+/* Adds each item of the other list that is not there yet. */
+bool cushim_mock_list_merge(struct list *list, const struct list *other);
+void cushim_mock_list_erase(struct list *list, size_t index);
+bool cushim_mock_list_remove(struct list *list, const void *item);
+void cushim_mock_list_clear(struct list *list);
+
+/* Makes an object internal to the list's owner. On failure it is deleted; NULL is a lack of memory. */
+CUresult cushim_mock_add_part(struct list *parts, void *part);
+void cushim_mock_delete_parts(struct list *parts);
+
+/* ---- Devices and contexts ---- */
+
+enum {
+    GPU_ARCH = 90,
+    PROCESSOR_COUNT = 132,
+    GREATEST_PRIORITY = -5,
+    LIMIT_COUNT = 7,
+    CONTEXT_STACK_DEPTH = 256
+};
+
+struct device {
+    int ordinal;
+    int physical; /* its number before CUDA_VISIBLE_DEVICES */
+    size_t used;
+    struct context *primary;
+    unsigned primary_references, primary_flags;
+    struct pool *default_pool, *current_pool;
+};
+
+/* It stays allocated until the reset, since other threads may still have it current. */
+struct context {
+    struct object object;
+    struct device *device;
+    bool active;
+    unsigned flags;
+    uint64_t id;
+    CUresult fault; /* once set, nearly every call gives it */
+    size_t limits[LIMIT_COUNT];
+    CUfunc_cache cache_config;
+    struct list peers; /* contexts whose memory this one can reach */
+    struct stream *legacy_stream;
+    struct list default_streams; /* that one, and one for each thread that has asked */
+};
+
+/* NULL where the ordinal is out of range. */
+struct device *cushim_mock_device(int ordinal);
+struct device *cushim_mock_physical_device(int physical);
+int cushim_mock_device_attribute(const struct device *device, int attribute);
+CUresult cushim_mock_discover_devices(void);
+/* This thread's context, if it is alive. */
+CUresult cushim_mock_current_alive(struct context **context);
+/* This thread's context, if it is alive and has not faulted. */
+CUresult cushim_mock_current(struct context **context);
+/* The same for a context that the caller names. */
+CUresult cushim_mock_context(CUcontext handle, struct context **context);
+void cushim_mock_free_contexts(void);
+
+/* ---- State ---- */
+
+enum phase {
+    PHASE_LOADED,
+    PHASE_READY,
+    PHASE_FORKED,
+    PHASE_EXITED
+};
+
+struct mock_state {
+    enum phase phase;
+    cushim_mock_config config; /* with the defaults filled in */
+    char config_error[sizeof(((struct settings *)0)->error) + 32];
+    struct device devices[CUSHIM_MOCK_MAX_DEVICES];
+    int device_count;
+    uint64_t calls, last_id;
+    bool resetting;
+};
+
+struct thread_state {
+    uint64_t epoch, id;
+    const struct entry *entry; /* the call in progress */
+    CUresult planned_result;   /* what that call is to give, whatever it does */
+    bool in_callback;
+    CUstreamCaptureMode capture_mode;
+    size_t depth;
+    struct context *stack[CONTEXT_STACK_DEPTH];
+};
+
+extern struct mock_state cushim_mock_state;
+extern _Thread_local struct thread_state cushim_mock_thread;
+
+/* For the mock's own controls. The first one reads CUSHIM_MOCK. */
+void cushim_mock_lock(void);
+void cushim_mock_unlock(void);
+/* Drops the lock until something changes. */
+void cushim_mock_wait(void);
+/* The same until a time of cushim_mock_now. False once that has passed. */
+bool cushim_mock_wait_until(uint64_t deadline);
+void cushim_mock_notify(void);
+uint64_t cushim_mock_now(void); /* nanoseconds */
+#define MILLISECOND ((uint64_t)1000000)
+
+/* Runs a function on a thread of its own, with the lock held. */
+bool cushim_mock_spawn(void (*function)(void *), void *data);
+/* Runs the user's function as the driver would: without the lock, and barred from the driver. */
+void cushim_mock_call_back(void (*function)(void *), void *data);
+void cushim_mock_join_threads(bool all);
+void cushim_mock_forget_threads(void);
+void cushim_mock_shut_down_at_exit(void);
+
+/* ---- Counting, failing, tracing and logging calls ---- */
+
+bool cushim_mock_is_call_name(const char *name);
+void cushim_mock_plan_failure(const char *name, unsigned nth, int result);
+bool cushim_mock_open_trace(const char *path);
+__attribute__((format(printf, 1, 2))) void cushim_mock_trace(const char *format, ...);
+void cushim_mock_reset_calls(void);
+
+const char *cushim_mock_result_name(CUresult result); /* NULL for an unknown one */
+/* Adds a line to the driver's error log, and returns the result. */
+__attribute__((format(printf, 2, 3))) CUresult cushim_mock_log(CUresult result, const char *format, ...);
+void cushim_mock_reset_log(void);

@@ -1,0 +1,74 @@
+/* Memory that other processes can map. The files have no name, so nothing is left when their last user dies. */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "allocation.h"
+
+#define LABEL_MAGIC UINT64_C(0x316b636f6d756321)
+#define LABEL_ROOM (64 * KIB) /* a whole number of pages on every system */
+
+int cushim_mock_create_descriptor(enum descriptor_kind kind, size_t size, int physical_device)
+{
+    struct label label = {LABEL_MAGIC, kind, size, (uint64_t)physical_device, cushim_mock_now(), 0, 0};
+    if (size > SIZE_MAX / 4)
+        return -1;
+    off_t place = (off_t)round_up(size, LABEL_ROOM);
+    int fd = memfd_create("cushim-mock", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0)
+        return -1;
+    if (ftruncate(fd, place + (off_t)LABEL_ROOM) != 0 || pwrite(fd, &label, sizeof label, place) != sizeof label) {
+        close(fd);
+        return -1;
+    }
+    /* A peer that shortened the file would crash whoever has it mapped. */
+    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW);
+    return fd;
+}
+
+bool cushim_mock_read_label(int fd, struct label *label)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size < (off_t)LABEL_ROOM)
+        return false;
+    size_t place = (size_t)status.st_size - LABEL_ROOM;
+    return pread(fd, label, sizeof *label, (off_t)place) == sizeof *label && label->magic == LABEL_MAGIC &&
+           label->size <= place && round_up(label->size, LABEL_ROOM) == place;
+}
+
+uintptr_t cushim_mock_map_descriptor(int fd, size_t offset, size_t size)
+{
+    size_t lead = offset % (size_t)sysconf(_SC_PAGESIZE);
+    void *mapped = mmap(NULL, size + lead, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)(offset - lead));
+    return mapped == MAP_FAILED ? 0 : (uintptr_t)mapped + lead;
+}
+
+struct counter *cushim_mock_open_counter(int fd)
+{
+    struct counter *counter = malloc(sizeof *counter);
+    uintptr_t label = counter ? cushim_mock_map_descriptor(fd, 0, sizeof(struct label)) : 0;
+    if (!label) {
+        free(counter);
+        return NULL;
+    }
+    *counter = (struct counter){(struct label *)label, 1};
+    return counter;
+}
+
+void cushim_mock_release_counter(struct counter *counter)
+{
+    if (counter && --counter->references == 0) {
+        cushim_mock_unmap((uintptr_t)counter->label, sizeof(struct label));
+        free(counter);
+    }
+}
+
+void cushim_mock_raise_counter(struct label *label, uint64_t value)
+{
+    if (label->kind == DESCRIPTOR_BINARY)
+        value = 1;
+    uint64_t seen = atomic_load(&label->reached);
+    while (seen < value && !atomic_compare_exchange_weak(&label->reached, &seen, value))
+        continue;
+}

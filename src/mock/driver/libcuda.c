@@ -1,0 +1,43 @@
+/* The mock as libcuda.so.1: the cu* names, which the library behind cushim-mock.pc must not define. */
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "mock/entries.h"
+
+/* A test that links the mock has a copy of its own. Calls go there, so that the process has one mock to inspect. */
+static const cushim_symbol *choose_copy(void)
+{
+    const cushim_symbol *own = cushim_mock_all_symbols();
+    const cushim_symbol *(*linked)(void) = NULL;
+    void *address = dlsym(RTLD_DEFAULT, "cushim_mock_all_symbols");
+    memcpy(&linked, &address, sizeof linked);
+    if (!linked) {
+        (void)dlerror();
+        return own;
+    }
+    const cushim_symbol *other = linked();
+    for (int i = 0; i < ENTRY_COUNT; i++) {
+        if (!other[i].name || strcmp(other[i].name, own[i].name) != 0)
+            return own; /* built from other headers */
+    }
+    return other;
+}
+
+static cushim_function route_for_entry(int entry)
+{
+    static _Atomic(const cushim_symbol *) chosen;
+    const cushim_symbol *symbols = atomic_load(&chosen);
+    if (!symbols) {
+        symbols = choose_copy();
+        atomic_store(&chosen, symbols);
+    }
+    return symbols[entry].function;
+}
+
+#define CUSHIM_ENTRY(name, base, since, per_thread, parameters, arguments)                                            \
+    CUSHIM_MOCK_API CUresult name parameters                                                                          \
+    {                                                                                                                 \
+        return ((__typeof__(name) *)route_for_entry(ENTRY_##name))arguments; /* NOLINT(bugprone-macro-parentheses) */ \
+    }
+#include "entry_points.inc"

@@ -1,0 +1,398 @@
+/* The shape of a graph: its nodes and edges. */
+#include "graph.h"
+
+void cushim_mock_free_action(struct action action)
+{
+    cushim_mock_free_work(action.work);
+    cushim_mock_delete(action.child);
+}
+
+void cushim_mock_set_action(struct node *node, struct action action)
+{
+    cushim_mock_free_action(node->action);
+    free(node->args);
+    node->args = NULL;
+    node->action = action;
+}
+
+static void destroy_node(void *pointer)
+{
+    struct node *node = pointer;
+    cushim_mock_set_action(node, (struct action){0});
+    cushim_mock_list_clear(&node->dependencies);
+    free(node);
+}
+
+static void destroy_graph(void *pointer)
+{
+    struct graph *graph = pointer;
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        cushim_mock_delete(cushim_mock_node_at(&graph->nodes, i));
+    cushim_mock_list_clear(&graph->nodes);
+    cushim_mock_release_holdings(graph);
+    free(graph);
+}
+
+struct graph *cushim_mock_new_graph(void)
+{
+    return cushim_mock_new(KIND_GRAPH, sizeof(struct graph), NULL, destroy_graph);
+}
+
+CUresult cushim_mock_graph(CUgraph handle, struct graph **graph)
+{
+    ARGUMENT(*graph = cushim_mock_find(KIND_GRAPH, handle));
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_node(CUgraphNode handle, struct node **node)
+{
+    ARGUMENT(*node = cushim_mock_find(KIND_NODE, handle));
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_node_of_type(CUgraphNode handle, CUgraphNodeType type, struct node **node)
+{
+    TRY(cushim_mock_node(handle, node));
+    ARGUMENT((*node)->action.type == type);
+    return CUDA_SUCCESS;
+}
+
+struct node *cushim_mock_node_at(const struct list *nodes, size_t index)
+{
+    return cushim_mock_find(KIND_NODE, nodes->items[index]);
+}
+
+struct node *cushim_mock_clone_of(const struct graph *clone, CUgraphNode original)
+{
+    for (size_t i = 0; original && i < clone->nodes.count; i++) {
+        if (cushim_mock_node_at(&clone->nodes, i)->original == original)
+            return cushim_mock_node_at(&clone->nodes, i);
+    }
+    return NULL;
+}
+
+bool cushim_mock_has_memory_nodes(const struct graph *graph)
+{
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        CUgraphNodeType type = cushim_mock_node_at(&graph->nodes, i)->action.type;
+        if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC || type == CU_GRAPH_NODE_TYPE_MEM_FREE)
+            return true;
+    }
+    return false;
+}
+
+static struct node *new_node(struct graph *graph)
+{
+    struct node *node = cushim_mock_new(KIND_NODE, sizeof *node, NULL, destroy_node);
+    if (!node || !cushim_mock_list_add(&graph->nodes, node->object.handle)) {
+        cushim_mock_delete(node);
+        return NULL;
+    }
+    node->object.internal = true;
+    node->graph = graph;
+    return node;
+}
+
+static CUresult link_node(CUgraph graph_handle, const CUgraphNode *dependencies, size_t count, struct node **node)
+{
+    struct graph *graph;
+    TRY(cushim_mock_graph(graph_handle, &graph));
+    ARGUMENT(dependencies || !count);
+    for (size_t i = 0; i < count; i++) {
+        TRY(cushim_mock_node(dependencies[i], node));
+        ARGUMENT((*node)->graph == graph &&
+                 !cushim_mock_list_has(&(struct list){(void **)dependencies, i, i}, dependencies[i]));
+    }
+    ALLOCATED(*node = new_node(graph));
+    if (cushim_mock_list_merge(&(*node)->dependencies, &(struct list){(void **)dependencies, count, count}))
+        return CUDA_SUCCESS;
+    graph->nodes.count--;
+    cushim_mock_delete(*node);
+    return CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cushim_mock_add_node(CUgraphNode *handle, CUgraph graph, const CUgraphNode *dependencies, size_t count,
+                              struct action action)
+{
+    struct node *node = NULL;
+    CUresult result = handle ? link_node(graph, dependencies, count, &node) : CUDA_ERROR_INVALID_VALUE;
+    if (result != CUDA_SUCCESS) {
+        cushim_mock_free_action(action);
+        return result;
+    }
+    node->action = action;
+    *handle = node->object.handle;
+    return CUDA_SUCCESS;
+}
+
+static bool copy_nodes(struct graph *clone, const struct graph *graph)
+{
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *original = cushim_mock_node_at(&graph->nodes, i), *node = new_node(clone);
+        if (!node)
+            return false;
+        original->index = i;
+        node->original = original->object.handle;
+        node->action = original->action;
+        node->action.work = original->action.work ? cushim_mock_clone_work(original->action.work) : NULL;
+        node->action.child = original->action.child ? cushim_mock_clone_graph(original->action.child) : NULL;
+        if (!node->action.work != !original->action.work || !node->action.child != !original->action.child)
+            return false;
+    }
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct list *dependencies = &cushim_mock_node_at(&graph->nodes, i)->dependencies;
+        for (size_t j = 0; j < dependencies->count; j++) {
+            if (!cushim_mock_list_add(&cushim_mock_node_at(&clone->nodes, i)->dependencies,
+                                      clone->nodes.items[cushim_mock_node_at(dependencies, j)->index]))
+                return false;
+        }
+    }
+    return true;
+}
+
+struct graph *cushim_mock_clone_graph(const struct graph *graph)
+{
+    struct graph *clone = cushim_mock_new_graph();
+    if (!clone || !copy_nodes(clone, graph) || !cushim_mock_copy_holdings(clone, graph)) {
+        cushim_mock_delete(clone);
+        return NULL;
+    }
+    clone->object.internal = true;
+    return clone;
+}
+
+CUresult cushim_mock_cuGraphCreate(CUgraph *handle, unsigned flags)
+{
+    ARGUMENT(handle && flags == 0);
+    const struct graph *graph = cushim_mock_new_graph();
+    ALLOCATED(graph);
+    *handle = graph->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuGraphDestroy(CUgraph handle)
+{
+    struct graph *graph;
+    TRY(cushim_mock_graph(handle, &graph));
+    ARGUMENT(!graph->object.internal);
+    REQUIRE(!graph->capturing, CUDA_ERROR_ILLEGAL_STATE);
+    cushim_mock_delete(graph);
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuGraphClone(CUgraph *handle, CUgraph original)
+{
+    struct graph *graph;
+    ARGUMENT(handle);
+    TRY(cushim_mock_graph(original, &graph));
+    REQUIRE(!cushim_mock_has_memory_nodes(graph), CUDA_ERROR_NOT_SUPPORTED);
+    ALLOCATED(graph = cushim_mock_clone_graph(graph));
+    graph->object.internal = false;
+    *handle = graph->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuGraphNodeFindInClone(CUgraphNode *handle, CUgraphNode original, CUgraph clone)
+{
+    struct graph *graph;
+    TRY(cushim_mock_graph(clone, &graph));
+    const struct node *node = cushim_mock_clone_of(graph, original);
+    ARGUMENT(handle && node);
+    *handle = node->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuGraphDestroyNode(CUgraphNode handle)
+{
+    struct node *node;
+    TRY(cushim_mock_node(handle, &node));
+    REQUIRE(!cushim_mock_has_memory_nodes(node->graph), CUDA_ERROR_NOT_SUPPORTED);
+    struct list *nodes = &node->graph->nodes;
+    cushim_mock_list_remove(nodes, handle);
+    for (size_t i = 0; i < nodes->count; i++)
+        cushim_mock_list_remove(&cushim_mock_node_at(nodes, i)->dependencies, handle);
+    cushim_mock_delete(node);
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuGraphNodeGetType(CUgraphNode handle, CUgraphNodeType *type)
+{
+    struct node *node;
+    TRY(cushim_mock_node(handle, &node));
+    ARGUMENT(type);
+    *type = node->action.type;
+    return CUDA_SUCCESS;
+}
+
+/* With no array the caller gets the count. With one, as many nodes as fit, and then NULLs. */
+struct listing {
+    CUgraphNode *nodes;
+    size_t room, count;
+};
+
+static void list_node(struct listing *listing, CUgraphNode node)
+{
+    if (!listing->nodes)
+        listing->count++;
+    else if (listing->count < listing->room)
+        listing->nodes[listing->count++] = node;
+}
+
+static CUresult end_listing(const struct listing *listing, size_t *count)
+{
+    for (size_t i = listing->count; listing->nodes && i < listing->room; i++)
+        listing->nodes[i] = NULL;
+    *count = listing->count;
+    return CUDA_SUCCESS;
+}
+
+static CUresult list_where(const struct list *candidates, bool (*wanted)(const struct node *, CUgraphNode),
+                           CUgraphNode other, CUgraphNode *nodes, size_t *count)
+{
+    ARGUMENT(count && (!nodes || *count));
+    struct listing listing = {nodes, nodes ? *count : 0, 0};
+    for (size_t i = 0; i < candidates->count; i++) {
+        if (!wanted || wanted(cushim_mock_node_at(candidates, i), other))
+            list_node(&listing, candidates->items[i]);
+    }
+    return end_listing(&listing, count);
+}
+
+static bool is_root(const struct node *node, CUgraphNode unused)
+{
+    (void)unused;
+    return !node->dependencies.count;
+}
+
+static bool depends_on(const struct node *node, CUgraphNode other)
+{
+    return cushim_mock_list_has(&node->dependencies, other);
+}
+
+CUresult cushim_mock_cuGraphGetNodes(CUgraph handle, CUgraphNode *nodes, size_t *count)
+{
+    struct graph *graph;
+    TRY(cushim_mock_graph(handle, &graph));
+    return list_where(&graph->nodes, NULL, NULL, nodes, count);
+}
+
+CUresult cushim_mock_cuGraphGetRootNodes(CUgraph handle, CUgraphNode *nodes, size_t *count)
+{
+    struct graph *graph;
+    TRY(cushim_mock_graph(handle, &graph));
+    return list_where(&graph->nodes, is_root, NULL, nodes, count);
+}
+
+CUresult cushim_mock_cuGraphNodeGetDependencies(CUgraphNode handle, CUgraphNode *nodes, size_t *count)
+{
+    struct node *node;
+    TRY(cushim_mock_node(handle, &node));
+    return list_where(&node->dependencies, NULL, NULL, nodes, count);
+}
+
+CUresult cushim_mock_cuGraphNodeGetDependentNodes(CUgraphNode handle, CUgraphNode *nodes, size_t *count)
+{
+    struct node *node;
+    TRY(cushim_mock_node(handle, &node));
+    return list_where(&node->graph->nodes, depends_on, handle, nodes, count);
+}
+
+CUresult cushim_mock_cuGraphGetEdges(CUgraph handle, CUgraphNode *from, CUgraphNode *to, size_t *count)
+{
+    struct graph *graph;
+    TRY(cushim_mock_graph(handle, &graph));
+    ARGUMENT(count && !from == !to && (!from || *count));
+    struct listing sources = {from, from ? *count : 0, 0}, targets = {to, sources.room, 0};
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct node *node = cushim_mock_node_at(&graph->nodes, i);
+        for (size_t j = 0; j < node->dependencies.count; j++) {
+            list_node(&sources, node->dependencies.items[j]);
+            list_node(&targets, node->object.handle);
+        }
+    }
+    end_listing(&sources, count);
+    return end_listing(&targets, count);
+}
+
+static CUresult change_edges(CUgraph handle, const CUgraphNode *from, const CUgraphNode *to, size_t count, bool add)
+{
+    struct graph *graph;
+    struct node *source, *target;
+    TRY(cushim_mock_graph(handle, &graph));
+    ARGUMENT(!count || (from && to));
+    REQUIRE(add || !count || !cushim_mock_has_memory_nodes(graph), CUDA_ERROR_NOT_SUPPORTED);
+    for (size_t i = 0; i < count; i++) {
+        TRY(cushim_mock_node(from[i], &source));
+        TRY(cushim_mock_node(to[i], &target));
+        ARGUMENT(source->graph == graph && target->graph == graph && source != target);
+        ARGUMENT(depends_on(target, from[i]) != add);
+        if (add)
+            ALLOCATED(cushim_mock_list_add(&target->dependencies, from[i]));
+        else
+            cushim_mock_list_remove(&target->dependencies, from[i]);
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuGraphAddDependencies(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, size_t count)
+{
+    return change_edges(graph, from, to, count, true);
+}
+
+CUresult cushim_mock_cuGraphRemoveDependencies(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
+                                               size_t count)
+{
+    return change_edges(graph, from, to, count, false);
+}
+
+#if CUDA_VERSION >= 12030
+CUresult cushim_mock_require_plain_edges(const CUgraphEdgeData *edges, size_t count)
+{
+    for (size_t i = 0; edges && i < count; i++)
+        REQUIRE(!edges[i].from_port && !edges[i].to_port && !edges[i].type, CUDA_ERROR_NOT_SUPPORTED);
+    return CUDA_SUCCESS;
+}
+
+static CUresult describe_edges(const CUgraphNode *nodes, CUgraphEdgeData *edges, const size_t *count)
+{
+    ARGUMENT(count && (nodes || !edges));
+    if (edges)
+        memset(edges, 0, *count * sizeof *edges);
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuGraphGetEdges_v2(CUgraph graph, CUgraphNode *from, CUgraphNode *to, CUgraphEdgeData *edges,
+                                        size_t *count)
+{
+    TRY(describe_edges(from, edges, count));
+    return cushim_mock_cuGraphGetEdges(graph, from, to, count);
+}
+
+CUresult cushim_mock_cuGraphNodeGetDependencies_v2(CUgraphNode node, CUgraphNode *nodes, CUgraphEdgeData *edges,
+                                                   size_t *count)
+{
+    TRY(describe_edges(nodes, edges, count));
+    return cushim_mock_cuGraphNodeGetDependencies(node, nodes, count);
+}
+
+CUresult cushim_mock_cuGraphNodeGetDependentNodes_v2(CUgraphNode node, CUgraphNode *nodes, CUgraphEdgeData *edges,
+                                                     size_t *count)
+{
+    TRY(describe_edges(nodes, edges, count));
+    return cushim_mock_cuGraphNodeGetDependentNodes(node, nodes, count);
+}
+
+CUresult cushim_mock_cuGraphAddDependencies_v2(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
+                                               const CUgraphEdgeData *edges, size_t count)
+{
+    TRY(cushim_mock_require_plain_edges(edges, count));
+    return change_edges(graph, from, to, count, true);
+}
+
+CUresult cushim_mock_cuGraphRemoveDependencies_v2(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
+                                                  const CUgraphEdgeData *edges, size_t count)
+{
+    TRY(cushim_mock_require_plain_edges(edges, count));
+    return change_edges(graph, from, to, count, false);
+}
+#endif

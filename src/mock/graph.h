@@ -1,0 +1,97 @@
+/* Graphs, capture and user objects. Lists of nodes hold handles. */
+#pragma once
+
+#include "work.h"
+
+struct graph {
+    struct object object;
+    struct list nodes;
+    struct list holdings; /* of user objects */
+    bool capturing;
+    CUgraphExec executable; /* its latest */
+};
+
+/* What a node does. It owns the work and the child. */
+struct action {
+    CUgraphNodeType type;
+    struct work *work;
+    CUevent event;
+    struct graph *child;
+    CUDA_MEMCPY3D copy; /* as the user gave it */
+};
+
+struct node {
+    struct object object;
+    struct graph *graph;
+    struct list dependencies;
+    struct action action;
+    CUgraphNode original;
+    bool disabled;
+    bool visited; /* these two are scratch for a walk of the graph */
+    size_t index;
+    void **args; /* for cuGraphKernelNodeGetParams */
+};
+
+struct graph *cushim_mock_new_graph(void);
+/* The clone is internal. */
+struct graph *cushim_mock_clone_graph(const struct graph *graph);
+CUresult cushim_mock_graph(CUgraph handle, struct graph **graph);
+CUresult cushim_mock_node(CUgraphNode handle, struct node **node);
+CUresult cushim_mock_node_of_type(CUgraphNode handle, CUgraphNodeType type, struct node **node);
+struct node *cushim_mock_node_at(const struct list *nodes, size_t index);
+struct node *cushim_mock_clone_of(const struct graph *clone, CUgraphNode original);
+bool cushim_mock_has_memory_nodes(const struct graph *graph);
+/* These take the action, even on failure. */
+CUresult cushim_mock_add_node(CUgraphNode *handle, CUgraph graph, const CUgraphNode *dependencies, size_t count,
+                              struct action action);
+void cushim_mock_set_action(struct node *node, struct action action);
+void cushim_mock_free_action(struct action action);
+CUresult cushim_mock_allocation_action(struct device *device, size_t size, CUdeviceptr *address, struct action *action);
+CUresult cushim_mock_free_node_action(CUdeviceptr address, struct action *action);
+/* The node of an executable graph that came from this one. */
+CUresult cushim_mock_executable_node(CUgraphExec executable, CUgraphNode original, struct node **node);
+#if CUDA_VERSION >= 12030
+/* Only ordinary dependencies are modelled. */
+CUresult cushim_mock_require_plain_edges(const CUgraphEdgeData *edges, size_t count);
+#endif
+
+/* ---- Capture ---- */
+
+struct capture {
+    uint64_t id, thread;
+    CUstreamCaptureMode mode;
+    CUgraph graph;
+    bool owns_graph, invalid;
+    struct stream *origin;
+    struct list streams;
+};
+
+/* Invalidates the capture, and gives the result. */
+CUresult cushim_mock_invalidate(struct capture *capture, CUresult result);
+/* For a call that might synchronise: refused while a capture that is not relaxed could be upset by it. */
+CUresult cushim_mock_refuse_unsafe_call(void);
+CUresult cushim_mock_refuse_context_capture(const struct context *context);
+/* The legacy stream cannot be used while a stream that it would wait for is capturing. */
+CUresult cushim_mock_refuse_implicit(const struct stream *stream, bool invalidate);
+/* For a call that cannot be captured. */
+CUresult cushim_mock_refuse_capture(const struct stream *stream);
+struct capture *cushim_mock_capture_with_id(uint64_t id);
+CUresult cushim_mock_capture_action(struct stream *stream, struct action action);
+CUresult cushim_mock_capture_work(struct stream *stream, struct work *work);
+CUresult cushim_mock_capture_wait(struct stream *stream, const struct event *event);
+void cushim_mock_leave_capture(struct stream *stream);
+
+/* ---- User objects ---- */
+
+struct holding {
+    CUuserObject object;
+    uint64_t count;
+};
+
+void cushim_mock_retain_object(CUuserObject object, uint64_t count);
+void cushim_mock_release_object(CUuserObject object, uint64_t count);
+/* Gives the destructors that this call set off a moment to finish. */
+void cushim_mock_await_destructors(void);
+void cushim_mock_forget_destructors(void); /* those on a thread that a fork left behind */
+bool cushim_mock_copy_holdings(struct graph *to, const struct graph *from);
+void cushim_mock_release_holdings(struct graph *graph);

@@ -1,0 +1,30 @@
+/* The text form of the mock's configuration, as CUSHIM_MOCK holds it. */
+#pragma once
+
+#include <cushim/mock.h>
+
+enum {
+    SETTINGS_MAX_LENGTH = 16384, /* longer text is refused unread */
+    SETTINGS_MAX_PATH = 4096,
+    MAX_FAILURES = 16,
+    MAX_CALL_NAME = 96,
+    OLDEST_DRIVER = 11000,
+    NEWEST_DRIVER = 99990
+};
+
+struct failure {
+    char name[MAX_CALL_NAME]; /* empty matches every call */
+    unsigned nth;
+    int result;
+};
+
+struct settings {
+    cushim_mock_config config;
+    struct failure failures[MAX_FAILURES];
+    size_t failure_count;
+    char kernels[SETTINGS_MAX_PATH], trace[SETTINGS_MAX_PATH];
+    char error[256]; /* empty where the text was right */
+};
+
+/* A pure function. On failure only the error is set. */
+bool cushim_mock_parse_settings(const char *text, size_t length, struct settings *settings);

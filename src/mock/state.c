@@ -1,0 +1,235 @@
+/* The lock, and the mock's life: configuration, reset, fork and exit. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <time.h>
+
+#include "graph.h"
+#include "module.h"
+
+_Static_assert(sizeof(cushim_mock_config) == 64, "the size is part of the ABI");
+
+#define DEFAULT_MEMORY ((size_t)143156 * MIB)
+#define DEFAULT_VERSION (CUDA_VERSION > 13000 ? CUDA_VERSION : 13000)
+
+struct mock_state cushim_mock_state;
+_Thread_local struct thread_state cushim_mock_thread;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed;
+static pthread_once_t prepared = PTHREAD_ONCE_INIT;
+static uint64_t epoch; /* counts resets; 0 until the mock is configured */
+
+static void create_condition(void)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+static void before_fork(void)
+{
+    pthread_mutex_lock(&lock);
+    cushim_mock_join_threads(false);
+}
+
+static void in_forked_child(void)
+{
+    if (cushim_mock_state.phase == PHASE_READY)
+        cushim_mock_state.phase = PHASE_FORKED;
+    create_condition();
+    cushim_mock_forget_threads();
+    cushim_mock_forget_bodies();
+    cushim_mock_forget_destructors();
+    pthread_mutex_unlock(&lock);
+}
+
+static void prepare(void)
+{
+    create_condition();
+    pthread_atfork(before_fork, cushim_mock_unlock, in_forked_child);
+}
+
+static void take_lock(void)
+{
+    pthread_once(&prepared, prepare);
+    pthread_mutex_lock(&lock);
+}
+
+static void tear_down(void)
+{
+    cushim_mock_state.resetting = true;
+    cushim_mock_join_threads(true);
+    cushim_mock_drop_work(NULL);
+    cushim_mock_free_contexts();
+    cushim_mock_reset_bodies();
+    cushim_mock_reset_calls();
+    cushim_mock_reset_log();
+    memset(&cushim_mock_state, 0, sizeof cushim_mock_state);
+    epoch++;
+}
+
+static const char *config_fault(const cushim_mock_config *config)
+{
+    static const unsigned char zeros[sizeof config->reserved];
+    if (config->devices < CUSHIM_MOCK_NO_DEVICES || config->devices > CUSHIM_MOCK_MAX_DEVICES)
+        return "devices must be from 0 to 64, or CUSHIM_MOCK_NO_DEVICES";
+    if (config->driver_version && (config->driver_version < OLDEST_DRIVER || config->driver_version > NEWEST_DRIVER))
+        return "driver_version must be from 11000 to 99990";
+    if (config->flags & ~(unsigned)CUSHIM_MOCK_NO_CONCURRENT_MANAGED)
+        return "flags has an unknown bit";
+    return memcmp(config->reserved, zeros, sizeof zeros) != 0 ? "reserved must be zero" : NULL;
+}
+
+static void start(const cushim_mock_config *wanted)
+{
+    tear_down();
+    cushim_mock_config *config = &cushim_mock_state.config;
+    const char *fault = wanted ? config_fault(wanted) : NULL;
+    if (fault)
+        snprintf(cushim_mock_state.config_error, sizeof cushim_mock_state.config_error, "cushim_mock_reset: %s", fault);
+    else if (wanted)
+        *config = *wanted;
+    config->devices = config->devices == CUSHIM_MOCK_NO_DEVICES ? 0 : config->devices ? config->devices : 1;
+    config->driver_version = config->driver_version ? config->driver_version : DEFAULT_VERSION;
+    config->memory = config->memory ? smaller(config->memory, SIZE_MAX / 2) : DEFAULT_MEMORY;
+}
+
+/* This runs without the lock, since a constructor in the library may call the mock. */
+static void *read_settings(const char *text, struct settings *settings)
+{
+    if (!cushim_mock_parse_settings(text, strnlen(text, SETTINGS_MAX_LENGTH + 1), settings) || !settings->kernels[0])
+        return NULL;
+    void *library = dlopen(settings->kernels, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        snprintf(settings->error, sizeof settings->error, "\"kernels\" cannot be loaded: %.200s", dlerror());
+    return library;
+}
+
+static bool apply_settings(struct settings *settings, void *library)
+{
+    start(&settings->config);
+    cushim_mock_use_body_library(library);
+    for (size_t i = 0; i < settings->failure_count; i++) {
+        const struct failure *failure = &settings->failures[i];
+        if (failure->name[0] && !cushim_mock_is_call_name(failure->name))
+            snprintf(settings->error, sizeof settings->error, "\"fail\" names \"%.95s\", which is no driver call",
+                     failure->name);
+        cushim_mock_plan_failure(failure->name, failure->nth, failure->result);
+    }
+    if (settings->trace[0] && !cushim_mock_open_trace(settings->trace))
+        snprintf(settings->error, sizeof settings->error, "\"trace\" cannot be written to %.150s: %.60s",
+                 settings->trace, strerror(errno));
+    if (!settings->error[0])
+        return true;
+    cushim_mock_plan_failure(NULL, 0, 0);
+    snprintf(cushim_mock_state.config_error, sizeof cushim_mock_state.config_error, "CUSHIM_MOCK: %s", settings->error);
+    return false;
+}
+
+/* Not inlined, so that only the first call pays for its large frame. */
+__attribute__((noinline)) static void configure_from_environment(void)
+{
+    static _Thread_local bool reading;
+    if (reading) {
+        start(NULL); /* a constructor of the kernels library got here: the settings follow when it is done */
+        return;
+    }
+    struct settings settings;
+    const char *text = getauxval(AT_SECURE) ? NULL : getenv("CUSHIM_MOCK");
+    reading = true;
+    pthread_mutex_unlock(&lock);
+    void *library = read_settings(text ? text : "", &settings);
+    pthread_mutex_lock(&lock);
+    reading = false;
+    if (!epoch || cushim_mock_thread.epoch)
+        apply_settings(&settings, library);
+}
+
+void cushim_mock_lock(void)
+{
+    take_lock();
+    if (!epoch)
+        configure_from_environment();
+    if (cushim_mock_thread.epoch != epoch) {
+        cushim_mock_thread.epoch = epoch;
+        cushim_mock_thread.id = ++cushim_mock_state.last_id;
+        cushim_mock_thread.depth = 0;
+        cushim_mock_thread.capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+    }
+}
+
+void cushim_mock_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+uint64_t cushim_mock_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 * MILLISECOND + (uint64_t)now.tv_nsec;
+}
+
+/* The driver's waits are no cancellation points, and a thread cancelled here would die with the lock. */
+static int wait_for_change(const struct timespec *deadline)
+{
+    int cancellation;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    int error = deadline ? pthread_cond_timedwait(&changed, &lock, deadline) : pthread_cond_wait(&changed, &lock);
+    pthread_setcancelstate(cancellation, NULL);
+    return error;
+}
+
+void cushim_mock_wait(void)
+{
+    wait_for_change(NULL);
+}
+
+bool cushim_mock_wait_until(uint64_t deadline)
+{
+    struct timespec time = {(time_t)(deadline / (1000 * MILLISECOND)), (long)(deadline % (1000 * MILLISECOND))};
+    return wait_for_change(&time) != ETIMEDOUT;
+}
+
+void cushim_mock_notify(void)
+{
+    pthread_cond_broadcast(&changed);
+}
+
+static void shut_down(void)
+{
+    cushim_mock_lock();
+    if (cushim_mock_state.phase == PHASE_READY) {
+        cushim_mock_state.phase = PHASE_EXITED;
+        cushim_mock_join_threads(false);
+    }
+    cushim_mock_unlock();
+}
+
+void cushim_mock_shut_down_at_exit(void)
+{
+    static bool registered;
+    if (!registered)
+        registered = atexit(shut_down) == 0;
+}
+
+void cushim_mock_reset(const cushim_mock_config *config)
+{
+    take_lock();
+    start(config);
+    cushim_mock_unlock();
+}
+
+bool cushim_mock_configure(const char *text)
+{
+    struct settings settings;
+    void *library = read_settings(text ? text : "", &settings);
+    take_lock();
+    bool applied = apply_settings(&settings, library);
+    cushim_mock_unlock();
+    return applied;
+}

@@ -1,0 +1,297 @@
+#include "allocation.h"
+#include "graph.h"
+
+/* Its queued work still runs, and keeps it allocated. */
+static void destroy_stream(void *pointer)
+{
+    cushim_mock_leave_capture(pointer);
+    cushim_mock_release_stream(pointer);
+}
+
+static CUresult new_stream(struct context *context, struct stream **stream)
+{
+    ALLOCATED(*stream = cushim_mock_new(KIND_STREAM, sizeof **stream, context, destroy_stream));
+    (*stream)->context = context;
+    (*stream)->references = 1;
+    (*stream)->id = ++cushim_mock_state.last_id;
+    (*stream)->policy.syncPolicy = CU_SYNC_POLICY_AUTO;
+    return CUDA_SUCCESS;
+}
+
+/* Thread 0 has the legacy stream. */
+static CUresult default_stream(uint64_t thread, struct stream **stream)
+{
+    struct context *context;
+    TRY(cushim_mock_current(&context));
+    for (size_t i = 0; i < context->default_streams.count; i++) {
+        *stream = context->default_streams.items[i];
+        if ((*stream)->thread == thread)
+            return CUDA_SUCCESS;
+    }
+    TRY(new_stream(context, stream));
+    TRY(cushim_mock_add_part(&context->default_streams, *stream));
+    (*stream)->thread = thread;
+    (*stream)->legacy = !thread;
+    if (!thread)
+        context->legacy_stream = *stream;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_stream(CUstream handle, struct stream **stream)
+{
+    if (handle == CU_STREAM_PER_THREAD || (!handle && cushim_mock_thread.entry->per_thread))
+        return default_stream(cushim_mock_thread.id, stream);
+    if (!handle || handle == CU_STREAM_LEGACY)
+        return default_stream(0, stream);
+    *stream = cushim_mock_find(KIND_STREAM, handle);
+    REQUIRE(*stream,
+            cushim_mock_is_kind(KIND_STREAM, handle) ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_ERROR_INVALID_HANDLE);
+    return (*stream)->context->fault;
+}
+
+CUresult cushim_mock_open_stream(CUstream handle, struct stream **stream)
+{
+    TRY(cushim_mock_stream(handle, stream));
+    REQUIRE(!(*stream)->capture || !(*stream)->capture->invalid, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+    return cushim_mock_refuse_implicit(*stream, true);
+}
+
+CUresult cushim_mock_open_paced(struct pace pace, struct stream **stream)
+{
+    TRY(cushim_mock_open_stream(pace.stream, stream));
+    return pace.async ? CUDA_SUCCESS : cushim_mock_refuse_capture(*stream);
+}
+
+CUresult cushim_mock_submit_paced(struct stream *stream, struct work *work, struct pace pace, bool wait,
+                                  uintptr_t target)
+{
+    TRY(cushim_mock_submit(stream, work));
+    if (stream->capture)
+        return CUDA_SUCCESS;
+    if (wait)
+        return cushim_mock_finish(cushim_mock_end_of(stream));
+    if (!pace.async) {
+        const struct memory *memory = cushim_mock_memory_at(target);
+        stream->last_plain = stream->submitted;
+        if (memory && (memory->shared || memory->kind == MEMORY_MAPPED))
+            stream->awaited = stream->submitted;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int priority)
+{
+    struct context *context;
+    struct stream *stream;
+    TRY(cushim_mock_current(&context));
+    ARGUMENT(handle && flags <= CU_STREAM_NON_BLOCKING);
+    TRY(new_stream(context, &stream));
+    stream->flags = flags;
+    stream->priority = priority > 0 ? 0 : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY : priority;
+    *handle = stream->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuStreamCreate(CUstream *handle, unsigned flags)
+{
+    return cushim_mock_cuStreamCreateWithPriority(handle, flags, 0);
+}
+
+CUresult cushim_mock_cuStreamDestroy_v2(CUstream handle)
+{
+    struct stream *stream;
+    HANDLE(handle && handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD);
+    TRY(cushim_mock_stream(handle, &stream));
+    cushim_mock_delete(stream);
+    return CUDA_SUCCESS;
+}
+
+static CUresult open_for_wait(CUstream handle, struct stream **stream)
+{
+    TRY(cushim_mock_stream(handle, stream));
+    TRY(cushim_mock_refuse_implicit(*stream, true));
+    TRY(cushim_mock_refuse_capture(*stream));
+    TRY(cushim_mock_refuse_unsafe_call());
+    return (*stream)->legacy ? cushim_mock_order_with_legacy(*stream) : CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuStreamSynchronize(CUstream handle)
+{
+    struct stream *stream;
+    TRY(open_for_wait(handle, &stream));
+    return cushim_mock_finish(cushim_mock_end_of(stream));
+}
+
+CUresult cushim_mock_poll(struct point point, bool again)
+{
+    if (cushim_mock_has_passed(point))
+        return CUDA_SUCCESS;
+    struct point held = {0};
+    cushim_mock_keep_point(&held, point);
+    if (again)
+        cushim_mock_hurry(point);
+    CUresult fault = point.stream->context->fault;
+    bool passed = cushim_mock_has_passed(point);
+    cushim_mock_release_stream(held.stream);
+    return fault ? fault : passed ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
+CUresult cushim_mock_cuStreamQuery(CUstream handle)
+{
+    struct stream *stream;
+    TRY(open_for_wait(handle, &stream));
+    bool again = stream->polled > stream->done;
+    stream->polled = stream->submitted;
+    return cushim_mock_poll(cushim_mock_end_of(stream), again);
+}
+
+CUresult cushim_mock_cuStreamGetFlags(CUstream handle, unsigned *flags)
+{
+    struct stream *stream;
+    TRY(cushim_mock_stream(handle, &stream));
+    ARGUMENT(flags);
+    *flags = stream->flags;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuStreamGetPriority(CUstream handle, int *priority)
+{
+    struct stream *stream;
+    TRY(cushim_mock_stream(handle, &stream));
+    ARGUMENT(priority);
+    *priority = stream->priority;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuStreamGetId(CUstream handle, unsigned long long *id)
+{
+    struct stream *stream;
+    TRY(cushim_mock_stream(handle, &stream));
+    ARGUMENT(id);
+    *id = stream->id;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuStreamGetCtx(CUstream handle, CUcontext *context)
+{
+    struct stream *stream;
+    TRY(cushim_mock_stream(handle, &stream));
+    ARGUMENT(context);
+    *context = stream->context->object.handle;
+    return CUDA_SUCCESS;
+}
+
+#if CUDA_VERSION >= 12050
+CUresult cushim_mock_cuStreamGetCtx_v2(CUstream handle, CUcontext *context, CUgreenCtx *green)
+{
+    if (green)
+        *green = NULL;
+    return cushim_mock_cuStreamGetCtx(handle, context);
+}
+#endif
+
+#if CUDA_VERSION >= 12080
+CUresult cushim_mock_cuStreamGetDevice(CUstream handle, CUdevice *device)
+{
+    struct stream *stream;
+    TRY(cushim_mock_stream(handle, &stream));
+    ARGUMENT(device);
+    *device = stream->context->device->ordinal;
+    return CUDA_SUCCESS;
+}
+#endif
+
+CUresult cushim_mock_cuStreamGetAttribute(CUstream handle, CUstreamAttrID attribute, CUstreamAttrValue *value)
+{
+    struct stream *stream;
+    TRY(cushim_mock_stream(handle, &stream));
+    ARGUMENT(value);
+    if (attribute == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW)
+        value->accessPolicyWindow = stream->window.accessPolicyWindow;
+    else if (attribute == CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY)
+        value->syncPolicy = stream->policy.syncPolicy;
+    else if (attribute == CU_LAUNCH_ATTRIBUTE_PRIORITY)
+        value->priority = stream->priority;
+    else
+        return CUDA_ERROR_INVALID_VALUE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuStreamSetAttribute(CUstream handle, CUstreamAttrID attribute, const CUstreamAttrValue *value)
+{
+    struct stream *stream;
+    TRY(cushim_mock_stream(handle, &stream));
+    ARGUMENT(value);
+    if (attribute == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW) {
+        stream->window.accessPolicyWindow = value->accessPolicyWindow;
+    } else if (attribute == CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY) {
+        ARGUMENT(value->syncPolicy >= CU_SYNC_POLICY_AUTO && value->syncPolicy <= CU_SYNC_POLICY_BLOCKING_SYNC);
+        stream->policy.syncPolicy = value->syncPolicy;
+    } else {
+        ARGUMENT(attribute == CU_LAUNCH_ATTRIBUTE_PRIORITY);
+        stream->priority = value->priority;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuStreamCopyAttributes(CUstream to_handle, CUstream from_handle)
+{
+    struct stream *to, *from;
+    TRY(cushim_mock_stream(to_handle, &to));
+    TRY(cushim_mock_stream(from_handle, &from));
+    to->window = from->window;
+    to->policy = from->policy;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuLaunchHostFunc(CUstream handle, CUhostFn function, void *data)
+{
+    struct stream *stream;
+    TRY(cushim_mock_open_stream(handle, &stream));
+    ARGUMENT(function);
+    return cushim_mock_submit(
+        stream, cushim_mock_new_work(&(struct work){.kind = WORK_HOST, .host = {.function = function, .data = data}}));
+}
+
+CUresult cushim_mock_cuStreamAddCallback(CUstream handle, CUstreamCallback callback, void *data, unsigned flags)
+{
+    struct stream *stream;
+    TRY(cushim_mock_open_stream(handle, &stream));
+    ARGUMENT(callback && flags == 0);
+    TRY(cushim_mock_refuse_capture(stream));
+    return cushim_mock_submit(
+        stream, cushim_mock_new_work(&(struct work){.kind = WORK_HOST, .host = {NULL, callback, handle, data}}));
+}
+
+static CUresult submit_value(CUstream handle, enum work_kind kind, CUdeviceptr address, uint64_t value, unsigned flags,
+                             unsigned size)
+{
+    struct stream *stream;
+    TRY(cushim_mock_open_stream(handle, &stream));
+    bool write = kind == WORK_WRITE_VALUE;
+    REQUIRE(write || !(flags & CU_STREAM_WAIT_VALUE_FLUSH), CUDA_ERROR_NOT_SUPPORTED);
+    ARGUMENT(flags <= (write ? (unsigned)CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER : (unsigned)CU_STREAM_WAIT_VALUE_NOR));
+    ARGUMENT(address % size == 0 && cushim_mock_can_reach(cushim_mock_memory_at(address), address, size, write));
+    return cushim_mock_submit(
+        stream, cushim_mock_new_work(&(struct work){.kind = kind, .value = {address, value, flags, size}}));
+}
+
+CUresult cushim_mock_cuStreamWaitValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags)
+{
+    return submit_value(stream, WORK_AWAIT_VALUE, address, value, flags, sizeof value);
+}
+
+CUresult cushim_mock_cuStreamWaitValue64_v2(CUstream stream, CUdeviceptr address, cuuint64_t value, unsigned flags)
+{
+    return submit_value(stream, WORK_AWAIT_VALUE, address, value, flags, sizeof value);
+}
+
+CUresult cushim_mock_cuStreamWriteValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags)
+{
+    return submit_value(stream, WORK_WRITE_VALUE, address, value, flags, sizeof value);
+}
+
+CUresult cushim_mock_cuStreamWriteValue64_v2(CUstream stream, CUdeviceptr address, cuuint64_t value, unsigned flags)
+{
+    return submit_value(stream, WORK_WRITE_VALUE, address, value, flags, sizeof value);
+}
