@@ -29,6 +29,8 @@ CUSHIM_API cushim_status cushim_event_wrap(cushim_device *device, struct CUevent
  *
  * On a capturing stream it only marks a place in the graph: no thread can wait for the event or time it until this
  * call records it again outside a capture.
+ *
+ * @retval CUSHIM_ERROR_PEER_GONE  the event is imported and pending, and its exporter has died
  */
 CUSHIM_API cushim_status cushim_event_record(cushim_event *event, cushim_stream stream);
 

@@ -101,24 +101,6 @@ cushim_status cushim_event_wrap(cushim_device *device, struct CUevent_st *native
     return status == CUSHIM_OK ? cushim_event_adopt(__func__, &draft, event) : status;
 }
 
-cushim_status cushim_event_record(cushim_event *event, cushim_stream stream)
-{
-    if (!event)
-        return cushim_fail_null(__func__, "the event");
-    bool capturing = false;
-    struct cushim_scope scope;
-    cushim_status status = cushim_enter(__func__, event->device, &scope);
-    if (status == CUSHIM_OK)
-        status = cushim_stream_capturing(__func__, stream, &capturing);
-    if (status == CUSHIM_OK)
-        status =
-            cushim_stream_explain(CUSHIM_CALL(__func__, cuEventRecord, event->native, stream), event->device, stream);
-    if (status == CUSHIM_OK)
-        atomic_store(&event->captured, capturing);
-    cushim_leave(&scope);
-    return status;
-}
-
 /* The event is asked after the exporter, which may have finished its work and then left. */
 static cushim_status check_exporter(const char *call, const cushim_event *event)
 {
@@ -132,15 +114,35 @@ static cushim_status check_exporter(const char *call, const cushim_event *event)
                        "destroy it");
 }
 
-/* A stream that waits for a dead exporter's event cannot be woken. */
+/* A stream that waits for a dead exporter's pending event, or records it, cannot be woken. */
 static cushim_status check_reachable(const char *call, const cushim_event *event)
 {
     if (!event->class->exporter_died || atomic_load(&event->captured))
         return CUSHIM_OK;
     struct cushim_scope scope = {0};
     cushim_status status = cushim_scope_relax(call, &scope);
-    if (status == CUSHIM_OK)
+    if (status == CUSHIM_OK && CU(cuEventQuery)(event->native) != CUDA_SUCCESS)
         status = check_exporter(call, event);
+    cushim_leave(&scope);
+    return status;
+}
+
+cushim_status cushim_event_record(cushim_event *event, cushim_stream stream)
+{
+    if (!event)
+        return cushim_fail_null(__func__, "the event");
+    bool capturing = false;
+    struct cushim_scope scope;
+    cushim_status status = cushim_enter(__func__, event->device, &scope);
+    if (status == CUSHIM_OK)
+        status = cushim_stream_capturing(__func__, stream, &capturing);
+    if (status == CUSHIM_OK)
+        status = check_reachable(__func__, event);
+    if (status == CUSHIM_OK)
+        status =
+            cushim_stream_explain(CUSHIM_CALL(__func__, cuEventRecord, event->native, stream), event->device, stream);
+    if (status == CUSHIM_OK)
+        atomic_store(&event->captured, capturing);
     cushim_leave(&scope);
     return status;
 }

@@ -45,10 +45,9 @@ static cushim_status map_range(const char *call, const unsigned char *raw, struc
     CUipcMemHandle handle;
     memcpy(&handle, raw, sizeof handle);
     CUdeviceptr base = 0;
-    /* The two differ in name only. */
-    CUresult result = CU_HAS(cuIpcOpenMemHandle_v2)
-                          ? CU(cuIpcOpenMemHandle_v2)(&base, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS)
-                          : CU(cuIpcOpenMemHandle)(&base, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    CUresult result = CU(cuIpcOpenMemHandle_v2)(&base, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    if (result == CUSHIM_RESULT_NEWER_DRIVER)
+        result = CU(cuIpcOpenMemHandle)(&base, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
     if (result != CUDA_SUCCESS)
         return cushim_import_fail_open(call, "cuIpcOpenMemHandle", result);
 
