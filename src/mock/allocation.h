@@ -93,8 +93,6 @@ const struct region *cushim_mock_region_in(uintptr_t start, size_t size);
 bool cushim_mock_can_reach(const struct memory *memory, uintptr_t address, size_t size, bool write);
 bool cushim_mock_is_host_memory(const struct memory *memory);
 bool cushim_mock_host_can_see(uintptr_t address);
-/* Frees it once its context has finished its work, as the driver does. */
-CUresult cushim_mock_free_when_idle(struct memory *memory);
 
 bool cushim_mock_charge(struct device *device, size_t size);
 void cushim_mock_refund(struct device *device, size_t size);
@@ -134,6 +132,7 @@ enum descriptor_kind {
     DESCRIPTOR_ALLOCATION = 1,
     DESCRIPTOR_FOREIGN_MEMORY,
     DESCRIPTOR_BLOCK,
+    DESCRIPTOR_POOL,
     DESCRIPTOR_EVENT,
     DESCRIPTOR_BINARY,
     DESCRIPTOR_TIMELINE
@@ -150,15 +149,20 @@ bool cushim_mock_read_label(int fd, struct label *label);
 uintptr_t cushim_mock_map_descriptor(int fd, size_t offset, size_t size);
 void cushim_mock_unmap(uintptr_t start, size_t size);
 
+/* Both use the 64 bytes of an IPC handle. */
+CUresult cushim_mock_export_memory(struct memory *memory, void *handle);
+CUresult cushim_mock_import_memory(const void *handle, struct context *context, struct memory **memory);
+
 /* A label, mapped so that processes can count in it. */
 struct counter {
     struct label *label;
     unsigned references;
+    bool binary;
 };
 
 struct counter *cushim_mock_open_counter(int fd);
 void cushim_mock_release_counter(struct counter *counter);
-void cushim_mock_raise_counter(struct label *label, uint64_t value);
+void cushim_mock_raise_counter(const struct counter *counter, uint64_t value);
 
 /* ---- Arrays ---- */
 

@@ -137,6 +137,9 @@ CUresult cushim_mock_create_mipmap(CUmipmappedArray *handle, const CUDA_ARRAY3D_
     struct mipmap *mipmap = cushim_mock_new(KIND_MIPMAP, sizeof *mipmap, context, destroy_mipmap);
     ALLOCATED(mipmap);
     CUresult result = add_levels(mipmap, *descriptor, levels);
+    /* Too many levels are cut short, except in memory that another API laid out. */
+    if (result == CUDA_SUCCESS && fd >= 0 && mipmap->level_count < levels)
+        result = CUDA_ERROR_INVALID_VALUE;
     if (result == CUDA_SUCCESS)
         result = add_storage(mipmap, fd, offset, limit);
     if (result == CUDA_SUCCESS)

@@ -77,11 +77,41 @@ static bool releases_something(const struct entry *entry)
     return false;
 }
 
-static bool needs_initialisation(int entry)
+/* These look at their arguments before they ask whether the driver is initialised, or never ask. */
+static bool checks_readiness_itself(int entry)
 {
-    return entry != ENTRY_cuInit && entry != ENTRY_cuDriverGetVersion && entry != ENTRY_cuGetErrorName &&
-           entry != ENTRY_cuGetErrorString && entry != ENTRY_cuGetProcAddress && entry != ENTRY_cuGetProcAddress_v2 &&
-           strncmp(cushim_mock_entries[entry].name, "cuLogs", 6) != 0;
+    static const char *const prefixes[] = {"cuInit",
+                                           "cuDriverGetVersion",
+                                           "cuGetError",
+                                           "cuGetProcAddress",
+                                           "cuLogs",
+                                           "cuUserObject",
+                                           "cuGraphRetainUserObject",
+                                           "cuGraphReleaseUserObject",
+                                           "cuGraphAddEmptyNode",
+                                           "cuGraphAddHostNode",
+                                           "cuCtxGetDevice",
+                                           "cuStreamCreate",
+                                           "cuStreamDestroy",
+                                           "cuEventQuery",
+                                           "cuEventSynchronize",
+                                           "cuEventElapsedTime",
+                                           "cuEventDestroy",
+                                           "cuIpcGetEventHandle",
+                                           "cuIpcGetMemHandle",
+                                           "cuFuncGetAttribute"};
+    for (size_t i = 0; i < COUNT(prefixes); i++) {
+        if (strncmp(cushim_mock_entries[entry].name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+CUresult cushim_mock_ready(void)
+{
+    if (cushim_mock_state.phase == PHASE_READY)
+        return cushim_mock_thread.in_callback ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS;
+    return cushim_mock_state.phase == PHASE_EXITED ? CUDA_ERROR_DEINITIALIZED : CUDA_ERROR_NOT_INITIALIZED;
 }
 
 bool cushim_mock_has_entry(const struct entry *entry)
@@ -92,11 +122,8 @@ bool cushim_mock_has_entry(const struct entry *entry)
 static CUresult admit(int entry)
 {
     REQUIRE(cushim_mock_has_entry(&cushim_mock_entries[entry]), NEEDS_NEWER_DRIVER);
-    if ((cushim_mock_state.phase == PHASE_READY && !cushim_mock_thread.in_callback) || !needs_initialisation(entry))
-        return CUDA_SUCCESS;
-    if (cushim_mock_state.phase == PHASE_READY)
-        return CUDA_ERROR_NOT_PERMITTED;
-    return cushim_mock_state.phase == PHASE_EXITED ? CUDA_ERROR_DEINITIALIZED : CUDA_ERROR_NOT_INITIALIZED;
+    CUresult ready = cushim_mock_ready();
+    return ready == CUDA_SUCCESS || checks_readiness_itself(entry) ? CUDA_SUCCESS : ready;
 }
 
 bool cushim_mock_enter(int entry, CUresult *result)

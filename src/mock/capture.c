@@ -33,6 +33,12 @@ CUresult cushim_mock_refuse_unsafe_call(void)
     return result;
 }
 
+CUresult cushim_mock_begin_unsafe_call(struct context **context)
+{
+    TRY(cushim_mock_current(context));
+    return cushim_mock_refuse_unsafe_call();
+}
+
 CUresult cushim_mock_refuse_context_capture(const struct context *context)
 {
     CUresult result = CUDA_SUCCESS;
@@ -295,7 +301,7 @@ CUresult cushim_mock_cuStreamUpdateCaptureDependencies(CUstream handle, CUgraphN
 
 CUresult cushim_mock_cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
 {
-    ARGUMENT(mode && (unsigned)*mode <= CU_STREAM_CAPTURE_MODE_RELAXED);
+    ARGUMENT(mode);
     CUstreamCaptureMode before = cushim_mock_thread.capture_mode;
     cushim_mock_thread.capture_mode = *mode;
     *mode = before;

@@ -10,21 +10,41 @@ enum {
 
 static struct context *top(void)
 {
+    if (cushim_mock_thread.deep_stack.count)
+        return cushim_mock_thread.deep_stack.items[cushim_mock_thread.deep_stack.count - 1];
     return cushim_mock_thread.depth ? cushim_mock_thread.stack[cushim_mock_thread.depth - 1] : NULL;
+}
+
+static void pop(void)
+{
+    if (cushim_mock_thread.deep_stack.count > 1)
+        cushim_mock_thread.deep_stack.count--;
+    else if (cushim_mock_thread.deep_stack.count)
+        cushim_mock_list_clear(&cushim_mock_thread.deep_stack);
+    else if (cushim_mock_thread.depth)
+        cushim_mock_thread.depth--;
 }
 
 static CUresult push(struct context *context)
 {
-    ALLOCATED(cushim_mock_thread.depth < CONTEXT_STACK_DEPTH);
-    cushim_mock_thread.stack[cushim_mock_thread.depth++] = context;
+    if (cushim_mock_thread.depth < USUAL_STACK_DEPTH)
+        cushim_mock_thread.stack[cushim_mock_thread.depth++] = context;
+    else
+        ALLOCATED(cushim_mock_list_add(&cushim_mock_thread.deep_stack, context));
     return CUDA_SUCCESS;
 }
 
 CUresult cushim_mock_current_alive(struct context **context)
 {
     *context = top();
+    TRY(cushim_mock_ready());
     REQUIRE(*context, CUDA_ERROR_INVALID_CONTEXT);
     return (*context)->active ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
+CUresult cushim_mock_current_if_any(void)
+{
+    return !top() || top()->active ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
 CUresult cushim_mock_current(struct context **context)
@@ -59,8 +79,10 @@ static bool flags_are_valid(unsigned flags)
 static struct context *new_context(struct device *device)
 {
     struct context *context = cushim_mock_new(KIND_CONTEXT, sizeof *context, NULL, free);
-    if (context)
+    if (context) {
         context->device = device;
+        context->object.internal = true;
+    }
     return context;
 }
 
@@ -121,8 +143,10 @@ CUresult cushim_mock_cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice ordina
     struct device *device = cushim_mock_device(ordinal);
     if (!device->primary)
         ALLOCATED(device->primary = new_context(device));
-    if (!device->primary->active)
+    if (!device->primary->active) {
+        TRY(device->fault);
         activate(device->primary, device->primary_flags);
+    }
     device->primary_references++;
     *handle = device->primary->object.handle;
     return CUDA_SUCCESS;
@@ -177,7 +201,7 @@ CUresult cushim_mock_cuCtxCreate_v2(CUcontext *handle, unsigned flags, CUdevice 
     ARGUMENT(handle);
     DEVICE(ordinal);
     ARGUMENT(flags_are_valid(flags));
-    ALLOCATED(cushim_mock_thread.depth < CONTEXT_STACK_DEPTH);
+    TRY(cushim_mock_device(ordinal)->fault);
     struct context *context = new_context(cushim_mock_device(ordinal));
     ALLOCATED(context);
     activate(context, flags);
@@ -210,7 +234,7 @@ CUresult cushim_mock_cuCtxDestroy_v2(CUcontext handle)
     REQUIRE(context && !is_primary(context) && context->active, CUDA_ERROR_INVALID_CONTEXT);
     deactivate(context);
     if (top() == context)
-        cushim_mock_thread.depth--;
+        pop();
     return CUDA_SUCCESS;
 }
 
@@ -227,7 +251,7 @@ CUresult cushim_mock_cuCtxPopCurrent_v2(CUcontext *handle)
     REQUIRE(top(), CUDA_ERROR_INVALID_CONTEXT);
     if (handle)
         *handle = top()->object.handle;
-    cushim_mock_thread.depth--;
+    pop();
     return CUDA_SUCCESS;
 }
 
@@ -235,8 +259,7 @@ CUresult cushim_mock_cuCtxSetCurrent(CUcontext handle)
 {
     struct context *context = cushim_mock_find(KIND_CONTEXT, handle);
     REQUIRE(context || !handle, CUDA_ERROR_INVALID_CONTEXT);
-    if (cushim_mock_thread.depth)
-        cushim_mock_thread.depth--;
+    pop();
     return context ? push(context) : CUDA_SUCCESS;
 }
 
@@ -247,12 +270,19 @@ CUresult cushim_mock_cuCtxGetCurrent(CUcontext *handle)
     return CUDA_SUCCESS;
 }
 
+/* This much is still known of a context that has been destroyed. */
+static CUresult describable(CUcontext handle, struct context **context)
+{
+    TRY(cushim_mock_ready());
+    *context = handle ? cushim_mock_find(KIND_CONTEXT, handle) : top();
+    return *context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
 static CUresult get_device(CUdevice *device, CUcontext handle)
 {
-    struct context *context = NULL;
-    CUresult result = named_or_current(handle, &context);
-    REQUIRE(context && context->active, result);
+    struct context *context;
     ARGUMENT(device);
+    TRY(describable(handle, &context));
     *device = context->device->ordinal;
     return CUDA_SUCCESS;
 }
@@ -290,7 +320,7 @@ CUresult cushim_mock_cuCtxSynchronize_v2(CUcontext handle)
 CUresult cushim_mock_cuCtxGetFlags(unsigned *flags)
 {
     struct context *context;
-    TRY(cushim_mock_current_alive(&context));
+    TRY(describable(NULL, &context));
     ARGUMENT(flags);
     *flags = context->flags | (is_primary(context) ? CU_CTX_MAP_HOST : 0);
     return CUDA_SUCCESS;
@@ -303,8 +333,7 @@ CUresult cushim_mock_cuCtxSetFlags(unsigned flags)
     TRY(cushim_mock_current(&context));
     ARGUMENT(flags_are_valid(flags));
     context->flags = flags;
-    if (is_primary(context))
-        context->device->primary_flags = flags;
+
     return CUDA_SUCCESS;
 }
 #endif
@@ -320,9 +349,13 @@ CUresult cushim_mock_cuCtxGetId(CUcontext handle, unsigned long long *id)
 
 CUresult cushim_mock_cuCtxGetApiVersion(CUcontext handle, unsigned *version)
 {
-    struct context *context = handle ? cushim_mock_find(KIND_CONTEXT, handle) : top();
+    struct context *context;
     ARGUMENT(version);
-    REQUIRE(context && context->active, CUDA_ERROR_INVALID_CONTEXT);
+    if (handle) {
+        TRY(describable(handle, &context));
+        REQUIRE(context->active, CUDA_ERROR_INVALID_CONTEXT);
+    }
+    TRY(named_or_current(handle, &context));
     *version = API_VERSION;
     return CUDA_SUCCESS;
 }

@@ -34,6 +34,7 @@ static size_t extent_of(const struct side *side, const struct copy *copy)
 static CUresult plan_array(struct end end, const struct copy *copy, struct side *side)
 {
     const struct array *array = cushim_mock_find(KIND_ARRAY, end.array);
+    ARGUMENT(end.array);
     HANDLE(array);
     const cushim_mock_surface *layout = &array->layout;
     ARGUMENT(fits(end.x, copy->width, layout->pitch) && fits(end.y, copy->height, layout->height) &&
@@ -49,10 +50,11 @@ static CUresult plan_side(struct end end, const struct copy *copy, bool write, s
     ARGUMENT(end.type >= CU_MEMORYTYPE_HOST && end.type <= CU_MEMORYTYPE_UNIFIED);
     if (end.type == CU_MEMORYTYPE_ARRAY)
         return plan_array(end, copy, side);
-    if (copy->height > 1 || copy->depth > 1)
-        ARGUMENT(fits(end.x, copy->width, end.pitch));
-    if (copy->depth > 1)
-        ARGUMENT(fits(end.y, copy->height, end.height));
+    /* A pitch or a height of 0 means that the rows or slices are packed. */
+    end.pitch = end.pitch ? end.pitch : copy->width;
+    end.height = end.height ? end.height : copy->height;
+    ARGUMENT(fits(copy->height > 1 || copy->depth > 1 ? end.x : 0, copy->width, end.pitch));
+    ARGUMENT(copy->depth == 1 || fits(end.y, copy->height, end.height));
     ARGUMENT(end.address);
     size_t slice_pitch = end.pitch * end.height;
     *side = (struct side){end.address + end.z * slice_pitch + end.y * end.pitch + end.x, end.pitch, slice_pitch, false,
@@ -83,7 +85,7 @@ static CUresult plan(struct end to, struct end from, struct copy *copy)
 
 CUresult cushim_mock_plan_copy(const CUDA_MEMCPY3D *params, struct copy *copy)
 {
-    ARGUMENT(params && !params->srcLOD && !params->dstLOD);
+    ARGUMENT(params);
     *copy = (struct copy){.width = params->WidthInBytes, .height = params->Height, .depth = params->Depth};
     return plan(END_OF(params, dst, params->dstZ, params->dstHeight),
                 END_OF(params, src, params->srcZ, params->srcHeight), copy);
@@ -131,6 +133,7 @@ static bool host_can_see(const struct side *side)
 static CUresult start_copy(struct end to, struct end from, struct copy copy, struct pace pace)
 {
     struct stream *stream;
+    TRY(cushim_mock_current_if_any());
     TRY(cushim_mock_open_paced(pace, &stream));
     TRY(plan(to, from, &copy));
     if (is_empty(&copy))
@@ -292,7 +295,7 @@ CUresult cushim_mock_cuMemcpy2DUnaligned_v2(const CUDA_MEMCPY2D *params)
 
 static CUresult copy_3d(const CUDA_MEMCPY3D *params, struct pace pace)
 {
-    ARGUMENT(params && !params->srcLOD && !params->dstLOD);
+    ARGUMENT(params);
     return start_copy(
         END_OF(params, dst, params->dstZ, params->dstHeight), END_OF(params, src, params->srcZ, params->srcHeight),
         (struct copy){.width = params->WidthInBytes, .height = params->Height, .depth = params->Depth}, pace);

@@ -49,6 +49,13 @@ static inline size_t larger(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+static inline bool is_zero(const void *bytes, size_t size)
+{
+    const unsigned char *first = bytes;
+    return !first[0] && memcmp(first, first + 1, size - 1) == 0;
+}
+#define ALL_ZERO(array) is_zero(array, sizeof(array))
+
 /* Whether size bytes from offset lie within limit, whatever overflows. */
 static inline bool fits(size_t offset, size_t size, size_t limit)
 {
@@ -132,13 +139,14 @@ enum {
     PROCESSOR_COUNT = 132,
     GREATEST_PRIORITY = -5,
     LIMIT_COUNT = 7,
-    CONTEXT_STACK_DEPTH = 256
+    USUAL_STACK_DEPTH = 64
 };
 
 struct device {
     int ordinal;
     int physical; /* its number before CUDA_VISIBLE_DEVICES */
     size_t used;
+    CUresult fault; /* after one, the process gets no new context on this GPU */
     struct context *primary;
     unsigned primary_references, primary_flags;
     struct pool *default_pool, *current_pool;
@@ -164,6 +172,10 @@ struct device *cushim_mock_device(int ordinal);
 struct device *cushim_mock_physical_device(int physical);
 int cushim_mock_device_attribute(const struct device *device, int attribute);
 CUresult cushim_mock_discover_devices(void);
+/* Whether the driver can be used: initialised, and neither forked nor shut down. */
+CUresult cushim_mock_ready(void);
+/* For a call that needs no context, but fails if this thread's has been destroyed. */
+CUresult cushim_mock_current_if_any(void);
 /* This thread's context, if it is alive. */
 CUresult cushim_mock_current_alive(struct context **context);
 /* This thread's context, if it is alive and has not faulted. */
@@ -198,7 +210,8 @@ struct thread_state {
     bool in_callback;
     CUstreamCaptureMode capture_mode;
     size_t depth;
-    struct context *stack[CONTEXT_STACK_DEPTH];
+    struct context *stack[USUAL_STACK_DEPTH];
+    struct list deep_stack; /* the rest, on the heap only while it is needed */
 };
 
 extern struct mock_state cushim_mock_state;

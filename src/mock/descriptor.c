@@ -46,13 +46,15 @@ uintptr_t cushim_mock_map_descriptor(int fd, size_t offset, size_t size)
 
 struct counter *cushim_mock_open_counter(int fd)
 {
-    struct counter *counter = malloc(sizeof *counter);
-    uintptr_t label = counter ? cushim_mock_map_descriptor(fd, 0, sizeof(struct label)) : 0;
+    struct label read;
+    struct counter *counter = cushim_mock_read_label(fd, &read) ? malloc(sizeof *counter) : NULL;
+    uintptr_t label =
+        counter ? cushim_mock_map_descriptor(fd, round_up(read.size, LABEL_ROOM), sizeof(struct label)) : 0;
     if (!label) {
         free(counter);
         return NULL;
     }
-    *counter = (struct counter){(struct label *)label, 1};
+    *counter = (struct counter){(struct label *)label, 1, read.kind == DESCRIPTOR_BINARY};
     return counter;
 }
 
@@ -64,9 +66,10 @@ void cushim_mock_release_counter(struct counter *counter)
     }
 }
 
-void cushim_mock_raise_counter(struct label *label, uint64_t value)
+void cushim_mock_raise_counter(const struct counter *counter, uint64_t value)
 {
-    if (label->kind == DESCRIPTOR_BINARY)
+    struct label *label = counter->label;
+    if (counter->binary)
         value = 1;
     uint64_t seen = atomic_load(&label->reached);
     while (seen < value && !atomic_compare_exchange_weak(&label->reached, &seen, value))

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core.h"
+#include "graph.h"
 
 enum {
     UUID_TEXT = 41
@@ -199,9 +200,9 @@ CUresult cushim_mock_cuDeviceGetP2PAttribute(int *value, CUdevice_P2PAttribute a
 CUresult cushim_mock_cuCtxEnablePeerAccess(CUcontext handle, unsigned flags)
 {
     struct context *context, *peer;
-    TRY(cushim_mock_current(&context));
-    ARGUMENT(flags == 0);
+    TRY(cushim_mock_begin_unsafe_call(&context));
     TRY(cushim_mock_context(handle, &peer));
+    ARGUMENT(flags == 0);
     REQUIRE(peer->device != context->device, CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);
     REQUIRE(!cushim_mock_list_has(&context->peers, peer), CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
     ALLOCATED(cushim_mock_list_add(&context->peers, peer));
@@ -211,7 +212,7 @@ CUresult cushim_mock_cuCtxEnablePeerAccess(CUcontext handle, unsigned flags)
 CUresult cushim_mock_cuCtxDisablePeerAccess(CUcontext handle)
 {
     struct context *context, *peer;
-    TRY(cushim_mock_current(&context));
+    TRY(cushim_mock_begin_unsafe_call(&context));
     TRY(cushim_mock_context(handle, &peer));
     REQUIRE(cushim_mock_list_remove(&context->peers, peer), CUDA_ERROR_PEER_ACCESS_NOT_ENABLED);
     return CUDA_SUCCESS;

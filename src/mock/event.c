@@ -26,6 +26,8 @@ CUresult cushim_mock_create_event(unsigned flags, struct event **event)
 
 CUresult cushim_mock_event(CUevent handle, struct event **event)
 {
+    HANDLE(handle);
+    TRY(cushim_mock_ready());
     *event = cushim_mock_find(KIND_EVENT, handle);
     REQUIRE(*event,
             cushim_mock_is_kind(KIND_EVENT, handle) ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_ERROR_INVALID_HANDLE);
@@ -110,6 +112,7 @@ CUresult cushim_mock_cuEventRecordWithFlags(CUevent handle, CUstream stream_hand
         REQUIRE(!flags, CUDA_ERROR_ILLEGAL_STATE);
         return cushim_mock_record(event, stream);
     }
+    REQUIRE(!event->counter, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     if (flags)
         return cushim_mock_capture_action(stream,
                                           (struct action){.type = CU_GRAPH_NODE_TYPE_EVENT_RECORD, .event = handle});
@@ -184,9 +187,10 @@ CUresult cushim_mock_cuEventSynchronize(CUevent handle)
 CUresult cushim_mock_cuEventElapsedTime(float *milliseconds, CUevent start_handle, CUevent end_handle)
 {
     struct event *start, *end;
-    ARGUMENT(milliseconds);
-    TRY(open_for_wait(start_handle, &start));
-    TRY(open_for_wait(end_handle, &end));
+    HANDLE(milliseconds);
+    TRY(cushim_mock_event(start_handle, &start));
+    TRY(cushim_mock_event(end_handle, &end));
+    REQUIRE(!start->capture_id && !end->capture_id, CUDA_ERROR_CAPTURED_EVENT);
     HANDLE(start->recorded && end->recorded && !((start->flags | end->flags) & CU_EVENT_DISABLE_TIMING));
     HANDLE(start->object.context == end->object.context);
     REQUIRE(cushim_mock_has_passed(start->point) && cushim_mock_has_passed(end->point), CUDA_ERROR_NOT_READY);

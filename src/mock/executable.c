@@ -62,6 +62,8 @@ static CUresult walk(const struct graph *graph, CUresult (*visit)(struct node *,
 
 static CUresult check_node(struct node *node, void *data)
 {
+    if (node->action.type == CU_GRAPH_NODE_TYPE_MEMSET)
+        return cushim_mock_check_fill(&node->action.work->fill);
     return node->action.child ? walk(node->action.child, check_node, data) : CUDA_SUCCESS;
 }
 
@@ -69,9 +71,11 @@ static CUresult instantiate(CUgraphExec *handle, CUgraph graph_handle, unsigned 
 {
     struct context *context;
     struct graph *graph;
-    TRY(cushim_mock_current(&context));
+    TRY(cushim_mock_begin_unsafe_call(&context));
     TRY(cushim_mock_graph(graph_handle, &graph));
     ARGUMENT(handle && flags < 2 * CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
+    ARGUMENT(!(flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) ||
+             !(flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH));
     TRY(walk(graph, check_node, NULL));
     REQUIRE(!cushim_mock_has_memory_nodes(graph) || !cushim_mock_find(KIND_EXECUTABLE, graph->executable),
             CUDA_ERROR_NOT_SUPPORTED);
@@ -80,7 +84,8 @@ static CUresult instantiate(CUgraphExec *handle, CUgraph graph_handle, unsigned 
         cushim_mock_delete(executable);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    executable->flags = flags & ~(unsigned long long)CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD;
+    executable->flags =
+        flags & (CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH | CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH);
     *handle = graph->executable = executable->object.handle;
     return CUDA_SUCCESS;
 }
@@ -114,6 +119,7 @@ CUresult cushim_mock_cuGraphInstantiateWithParams(CUgraphExec *handle, CUgraph g
 CUresult cushim_mock_cuGraphExecDestroy(CUgraphExec handle)
 {
     struct executable *executable;
+    TRY(cushim_mock_refuse_unsafe_call());
     TRY(find_executable(handle, &executable));
     cushim_mock_delete(executable);
     return CUDA_SUCCESS;
@@ -259,8 +265,9 @@ CUresult cushim_mock_cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph_hand
 {
     struct executable *executable;
     struct graph *graph;
-    ARGUMENT(info);
-    *info = (CUgraphExecUpdateResultInfo){.result = CU_GRAPH_EXEC_UPDATE_ERROR};
+    CUgraphExecUpdateResultInfo unwanted;
+    info = info ? info : &unwanted;
+    *info = (CUgraphExecUpdateResultInfo){0};
     TRY(find_executable(handle, &executable));
     TRY(cushim_mock_graph(graph_handle, &graph));
     info->result = compare(executable->graph, graph, &info->errorNode);

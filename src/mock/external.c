@@ -34,15 +34,18 @@ CUresult cushim_mock_cuImportExternalMemory(CUexternalMemory *handle,
                                             const CUDA_EXTERNAL_MEMORY_HANDLE_DESC *description)
 {
     struct context *context;
-    TRY(cushim_mock_current(&context));
+    TRY(cushim_mock_begin_unsafe_call(&context));
     ARGUMENT(handle && description && description->size && description->flags <= CUDA_EXTERNAL_MEMORY_DEDICATED);
-    ARGUMENT(description->type == CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD);
+    ARGUMENT(ALL_ZERO(description->reserved));
+    ARGUMENT(description->type >= CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD &&
+             description->type <= CU_EXTERNAL_MEMORY_HANDLE_TYPE_D3D12_HEAP);
+    REQUIRE(description->type == CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD, CUDA_ERROR_NOT_SUPPORTED);
     int fd = description->handle.fd;
     struct label label;
     if (!cushim_mock_read_label(fd, &label) ||
         (label.kind != DESCRIPTOR_ALLOCATION && label.kind != DESCRIPTOR_FOREIGN_MEMORY))
         return refuse_descriptor(fd, cushim_mock_log(CUDA_ERROR_UNKNOWN, "descriptor %d is not GPU memory", fd));
-    ARGUMENT(description->size <= label.size);
+
     int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     struct external *external =
         own >= 0 ? cushim_mock_new(KIND_EXTERNAL, sizeof *external, context, destroy_external) : NULL;
@@ -50,7 +53,7 @@ CUresult cushim_mock_cuImportExternalMemory(CUexternalMemory *handle,
         return refuse_descriptor(own, CUDA_ERROR_OUT_OF_MEMORY);
     close(fd);
     external->fd = own;
-    external->object.bytes = external->size = description->size;
+    external->object.bytes = external->size = smaller(description->size, label.size);
     *handle = external->object.handle;
     return CUDA_SUCCESS;
 }
@@ -111,14 +114,19 @@ CUresult cushim_mock_cuImportExternalSemaphore(CUexternalSemaphore *handle,
                                                const CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC *description)
 {
     struct context *context;
-    TRY(cushim_mock_current(&context));
+    TRY(cushim_mock_begin_unsafe_call(&context));
     ARGUMENT(handle && description && description->flags == 0);
     bool timeline = description->type == CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD &&
                     cushim_mock_state.config.driver_version >= 11020;
-    ARGUMENT(timeline || description->type == CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD);
+    ARGUMENT(description->type >= CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD &&
+             description->type <= CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_WIN32);
+    REQUIRE(timeline || description->type == CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD, CUDA_ERROR_NOT_SUPPORTED);
     int fd = description->handle.fd;
+    ARGUMENT(fd >= 0 || !timeline);
     struct label label;
-    if (!cushim_mock_read_label(fd, &label) || label.kind != (timeline ? DESCRIPTOR_TIMELINE : DESCRIPTOR_BINARY))
+    /* The driver also takes exported memory for a semaphore. */
+    if (!cushim_mock_read_label(fd, &label) ||
+        (label.kind != (timeline ? DESCRIPTOR_TIMELINE : DESCRIPTOR_BINARY) && label.kind != DESCRIPTOR_ALLOCATION))
         return cushim_mock_log(CUDA_ERROR_UNKNOWN, "descriptor %d is not a semaphore of this kind", fd);
     struct semaphore *semaphore = cushim_mock_new(KIND_SEMAPHORE, sizeof *semaphore, context, destroy_semaphore);
     if (!semaphore || !(semaphore->counter = cushim_mock_open_counter(fd))) {
@@ -126,6 +134,7 @@ CUresult cushim_mock_cuImportExternalSemaphore(CUexternalSemaphore *handle,
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     close(fd);
+    semaphore->counter->binary = !timeline;
     *handle = semaphore->object.handle;
     return CUDA_SUCCESS;
 }
@@ -145,7 +154,7 @@ static CUresult check_semaphores(const CUexternalSemaphore *handles, const void 
     TRY(cushim_mock_open_stream(stream_handle, stream));
     ARGUMENT(handles && params && count);
     for (unsigned i = 0; i < count; i++)
-        HANDLE(cushim_mock_find(KIND_SEMAPHORE, handles[i]));
+        ARGUMENT(cushim_mock_find(KIND_SEMAPHORE, handles[i]));
     return CUDA_SUCCESS;
 }
 
@@ -204,7 +213,7 @@ bool cushim_mock_semaphore_signal(int fd, uint64_t value)
         return false;
     /* Through the lock, a race detector sees that what came before the signal comes before the waiting work. */
     cushim_mock_lock();
-    cushim_mock_raise_counter(counter->label, value);
+    cushim_mock_raise_counter(counter, value);
     cushim_mock_notify();
     cushim_mock_unlock();
     cushim_mock_release_counter(counter);

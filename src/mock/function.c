@@ -19,7 +19,7 @@ static int warps_by_registers(int registers)
 
 static int most_threads(const cushim_code_kernel *facts, int registers)
 {
-    const uint32_t *bound = facts->required_threads[0] ? facts->required_threads : facts->max_threads;
+    const uint32_t *bound = facts->max_threads;
     size_t most = smaller(MAX_BLOCK_THREADS, (size_t)warps_by_registers(registers) * WARP);
     return (int)(bound[0] ? smaller(most, (size_t)bound[0] * bound[1] * bound[2]) : most);
 }
@@ -39,7 +39,8 @@ struct function *cushim_mock_new_function(struct module *module, const cushim_co
     attributes[CU_FUNC_ATTRIBUTE_NUM_REGS] = registers;
     attributes[CU_FUNC_ATTRIBUTE_PTX_VERSION] = (int)module->facts.target.arch;
     attributes[CU_FUNC_ATTRIBUTE_BINARY_VERSION] = GPU_ARCH;
-    attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = DEFAULT_SHARED_BYTES - (int)facts->shared_bytes;
+    attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] =
+        DEFAULT_SHARED_BYTES - (int)smaller(facts->shared_bytes, DEFAULT_SHARED_BYTES);
     attributes[CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = CU_SHAREDMEM_CARVEOUT_DEFAULT;
     attributes[CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET] = facts->explicit_cluster;
     for (int i = 0; i < 3; i++)
@@ -53,6 +54,8 @@ struct function *cushim_mock_new_function(struct module *module, const cushim_co
 
 CUresult cushim_mock_function(CUfunction handle, struct function **function)
 {
+    HANDLE(handle);
+    TRY(cushim_mock_ready());
     HANDLE(*function = cushim_mock_find(KIND_FUNCTION, handle));
     return (*function)->object.context->fault;
 }
@@ -115,7 +118,7 @@ CUresult cushim_mock_cuFuncSetSharedMemConfig(CUfunction handle, CUsharedconfig 
 CUresult cushim_mock_cuFuncGetModule(CUmodule *module, CUfunction handle)
 {
     struct function *function;
-    ARGUMENT(module);
+    ARGUMENT(module && handle);
     TRY(cushim_mock_function(handle, &function));
     *module = function->module->object.handle;
     return CUDA_SUCCESS;
@@ -142,6 +145,7 @@ CUresult cushim_mock_describe_param(const cushim_code_kernel *facts, size_t inde
 CUresult cushim_mock_cuFuncGetParamInfo(CUfunction handle, size_t index, size_t *offset, size_t *size)
 {
     struct function *function;
+    ARGUMENT(handle);
     TRY(cushim_mock_function(handle, &function));
     return cushim_mock_describe_param(function->facts, index, offset, size);
 }
@@ -177,7 +181,6 @@ static CUresult find_for_occupancy(CUfunction handle, struct function **function
 {
     struct context *context;
     TRY(cushim_mock_current(&context));
-    ARGUMENT(handle);
     return cushim_mock_function_in(context, handle, function);
 }
 
@@ -271,8 +274,8 @@ CUresult cushim_mock_cuOccupancyMaxActiveClusters(int *clusters, CUfunction hand
     ARGUMENT(clusters);
     TRY(cushim_mock_read_launch_config(config, handle, &launch));
     TRY(cushim_mock_settle_cluster(function, &launch));
-    REQUIRE(launch.cluster.x, CUDA_ERROR_INVALID_CLUSTER_SIZE);
+
     size_t blocks = (size_t)cushim_mock_blocks_per_processor(function, volume(launch.block), launch.shared_bytes);
-    *clusters = (int)(smaller(blocks, 8) * PROCESSOR_COUNT / volume(launch.cluster));
+    *clusters = (int)(smaller(blocks, 8) * PROCESSOR_COUNT / larger(volume(launch.cluster), 1));
     return CUDA_SUCCESS;
 }

@@ -70,6 +70,8 @@ struct capture {
 CUresult cushim_mock_invalidate(struct capture *capture, CUresult result);
 /* For a call that might synchronise: refused while a capture that is not relaxed could be upset by it. */
 CUresult cushim_mock_refuse_unsafe_call(void);
+/* The current context, for such a call. */
+CUresult cushim_mock_begin_unsafe_call(struct context **context);
 CUresult cushim_mock_refuse_context_capture(const struct context *context);
 /* The legacy stream cannot be used while a stream that it would wait for is capturing. */
 CUresult cushim_mock_refuse_implicit(const struct stream *stream, bool invalidate);

@@ -81,7 +81,8 @@ static bool is_better(const struct entry *entry, const struct entry *best)
 CUresult cushim_mock_cuGetProcAddress_v2(const char *symbol, void **function, int version, cuuint64_t flags,
                                          CUdriverProcAddressQueryResult *status)
 {
-    ARGUMENT(symbol && function && flags <= CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+    ARGUMENT(symbol && function &&
+             flags <= (CU_GET_PROC_ADDRESS_LEGACY_STREAM | CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM));
     ARGUMENT(version <= cushim_mock_state.config.driver_version);
     const struct entry *best = NULL;
     bool known = false;
@@ -89,8 +90,8 @@ CUresult cushim_mock_cuGetProcAddress_v2(const char *symbol, void **function, in
         if (strcmp(entry->base, symbol) != 0 || !cushim_mock_has_entry(entry))
             continue;
         known = true;
-        if (entry->since <= version && (!entry->per_thread || flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) &&
-            is_better(entry, best))
+        if ((unsigned)entry->since <= (unsigned)version &&
+            (!entry->per_thread || flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) && is_better(entry, best))
             best = entry;
     }
     *function = NULL;

@@ -16,7 +16,7 @@ struct ticket {
     int32_t process, fd;
     uint32_t guard_size;
     uint64_t nonce; /* tells the file from a later one with the same numbers */
-    uint64_t offset, size, id;
+    uint64_t kind, offset, size;
     uint64_t unused[2];
 };
 _Static_assert(sizeof(struct ticket) == CU_IPC_HANDLE_SIZE, "a ticket is a handle");
@@ -36,13 +36,14 @@ static int32_t own_number(void)
     return readlink("/proc/self", text, sizeof text - 1) > 0 ? (int32_t)strtol(text, NULL, 10) : getpid();
 }
 
-static CUresult issue(int fd, struct ticket ticket, char *handle)
+static CUresult issue(int fd, struct ticket ticket, void *handle)
 {
     struct label label;
     REQUIRE(cushim_mock_read_label(fd, &label), CUDA_ERROR_OPERATING_SYSTEM);
     ticket.magic = TICKET_MAGIC;
     ticket.process = own_number();
     ticket.fd = fd;
+    ticket.kind = label.kind;
     ticket.nonce = label.nonce;
     memcpy(handle, &ticket, sizeof ticket);
     return CUDA_SUCCESS;
@@ -50,7 +51,8 @@ static CUresult issue(int fd, struct ticket ticket, char *handle)
 
 static CUresult redeem(const struct ticket *ticket, enum descriptor_kind kind, int *fd, struct label *label)
 {
-    ARGUMENT(ticket->magic == TICKET_MAGIC);
+    REQUIRE(ticket->magic == TICKET_MAGIC && ticket->kind == kind,
+            kind == DESCRIPTOR_EVENT ? CUDA_ERROR_MAP_FAILED : CUDA_ERROR_INVALID_VALUE);
     REQUIRE(ticket->process != own_number(), CUDA_ERROR_INVALID_CONTEXT);
     char path[64], target[64] = "";
     snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)ticket->process, (int)ticket->fd);
@@ -61,17 +63,21 @@ static CUresult redeem(const struct ticket *ticket, enum descriptor_kind kind, i
         return CUDA_SUCCESS;
     if (*fd >= 0)
         close(*fd);
-    return cushim_mock_log(CUDA_ERROR_INVALID_HANDLE, "process %d no longer has what this handle names",
-                           (int)ticket->process);
+    *fd = -1;
+    /* A process that has died, even as a zombie, has no program. */
+    snprintf(path, sizeof path, "/proc/%d/exe", (int)ticket->process);
+    bool alive = readlink(path, target, sizeof target) > 0;
+    return cushim_mock_log(alive ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_INVALID_HANDLE,
+                           "process %d no longer has what this handle names", (int)ticket->process);
 }
 
 /* Pages that were never written stay holes in the file. */
 static bool write_contents(int fd, const struct region *block)
 {
-    static const char zeros[4 * KIB];
-    for (size_t at = 0; at < block->never_used * block->slot_size; at += sizeof zeros) {
+    const size_t unit = 4 * KIB;
+    for (size_t at = 0; at < block->never_used * block->slot_size; at += unit) {
         const void *page = (const void *)(block->span.start + at);
-        if (memcmp(page, zeros, sizeof zeros) != 0 && pwrite(fd, page, sizeof zeros, (off_t)at) != sizeof zeros)
+        if (!is_zero(page, unit) && pwrite(fd, page, unit, (off_t)at) != (ssize_t)unit)
             return false;
     }
     return true;
@@ -96,21 +102,25 @@ static CUresult share(struct region *block, const struct device *device)
     return moved ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-CUresult cushim_mock_cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address)
+CUresult cushim_mock_export_memory(struct memory *memory, void *handle)
 {
-    struct context *context;
-    TRY(cushim_mock_current(&context));
-    struct memory *memory = cushim_mock_memory_at(address);
-    ARGUMENT(handle && memory && memory->kind == MEMORY_DEVICE);
     struct region *block = memory->region;
     if (block->fd < 0)
         TRY(share(block, memory->device));
     memory->shared = true;
-    struct ticket ticket = {.offset = memory->start - block->span.start,
-                            .size = memory->size,
-                            .guard_size = (uint32_t)memory->guard_size,
-                            .id = memory->id};
-    TRY(issue(block->fd, ticket, handle->reserved));
+    struct ticket ticket = {
+        .offset = memory->start - block->span.start, .size = memory->size, .guard_size = (uint32_t)memory->guard_size};
+    return issue(block->fd, ticket, handle);
+}
+
+CUresult cushim_mock_cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address)
+{
+    struct context *context;
+    ARGUMENT(handle && address);
+    TRY(cushim_mock_current(&context));
+    struct memory *memory = cushim_mock_memory_at(address);
+    ARGUMENT(memory && memory->kind == MEMORY_DEVICE);
+    TRY(cushim_mock_export_memory(memory, handle->reserved));
     /* A plain memset or copy is long done on a real GPU by the time that a peer has the handle. */
     cushim_mock_hurry_legacy(memory->object.context);
     return CUDA_SUCCESS;
@@ -134,12 +144,12 @@ static void on_close(struct memory *memory)
     free(import);
 }
 
-static CUresult map_block(int fd, const struct label *label, const struct ticket *ticket, unsigned flags,
-                          struct context *context, struct memory **memory)
+static CUresult map_block(int fd, const struct label *label, const struct ticket *ticket, struct context *context,
+                          struct memory **memory)
 {
     struct device *device = cushim_mock_physical_device((int)label->device);
     REQUIRE(device, CUDA_ERROR_INVALID_DEVICE);
-    REQUIRE(device == context->device || flags, CUDA_ERROR_PEER_ACCESS_NOT_ENABLED);
+
     ARGUMENT(ticket->size && fits(ticket->offset, ticket->size, label->size) && ticket->guard_size <= ALLOCATION_UNIT &&
              fits(ticket->offset + ticket->size, ticket->guard_size, label->size));
     uintptr_t start = cushim_mock_map_aligned(label->size, BLOCK_SIZE, PROT_NONE, 0);
@@ -156,16 +166,22 @@ static CUresult map_block(int fd, const struct label *label, const struct ticket
     return CUDA_SUCCESS;
 }
 
-static CUresult import_memory(const struct ticket *ticket, unsigned flags, struct context *context,
-                              struct import **result)
+CUresult cushim_mock_import_memory(const void *handle, struct context *context, struct memory **memory)
 {
     int fd;
     struct label label;
-    struct memory *memory = NULL;
-    TRY(redeem(ticket, DESCRIPTOR_BLOCK, &fd, &label));
-    CUresult mapped = map_block(fd, &label, ticket, flags, context, &memory);
+    struct ticket ticket;
+    memcpy(&ticket, handle, sizeof ticket);
+    TRY(redeem(&ticket, DESCRIPTOR_BLOCK, &fd, &label));
+    CUresult mapped = map_block(fd, &label, &ticket, context, memory);
     close(fd);
-    TRY(mapped);
+    return mapped;
+}
+
+static CUresult new_import(const struct ticket *ticket, struct context *context, struct import **result)
+{
+    struct memory *memory;
+    TRY(cushim_mock_import_memory(ticket, context, &memory));
     struct import *import = malloc(sizeof *import);
     if (!import || !cushim_mock_list_add(&imports, import)) {
         free(import);
@@ -183,11 +199,11 @@ CUresult cushim_mock_cuIpcOpenMemHandle_v2(CUdeviceptr *address, CUipcMemHandle 
     struct context *context;
     struct ticket ticket;
     TRY(cushim_mock_current(&context));
-    ARGUMENT(address && flags <= CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    ARGUMENT(address && flags == CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
     memcpy(&ticket, handle.reserved, sizeof ticket);
     struct import *import = find_import(&ticket, context, 0);
     if (!import)
-        TRY(import_memory(&ticket, flags, context, &import));
+        TRY(new_import(&ticket, context, &import));
     import->opens++;
     *address = import->memory->start;
     return CUDA_SUCCESS;
@@ -212,7 +228,9 @@ CUresult cushim_mock_cuIpcCloseMemHandle(CUdeviceptr address)
 CUresult cushim_mock_cuIpcGetEventHandle(CUipcEventHandle *handle, CUevent event_handle)
 {
     struct event *event;
-    ARGUMENT(handle);
+    struct context *context;
+    ARGUMENT(handle && event_handle);
+    TRY(cushim_mock_current(&context));
     TRY(cushim_mock_event(event_handle, &event));
     HANDLE(event->fd >= 0);
     return issue(event->fd, (struct ticket){0}, handle->reserved);
@@ -228,7 +246,12 @@ CUresult cushim_mock_cuIpcOpenEventHandle(CUevent *event_handle, CUipcEventHandl
     TRY(cushim_mock_current(&context));
     ARGUMENT(event_handle);
     memcpy(&ticket, handle.reserved, sizeof ticket);
-    TRY(redeem(&ticket, DESCRIPTOR_EVENT, &fd, &label));
+    CUresult found = redeem(&ticket, DESCRIPTOR_EVENT, &fd, &label);
+    /* The driver opens an event that is gone. What had been recorded in it is lost here, so it counts as complete. */
+    if (found == CUDA_ERROR_INVALID_VALUE || found == CUDA_ERROR_INVALID_HANDLE)
+        ALLOCATED((fd = cushim_mock_create_descriptor(DESCRIPTOR_EVENT, 0, 0)) >= 0);
+    else
+        TRY(found);
     struct counter *counter = cushim_mock_open_counter(fd);
     close(fd);
     ALLOCATED(counter);

@@ -42,18 +42,20 @@ static CUresult check_limits(const struct function *function, struct launch *lau
         return cushim_mock_log(CUDA_ERROR_INVALID_VALUE, "the grid is empty or too large");
     if (!is_within(launch->block, MAX_BLOCK_THREADS, MAX_BLOCK_THREADS, 64) || threads > MAX_BLOCK_THREADS)
         return cushim_mock_log(CUDA_ERROR_INVALID_VALUE, "the block is empty or too large");
-    ARGUMENT(!required[0] || is_same(launch->block, (cushim_dim){required[0], required[1], required[2]}));
+    /* The driver lets a single thread pass for any required block. */
+    ARGUMENT(!required[0] || threads == 1 ||
+             is_same(launch->block, (cushim_dim){required[0], required[1], required[2]}));
     REQUIRE(threads <= (size_t)attributes[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK],
             function->facts->max_threads[0] ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+    REQUIRE(!launch->cooperative ||
+                volume(launch->grid) <=
+                    (size_t)cushim_mock_blocks_per_processor(function, threads, launch->shared_bytes) * PROCESSOR_COUNT,
+            CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
     if (launch->shared_bytes > (unsigned)attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES])
         return cushim_mock_log(CUDA_ERROR_INVALID_VALUE,
                                "the kernel is allowed %d bytes of dynamic shared memory, not %u",
                                attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES], launch->shared_bytes);
     TRY(cushim_mock_settle_cluster(function, launch));
-    REQUIRE(!launch->cooperative ||
-                volume(launch->grid) <=
-                    (size_t)cushim_mock_blocks_per_processor(function, threads, launch->shared_bytes) * PROCESSOR_COUNT,
-            CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
     return CUDA_SUCCESS;
 }
 
@@ -113,7 +115,9 @@ static CUresult submit(struct launch launch, CUstream handle, void **params, voi
     struct stream *stream;
     struct work *work;
     TRY(cushim_mock_open_stream(handle, &stream));
-    TRY(cushim_mock_plan_launch(stream->context, launch, params, extra, &work));
+    CUresult planned = cushim_mock_plan_launch(stream->context, launch, params, extra, &work);
+    if (planned != CUDA_SUCCESS)
+        return stream->capture ? cushim_mock_invalidate(stream->capture, planned) : planned;
     return cushim_mock_submit(stream, work);
 }
 
@@ -147,6 +151,8 @@ CUresult cushim_mock_read_launch_config(const CUlaunchConfig *config, CUfunction
         const CUlaunchAttribute *attribute = &config->attrs[i];
         ARGUMENT((unsigned)attribute->id <= last_attribute &&
                  attribute->id != CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY);
+        HANDLE(attribute->id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
+               cushim_mock_find(KIND_EVENT, attribute->value.programmaticEvent.event));
         if (attribute->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
             launch->cooperative = attribute->value.cooperative;
         else if (attribute->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)

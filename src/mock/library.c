@@ -31,7 +31,7 @@ static void destroy_library(void *pointer)
 static CUresult fill_library(struct library *library, const void *image, size_t size, struct jit_options jit)
 {
     TRY(cushim_mock_compile(image, size, jit, &library->facts));
-    ALLOCATED(library->image = malloc(size));
+    ALLOCATED(library->image = calloc(size + 1, 1));
     memcpy(library->image, image, size);
     library->size = size;
     for (size_t i = 0; i < library->facts.kernel_count; i++) {

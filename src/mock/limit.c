@@ -1,5 +1,6 @@
 /* A context's limits and preferences. They are kept, and change nothing else. */
 #include "core.h"
+#include "graph.h"
 
 CUresult cushim_mock_cuCtxGetLimit(size_t *value, CUlimit limit)
 {
@@ -14,12 +15,15 @@ CUresult cushim_mock_cuCtxGetLimit(size_t *value, CUlimit limit)
 CUresult cushim_mock_cuCtxSetLimit(CUlimit limit, size_t value)
 {
     struct context *context;
-    TRY(cushim_mock_current(&context));
+    TRY(cushim_mock_begin_unsafe_call(&context));
     ARGUMENT((unsigned)limit < LIMIT_COUNT);
     switch (limit) {
     case CU_LIMIT_STACK_SIZE:
         ARGUMENT(value <= 512 * KIB);
         value = round_up(value, 16);
+        break;
+    case CU_LIMIT_MALLOC_HEAP_SIZE:
+        value = round_up(larger(value, 4 * MIB), 64 * KIB);
         break;
     case CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH:
         return CUDA_ERROR_UNSUPPORTED_LIMIT;
@@ -49,7 +53,7 @@ CUresult cushim_mock_cuCtxGetCacheConfig(CUfunc_cache *config)
 CUresult cushim_mock_cuCtxSetCacheConfig(CUfunc_cache config)
 {
     struct context *context;
-    TRY(cushim_mock_current(&context));
+    TRY(cushim_mock_begin_unsafe_call(&context));
     ARGUMENT((unsigned)config <= CU_FUNC_CACHE_PREFER_EQUAL);
     context->cache_config = config;
     return CUDA_SUCCESS;
@@ -67,7 +71,7 @@ CUresult cushim_mock_cuCtxGetSharedMemConfig(CUsharedconfig *config)
 CUresult cushim_mock_cuCtxSetSharedMemConfig(CUsharedconfig config)
 {
     struct context *context;
-    TRY(cushim_mock_current(&context));
+    TRY(cushim_mock_begin_unsafe_call(&context));
     ARGUMENT((unsigned)config <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE);
     return CUDA_SUCCESS;
 }
@@ -86,5 +90,5 @@ CUresult cushim_mock_cuCtxGetStreamPriorityRange(int *least, int *greatest)
 CUresult cushim_mock_cuCtxResetPersistingL2Cache(void)
 {
     struct context *context;
-    return cushim_mock_current(&context);
+    return cushim_mock_begin_unsafe_call(&context);
 }

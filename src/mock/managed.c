@@ -68,7 +68,7 @@ static CUresult find_place(CUmemLocation location, struct place *place)
     case LOCATION_HOST_NUMA:
     case LOCATION_HOST_NUMA_CURRENT:
         ARGUMENT(location.id == 0 || (int)location.type == LOCATION_HOST_NUMA_CURRENT);
-        *place = (struct place){LOCATION_HOST_NUMA, 0};
+        *place = (struct place){(signed char)location.type, 0};
         return CUDA_SUCCESS;
     default:
         return CUDA_ERROR_INVALID_VALUE;
@@ -103,32 +103,39 @@ static void advise(struct page *page, CUmem_advise advice, struct place place)
     if (advice <= CU_MEM_ADVISE_UNSET_READ_MOSTLY)
         page->read_mostly = set;
     else if (advice <= CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION)
-        page->preferred = place;
+        page->preferred = place.type < LOCATION_HOST_NUMA ? place : (struct place){0};
     else if (place.type == LOCATION_HOST)
         page->accessed_by_host = set;
     else
         page->accessed_by = (page->accessed_by & ~((uint64_t)1 << place.id)) | (uint64_t)set << place.id;
 }
 
-CUresult cushim_mock_cuMemAdvise_v2(CUdeviceptr address, size_t size, CUmem_advise advice, CUmemLocation location)
+static CUresult give_advice(CUdeviceptr address, size_t size, CUmem_advise advice, CUmemLocation location)
 {
     struct context *context;
     struct pages pages;
     struct place place = {0};
-    TRY(cushim_mock_current(&context));
+    TRY(cushim_mock_begin_unsafe_call(&context));
     ARGUMENT(advice >= CU_MEM_ADVISE_SET_READ_MOSTLY && advice <= CU_MEM_ADVISE_UNSET_ACCESSED_BY);
     TRY(find_pages(address, size, &pages));
     if (advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION || advice >= CU_MEM_ADVISE_SET_ACCESSED_BY)
         TRY(find_place(location, &place));
-    ARGUMENT(advice < CU_MEM_ADVISE_SET_ACCESSED_BY || place.type != LOCATION_HOST_NUMA);
+    ARGUMENT(advice < CU_MEM_ADVISE_SET_ACCESSED_BY || place.type < LOCATION_HOST_NUMA);
     for (struct page *page = pages.first; page < pages.end; page++)
         advise(page, advice, place);
     return CUDA_SUCCESS;
 }
 
+CUresult cushim_mock_cuMemAdvise_v2(CUdeviceptr address, size_t size, CUmem_advise advice, CUmemLocation location)
+{
+    ARGUMENT(location.type >= CU_MEM_LOCATION_TYPE_DEVICE && (int)location.type <= LOCATION_HOST_NUMA_CURRENT);
+    CUresult result = give_advice(address, size, advice, location);
+    return result == CUDA_ERROR_INVALID_DEVICE && !cushim_mock_device(location.id) ? CUDA_ERROR_INVALID_VALUE : result;
+}
+
 CUresult cushim_mock_cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advise advice, CUdevice device)
 {
-    return cushim_mock_cuMemAdvise_v2(address, size, advice, location_of(device));
+    return give_advice(address, size, advice, location_of(device));
 }
 
 /* What holds for every page of a range. */
@@ -154,18 +161,19 @@ static int id_of(struct place place)
 
 static int device_of(struct place place)
 {
-    return place.type == LOCATION_HOST_NUMA ? CU_DEVICE_CPU : id_of(place);
+    return place.type >= LOCATION_HOST_NUMA ? CU_DEVICE_CPU : id_of(place);
 }
 
 static void list_accessors(const struct page *page, int *devices, size_t count)
 {
     size_t listed = 0;
-    if (page->accessed_by_host)
-        devices[listed++] = CU_DEVICE_CPU;
+
     for (int i = 0; i < cushim_mock_state.device_count && listed < count; i++) {
         if (page->accessed_by >> i & 1)
             devices[listed++] = i;
     }
+    if (page->accessed_by_host && listed < count)
+        devices[listed++] = CU_DEVICE_CPU;
     while (listed < count)
         devices[listed++] = CU_DEVICE_INVALID;
 }
@@ -212,6 +220,8 @@ CUresult cushim_mock_cuStreamAttachMemAsync(CUstream handle, CUdeviceptr address
     struct stream *stream;
     TRY(cushim_mock_open_stream(handle, &stream));
     TRY(cushim_mock_refuse_capture(stream));
+    TRY(cushim_mock_refuse_unsafe_call());
+
     const struct memory *memory = cushim_mock_memory_at(address);
     ARGUMENT(memory && memory->kind == MEMORY_MANAGED && memory->start == address && (!size || size == memory->size));
     ARGUMENT(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST ||

@@ -5,18 +5,11 @@
 #include "allocation.h"
 #include "graph.h"
 
-/* Allocating and freeing may synchronise, so a capture can forbid them. */
-static CUresult begin(struct context **context)
-{
-    TRY(cushim_mock_current(context));
-    return cushim_mock_refuse_unsafe_call();
-}
-
 static CUresult allocate(enum memory_kind kind, size_t size, unsigned flags, CUdeviceptr *address)
 {
     struct context *context;
     struct memory *memory;
-    TRY(begin(&context));
+    TRY(cushim_mock_current(&context));
     TRY(cushim_mock_allocate(kind, size, context->device, context, &memory));
     memory->flags = flags;
     *address = memory->start;
@@ -40,7 +33,7 @@ CUresult cushim_mock_cuMemGetInfo_v2(size_t *free_bytes, size_t *total_bytes)
 CUresult cushim_mock_cuMemAlloc_v2(CUdeviceptr *address, size_t size)
 {
     struct context *context;
-    TRY(cushim_mock_current(&context));
+    TRY(cushim_mock_begin_unsafe_call(&context));
     ARGUMENT(address && size);
     return allocate(MEMORY_DEVICE, size, 0, address);
 }
@@ -49,7 +42,7 @@ CUresult cushim_mock_cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, siz
                                         unsigned element_size)
 {
     struct context *context;
-    TRY(cushim_mock_current(&context));
+    TRY(cushim_mock_begin_unsafe_call(&context));
     ARGUMENT(address && pitch && width && height);
     ARGUMENT(element_size == 4 || element_size == 8 || element_size == 16);
     size_t size, row = round_up(width, ALLOCATION_UNIT);
@@ -62,24 +55,25 @@ CUresult cushim_mock_cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, siz
 CUresult cushim_mock_cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned flags)
 {
     struct context *context;
-    TRY(cushim_mock_current(&context));
+    TRY(cushim_mock_begin_unsafe_call(&context));
     ARGUMENT(address && size && (flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST));
     /* Only a GPU that can page lends more than it has. */
     ALLOCATED(size <= cushim_mock_state.config.memory ||
               !(cushim_mock_state.config.flags & CUSHIM_MOCK_NO_CONCURRENT_MANAGED));
-    return allocate(MEMORY_MANAGED, size, flags, address);
+    return allocate(MEMORY_MANAGED, size, CU_MEMHOSTALLOC_DEVICEMAP, address);
 }
 
 CUresult cushim_mock_cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
 {
     struct context *context;
-    TRY(cushim_mock_current(&context));
+    TRY(cushim_mock_begin_unsafe_call(&context));
     ARGUMENT(pointer && !(flags & ~(unsigned)(CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP |
                                               CU_MEMHOSTALLOC_WRITECOMBINED)));
     ALLOCATED(size < 1024 * MIB || size / (size_t)sysconf(_SC_PAGESIZE) < (size_t)sysconf(_SC_PHYS_PAGES));
     CUdeviceptr address = 0;
     if (size)
-        TRY(allocate(MEMORY_PINNED, size, flags | CU_MEMHOSTALLOC_DEVICEMAP, &address));
+        TRY(allocate(MEMORY_PINNED, size, (flags & CU_MEMHOSTALLOC_WRITECOMBINED) | CU_MEMHOSTALLOC_DEVICEMAP,
+                     &address));
     *pointer = (void *)(uintptr_t)address;
     return CUDA_SUCCESS;
 }
@@ -89,9 +83,9 @@ CUresult cushim_mock_cuMemAllocHost_v2(void **pointer, size_t size)
     return cushim_mock_cuMemHostAlloc(pointer, size, 0);
 }
 
-CUresult cushim_mock_free_when_idle(struct memory *memory)
+/* As in the driver, the context finishes its work first. */
+static CUresult free_when_idle(struct memory *memory)
 {
-    TRY(cushim_mock_refuse_unsafe_call());
     void *handle = memory->object.handle;
     CUresult fault = memory->object.context ? cushim_mock_finish_context(memory->object.context) : CUDA_SUCCESS;
     /* After a fault the memory goes with its context. */
@@ -101,34 +95,39 @@ CUresult cushim_mock_free_when_idle(struct memory *memory)
     return CUDA_SUCCESS;
 }
 
-CUresult cushim_mock_cuMemFree_v2(CUdeviceptr address)
+/* Freeing needs no context, but one that is current must be in good order. */
+static CUresult begin_free(void)
 {
     struct context *context;
+    CUresult current = cushim_mock_current(&context);
+    REQUIRE(current == CUDA_SUCCESS || current == CUDA_ERROR_INVALID_CONTEXT, current);
+    return cushim_mock_refuse_unsafe_call();
+}
+
+CUresult cushim_mock_cuMemFree_v2(CUdeviceptr address)
+{
+    TRY(begin_free());
     if (!address)
-        return cushim_mock_current(&context);
+        return CUDA_SUCCESS;
     struct memory *memory = cushim_mock_memory_at(address);
-    if (!memory)
-        TRY(cushim_mock_current(&context));
     ARGUMENT(memory && memory->start == address && !memory->object.internal);
     if (memory->kind == MEMORY_POOLED) {
-        TRY(cushim_mock_refuse_unsafe_call());
         cushim_mock_set_freed(memory, true);
         return CUDA_SUCCESS;
     }
-    ARGUMENT(memory->kind == MEMORY_DEVICE || memory->kind == MEMORY_MANAGED || memory->kind == MEMORY_EXTERNAL);
-    return cushim_mock_free_when_idle(memory);
+    ARGUMENT(memory->kind == MEMORY_DEVICE || memory->kind == MEMORY_MANAGED || memory->kind == MEMORY_EXTERNAL ||
+             (memory->kind == MEMORY_IMPORTED && memory->source));
+    return free_when_idle(memory);
 }
 
 CUresult cushim_mock_cuMemFreeHost(void *pointer)
 {
-    struct context *context;
+    TRY(begin_free());
     struct memory *memory = cushim_mock_memory_at((uintptr_t)pointer);
-    if (!memory)
-        TRY(cushim_mock_current(&context));
     if (!pointer)
         return CUDA_SUCCESS;
     ARGUMENT(memory && memory->kind == MEMORY_PINNED && memory->start == (uintptr_t)pointer);
-    return cushim_mock_free_when_idle(memory);
+    return free_when_idle(memory);
 }
 
 static bool is_mapped(uintptr_t start, size_t size)
@@ -140,7 +139,7 @@ static bool is_mapped(uintptr_t start, size_t size)
 CUresult cushim_mock_cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags)
 {
     struct context *context;
-    TRY(begin(&context));
+    TRY(cushim_mock_begin_unsafe_call(&context));
     const unsigned known = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP | CU_MEMHOSTREGISTER_IOMEMORY |
                            CU_MEMHOSTREGISTER_READ_ONLY;
     ARGUMENT(pointer && size && !(flags & ~known));
@@ -149,19 +148,18 @@ CUresult cushim_mock_cuMemHostRegister_v2(void *pointer, size_t size, unsigned f
     ARGUMENT(!taken && !(flags & CU_MEMHOSTREGISTER_IOMEMORY) && is_mapped((uintptr_t)pointer, size));
     struct memory *memory = cushim_mock_adopt(MEMORY_REGISTERED, (uintptr_t)pointer, size, context->device, context);
     ALLOCATED(memory);
-    memory->flags = (flags & CU_MEMHOSTREGISTER_PORTABLE) | CU_MEMHOSTALLOC_DEVICEMAP;
+    memory->flags = CU_MEMHOSTALLOC_DEVICEMAP;
     return CUDA_SUCCESS;
 }
 
 CUresult cushim_mock_cuMemHostUnregister(void *pointer)
 {
-    struct context *context;
-    TRY(cushim_mock_current(&context));
+    TRY(begin_free());
     ARGUMENT(pointer);
     struct memory *memory = cushim_mock_memory_at((uintptr_t)pointer);
     REQUIRE(memory, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
     ARGUMENT(memory->kind == MEMORY_REGISTERED && memory->start == (uintptr_t)pointer);
-    return cushim_mock_free_when_idle(memory);
+    return free_when_idle(memory);
 }
 
 CUresult cushim_mock_cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *pointer, unsigned flags)
@@ -169,7 +167,7 @@ CUresult cushim_mock_cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *po
     struct context *context;
     TRY(cushim_mock_current(&context));
     const struct memory *memory = cushim_mock_memory_at((uintptr_t)pointer);
-    ARGUMENT(address && flags == 0 && memory && (cushim_mock_is_host_memory(memory) || memory->kind == MEMORY_MANAGED));
+    ARGUMENT(address && flags == 0 && memory && cushim_mock_is_host_memory(memory));
     *address = (uintptr_t)pointer;
     return CUDA_SUCCESS;
 }
@@ -179,7 +177,7 @@ CUresult cushim_mock_cuMemHostGetFlags(unsigned *flags, void *pointer)
     struct context *context;
     TRY(cushim_mock_current(&context));
     const struct memory *memory = cushim_mock_memory_at((uintptr_t)pointer);
-    ARGUMENT(flags && memory && cushim_mock_is_host_memory(memory));
+    ARGUMENT(flags && cushim_mock_host_can_see((uintptr_t)pointer));
     *flags = memory->flags;
     return CUDA_SUCCESS;
 }

@@ -16,7 +16,7 @@ static CUresult add_contents(struct module *module)
     struct context *context = module->object.context;
     for (size_t i = 0; i < module->facts.kernel_count; i++) {
         const cushim_code_kernel *kernel = &module->facts.kernels[i];
-        REQUIRE(kernel->shared_bytes <= DEFAULT_SHARED_BYTES, CUDA_ERROR_INVALID_PTX);
+        REQUIRE(kernel->shared_bytes <= MAX_SHARED_BYTES, CUDA_ERROR_INVALID_PTX);
         TRY(cushim_mock_add_part(&module->functions, cushim_mock_new_function(module, kernel)));
     }
     for (size_t i = 0; i < module->facts.global_count; i++) {
@@ -96,6 +96,7 @@ CUresult cushim_mock_cuModuleUnload(CUmodule handle)
 {
     struct module *module;
     TRY(find_module(handle, &module));
+    TRY(cushim_mock_refuse_unsafe_call());
     REQUIRE(!module->library, CUDA_ERROR_NOT_PERMITTED);
     TRY(cushim_mock_finish_context(module->object.context));
     cushim_mock_delete(cushim_mock_find(KIND_MODULE, handle));
@@ -112,7 +113,7 @@ CUresult cushim_mock_cuModuleGetLoadingMode(CUmoduleLoadingMode *mode)
 CUresult cushim_mock_cuModuleGetFunction(CUfunction *function, CUmodule handle, const char *name)
 {
     struct module *module;
-    ARGUMENT(function && name);
+    ARGUMENT(function && name && name[0]);
     TRY(find_module(handle, &module));
     for (size_t i = 0; i < module->functions.count; i++) {
         if (strcmp(module->facts.kernels[i].name, name) == 0) {
@@ -126,7 +127,7 @@ CUresult cushim_mock_cuModuleGetFunction(CUfunction *function, CUmodule handle, 
 CUresult cushim_mock_cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *size, CUmodule handle, const char *name)
 {
     struct module *module;
-    ARGUMENT((address || size) && name);
+    ARGUMENT((address || size) && name && name[0]);
     TRY(find_module(handle, &module));
     for (size_t i = 0; i < module->globals.count; i++) {
         const struct memory *memory = module->globals.items[i];
@@ -138,7 +139,9 @@ CUresult cushim_mock_cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *size, CU
             *size = memory->size;
         return CUDA_SUCCESS;
     }
-    return CUDA_ERROR_NOT_FOUND;
+    CUfunction function;
+    return cushim_mock_cuModuleGetFunction(&function, handle, name) == CUDA_SUCCESS ? CUDA_ERROR_INVALID_VALUE
+                                                                                    : CUDA_ERROR_NOT_FOUND;
 }
 
 CUresult cushim_mock_cuModuleGetFunctionCount(unsigned *count, CUmodule handle)

@@ -34,7 +34,8 @@ struct jit_options {
     void **values;
 };
 
-/* Reads an image as the driver would, and writes the logs that the options ask for. */
+/* Reads an image (with a terminator after it, if it is text) as the driver would, and writes the logs that the options
+ * ask for. */
 CUresult cushim_mock_compile(const void *image, size_t size, struct jit_options jit, cushim_code_facts *facts);
 /* An image that came with no size: its bytes, and the size that they claim. */
 const void *cushim_mock_unwrap_image(const void *image, size_t *size);

@@ -1,5 +1,6 @@
 /* What the driver can say about an address. */
 #include "allocation.h"
+#include "graph.h"
 
 #define ATTRIBUTE_DECOMPRESS_CAPABLE 21 /* the last, and nameless before 12.8 */
 
@@ -116,6 +117,9 @@ CUresult cushim_mock_cuPointerGetAttribute(void *data, CUpointer_attribute attri
 {
     const struct memory *memory = cushim_mock_memory_at(address);
     ARGUMENT(data && memory && answer_size(attribute));
+    struct context *context;
+    REQUIRE(attribute != CU_POINTER_ATTRIBUTE_DEVICE_POINTER || cushim_mock_current_alive(&context) == CUDA_SUCCESS,
+            CUDA_ERROR_INVALID_CONTEXT);
     union answer answer = {.tokens = {0}};
     TRY(describe(memory, attribute, address, &answer));
     memcpy(data, &answer, answer_size(attribute));
@@ -128,6 +132,7 @@ CUresult cushim_mock_cuPointerGetAttributes(unsigned count, CUpointer_attribute 
 {
     ARGUMENT(count && attributes && data);
     const struct memory *memory = cushim_mock_memory_at(address);
+    const struct reservation *reservation = cushim_mock_reservation_at(address);
     for (unsigned i = 0; i < count; i++) {
         ARGUMENT(data[i] && answer_size(attributes[i]));
         union answer answer = {.tokens = {0}};
@@ -137,6 +142,13 @@ CUresult cushim_mock_cuPointerGetAttributes(unsigned count, CUpointer_attribute 
             answer.narrow = (unsigned)CU_DEVICE_INVALID;
         else if (attributes[i] == CU_POINTER_ATTRIBUTE_HOST_POINTER)
             answer.address = address;
+        else if (attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR && reservation)
+            answer.address = reservation->span.start;
+        else if (attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE && reservation)
+            answer.wide = reservation->span.size;
+        else if (attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR ||
+                 attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
+            continue;
         memcpy(data[i], &answer, answer_size(attributes[i]));
     }
     return CUDA_SUCCESS;
@@ -144,6 +156,8 @@ CUresult cushim_mock_cuPointerGetAttributes(unsigned count, CUpointer_attribute 
 
 CUresult cushim_mock_cuPointerSetAttribute(const void *value, CUpointer_attribute attribute, CUdeviceptr address)
 {
+    TRY(cushim_mock_refuse_unsafe_call());
+    ARGUMENT(cushim_mock_current_if_any() == CUDA_SUCCESS);
     struct memory *memory = cushim_mock_memory_at(address);
     ARGUMENT(value && memory && attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS);
     REQUIRE(memory->kind != MEMORY_MAPPED, CUDA_ERROR_NOT_SUPPORTED);

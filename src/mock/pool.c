@@ -7,7 +7,10 @@
 struct pool {
     struct object object;
     struct device *device;
-    CUmemPoolProps properties;
+    bool exportable, imported;
+    size_t limit;
+    void *last_freed;
+    uint64_t last_freed_by;
     struct access access;
     uint64_t attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH + 1];
 };
@@ -150,6 +153,8 @@ static CUresult allocate(CUdeviceptr *address, size_t size, struct pool *pool, s
 {
     struct memory *memory;
     struct action action;
+    if (!stream->capture)
+        TRY(cushim_mock_refuse_unsafe_call());
     ARGUMENT(address);
     *address = 0;
     if (!size)
@@ -158,7 +163,15 @@ static CUresult allocate(CUdeviceptr *address, size_t size, struct pool *pool, s
         TRY(cushim_mock_allocation_action(pool->device, size, address, &action));
         return cushim_mock_capture_action(stream, action);
     }
-    TRY(set_aside(pool->device, size, &memory));
+    ARGUMENT(!pool->imported);
+    size_t used = pool->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT];
+    ALLOCATED(!pool->limit || fits(used, size, round_up(pool->limit, RESERVE_UNIT)));
+    /* What a stream has freed is safe to give back to it, even before it has got that far. */
+    memory = pool->last_freed_by == stream->id ? cushim_mock_find(KIND_MEMORY, pool->last_freed) : NULL;
+    if (!memory || !memory->freed || memory->size != size)
+        TRY(set_aside(pool->device, size, &memory));
+    cushim_mock_stamp(&memory->object);
+    memory->id = ++cushim_mock_state.last_id;
     memory->source = pool->object.handle;
     cushim_mock_set_freed(memory, false);
     *address = memory->start;
@@ -188,6 +201,8 @@ CUresult cushim_mock_cuMemFreeAsync(CUdeviceptr address, CUstream handle)
 {
     struct stream *stream;
     TRY(cushim_mock_open_stream(handle, &stream));
+    if (!stream->capture)
+        TRY(cushim_mock_refuse_unsafe_call());
     if (!address)
         return CUDA_SUCCESS;
     struct memory *memory = cushim_mock_memory_at(address);
@@ -204,6 +219,11 @@ CUresult cushim_mock_cuMemFreeAsync(CUdeviceptr address, CUstream handle)
     ARGUMENT(!memory->freed);
     struct work *work = hold(memory);
     ALLOCATED(work);
+    struct pool *pool = cushim_mock_find(KIND_POOL, memory->source);
+    if (pool) {
+        pool->last_freed = memory->object.handle;
+        pool->last_freed_by = stream->id;
+    }
     cushim_mock_set_freed(memory, true);
     return cushim_mock_submit(stream, work);
 }
@@ -239,12 +259,16 @@ CUresult cushim_mock_cuDeviceSetMemPool(CUdevice device, CUmemoryPool handle)
 CUresult cushim_mock_cuMemPoolCreate(CUmemoryPool *handle, const CUmemPoolProps *properties)
 {
     struct pool *pool;
+    TRY(cushim_mock_refuse_unsafe_call());
+
     ARGUMENT(handle && properties && properties->allocType == CU_MEM_ALLOCATION_TYPE_PINNED);
     ARGUMENT(properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE && cushim_mock_device(properties->location.id));
-    ARGUMENT(properties->handleTypes <= CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR &&
-             !properties->win32SecurityAttributes);
+    ARGUMENT(properties->handleTypes <= CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
     TRY(new_pool(cushim_mock_device(properties->location.id), &pool));
-    pool->properties = *properties;
+    pool->exportable = properties->handleTypes;
+    /* The limit follows this member, where headers before 12.2 have reserved bytes. */
+    memcpy(&pool->limit, (const char *)properties + offsetof(CUmemPoolProps, win32SecurityAttributes) + sizeof(void *),
+           sizeof pool->limit);
     *handle = pool->object.handle;
     return CUDA_SUCCESS;
 }
@@ -252,6 +276,7 @@ CUresult cushim_mock_cuMemPoolCreate(CUmemoryPool *handle, const CUmemPoolProps 
 CUresult cushim_mock_cuMemPoolDestroy(CUmemoryPool handle)
 {
     struct pool *pool;
+    TRY(cushim_mock_refuse_unsafe_call());
     TRY(find_pool(handle, &pool));
     ARGUMENT(pool != pool->device->default_pool);
     cushim_mock_delete(pool);
@@ -261,6 +286,7 @@ CUresult cushim_mock_cuMemPoolDestroy(CUmemoryPool handle)
 CUresult cushim_mock_cuMemPoolTrimTo(CUmemoryPool handle, size_t keep)
 {
     struct pool *pool;
+    TRY(cushim_mock_refuse_unsafe_call());
     TRY(find_pool(handle, &pool));
     trim(pool, keep);
     return CUDA_SUCCESS;
@@ -269,6 +295,7 @@ CUresult cushim_mock_cuMemPoolTrimTo(CUmemoryPool handle, size_t keep)
 CUresult cushim_mock_cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, void *value)
 {
     struct pool *pool;
+    TRY(cushim_mock_refuse_unsafe_call());
     TRY(find_pool(handle, &pool));
     ARGUMENT(value && attribute != 0 && (size_t)attribute < COUNT(pool->attributes));
     if (attribute < CU_MEMPOOL_ATTR_RELEASE_THRESHOLD)
@@ -281,6 +308,7 @@ CUresult cushim_mock_cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attrib
 CUresult cushim_mock_cuMemPoolSetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, void *value)
 {
     struct pool *pool;
+    TRY(cushim_mock_refuse_unsafe_call());
     TRY(find_pool(handle, &pool));
     ARGUMENT(value && attribute != 0);
     if ((unsigned)attribute < CU_MEMPOOL_ATTR_RELEASE_THRESHOLD) {
@@ -317,5 +345,53 @@ CUresult cushim_mock_cuMemPoolGetAccess(CUmemAccess_flags *flags, CUmemoryPool h
     TRY(find_pool(handle, &pool));
     ARGUMENT(flags && location && location->type == CU_MEM_LOCATION_TYPE_DEVICE && cushim_mock_device(location->id));
     *flags = cushim_mock_granted(pool->access, location->id);
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuMemPoolExportToShareableHandle(void *shareable, CUmemoryPool handle,
+                                                      CUmemAllocationHandleType type, unsigned long long flags)
+{
+    struct pool *pool;
+    TRY(find_pool(handle, &pool));
+    ARGUMENT(shareable && pool->exportable && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && flags == 0);
+    int fd = cushim_mock_create_descriptor(DESCRIPTOR_POOL, 0, pool->device->physical);
+    REQUIRE(fd >= 0, CUDA_ERROR_OPERATING_SYSTEM);
+    *(int *)shareable = fd;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuMemPoolImportFromShareableHandle(CUmemoryPool *handle, void *shareable,
+                                                        CUmemAllocationHandleType type, unsigned long long flags)
+{
+    struct label label;
+    struct pool *pool;
+    ARGUMENT(handle && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && flags == 0);
+    ARGUMENT(cushim_mock_read_label((int)(intptr_t)shareable, &label) && label.kind == DESCRIPTOR_POOL);
+    REQUIRE(cushim_mock_physical_device((int)label.device), CUDA_ERROR_INVALID_DEVICE);
+    TRY(new_pool(cushim_mock_physical_device((int)label.device), &pool));
+    pool->imported = true;
+    *handle = pool->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuMemPoolExportPointer(CUmemPoolPtrExportData *data, CUdeviceptr address)
+{
+    struct memory *memory = cushim_mock_memory_at(address);
+    const struct pool *pool = memory ? cushim_mock_find(KIND_POOL, memory->source) : NULL;
+    ARGUMENT(data && pool && pool->exportable);
+    return cushim_mock_export_memory(memory, data->reserved);
+}
+
+CUresult cushim_mock_cuMemPoolImportPointer(CUdeviceptr *address, CUmemoryPool handle, CUmemPoolPtrExportData *data)
+{
+    struct pool *pool;
+    struct context *context;
+    struct memory *memory;
+    TRY(find_pool(handle, &pool));
+    ARGUMENT(address && data && pool->imported);
+    TRY(cushim_mock_current(&context));
+    TRY(cushim_mock_import_memory(data->reserved, context, &memory));
+    memory->source = handle;
+    *address = memory->start;
     return CUDA_SUCCESS;
 }

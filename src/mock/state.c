@@ -74,14 +74,14 @@ static void tear_down(void)
 
 static const char *config_fault(const cushim_mock_config *config)
 {
-    static const unsigned char zeros[sizeof config->reserved];
+
     if (config->devices < CUSHIM_MOCK_NO_DEVICES || config->devices > CUSHIM_MOCK_MAX_DEVICES)
         return "devices must be from 0 to 64, or CUSHIM_MOCK_NO_DEVICES";
     if (config->driver_version && (config->driver_version < OLDEST_DRIVER || config->driver_version > NEWEST_DRIVER))
         return "driver_version must be from 11000 to 99990";
     if (config->flags & ~(unsigned)CUSHIM_MOCK_NO_CONCURRENT_MANAGED)
         return "flags has an unknown bit";
-    return memcmp(config->reserved, zeros, sizeof zeros) != 0 ? "reserved must be zero" : NULL;
+    return ALL_ZERO(config->reserved) ? NULL : "reserved must be zero";
 }
 
 static void start(const cushim_mock_config *wanted)
@@ -158,6 +158,7 @@ void cushim_mock_lock(void)
         cushim_mock_thread.epoch = epoch;
         cushim_mock_thread.id = ++cushim_mock_state.last_id;
         cushim_mock_thread.depth = 0;
+        cushim_mock_list_clear(&cushim_mock_thread.deep_stack);
         cushim_mock_thread.capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
     }
 }

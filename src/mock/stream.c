@@ -14,7 +14,7 @@ static CUresult new_stream(struct context *context, struct stream **stream)
     (*stream)->context = context;
     (*stream)->references = 1;
     (*stream)->id = ++cushim_mock_state.last_id;
-    (*stream)->policy.syncPolicy = CU_SYNC_POLICY_AUTO;
+    (*stream)->policy.syncPolicy = (CUsynchronizationPolicy)-1;
     return CUDA_SUCCESS;
 }
 
@@ -83,8 +83,9 @@ CUresult cushim_mock_cuStreamCreateWithPriority(CUstream *handle, unsigned flags
 {
     struct context *context;
     struct stream *stream;
+    ARGUMENT(handle);
     TRY(cushim_mock_current(&context));
-    ARGUMENT(handle && flags <= CU_STREAM_NON_BLOCKING);
+    ARGUMENT(flags <= CU_STREAM_NON_BLOCKING);
     TRY(new_stream(context, &stream));
     stream->flags = flags;
     stream->priority = priority > 0 ? 0 : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY : priority;
@@ -101,6 +102,7 @@ CUresult cushim_mock_cuStreamDestroy_v2(CUstream handle)
 {
     struct stream *stream;
     HANDLE(handle && handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD);
+    TRY(cushim_mock_ready());
     TRY(cushim_mock_stream(handle, &stream));
     cushim_mock_delete(stream);
     return CUDA_SUCCESS;
@@ -145,10 +147,17 @@ CUresult cushim_mock_cuStreamQuery(CUstream handle)
     return cushim_mock_poll(cushim_mock_end_of(stream), again);
 }
 
+/* Even these questions are refused during a capture. */
+static CUresult open_uncaptured(CUstream handle, struct stream **stream)
+{
+    TRY(cushim_mock_open_stream(handle, stream));
+    return cushim_mock_refuse_capture(*stream);
+}
+
 CUresult cushim_mock_cuStreamGetFlags(CUstream handle, unsigned *flags)
 {
     struct stream *stream;
-    TRY(cushim_mock_stream(handle, &stream));
+    TRY(open_uncaptured(handle, &stream));
     ARGUMENT(flags);
     *flags = stream->flags;
     return CUDA_SUCCESS;
@@ -157,7 +166,7 @@ CUresult cushim_mock_cuStreamGetFlags(CUstream handle, unsigned *flags)
 CUresult cushim_mock_cuStreamGetPriority(CUstream handle, int *priority)
 {
     struct stream *stream;
-    TRY(cushim_mock_stream(handle, &stream));
+    TRY(cushim_mock_open_stream(handle, &stream));
     ARGUMENT(priority);
     *priority = stream->priority;
     return CUDA_SUCCESS;
@@ -167,6 +176,7 @@ CUresult cushim_mock_cuStreamGetId(CUstream handle, unsigned long long *id)
 {
     struct stream *stream;
     TRY(cushim_mock_stream(handle, &stream));
+    TRY(cushim_mock_refuse_capture(stream));
     ARGUMENT(id);
     *id = stream->id;
     return CUDA_SUCCESS;
@@ -175,7 +185,7 @@ CUresult cushim_mock_cuStreamGetId(CUstream handle, unsigned long long *id)
 CUresult cushim_mock_cuStreamGetCtx(CUstream handle, CUcontext *context)
 {
     struct stream *stream;
-    TRY(cushim_mock_stream(handle, &stream));
+    TRY(cushim_mock_open_stream(handle, &stream));
     ARGUMENT(context);
     *context = stream->context->object.handle;
     return CUDA_SUCCESS;

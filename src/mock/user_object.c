@@ -121,7 +121,7 @@ static bool is_count(unsigned count)
 CUresult cushim_mock_cuUserObjectCreate(CUuserObject *handle, void *data, CUhostFn destructor, unsigned references,
                                         unsigned flags)
 {
-    ARGUMENT(handle && destructor && is_count(references) && flags == CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+    ARGUMENT(handle && destructor && references && flags == CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
     struct user_object *object = cushim_mock_new(KIND_USER_OBJECT, sizeof *object, NULL, destroy_object);
     ALLOCATED(object);
     object->destructor = destructor;

@@ -187,15 +187,16 @@ CUresult cushim_mock_cuMemExportToShareableHandle(void *shareable, CUmemGenericA
 CUresult cushim_mock_cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *handle, void *shareable,
                                                     CUmemAllocationHandleType type)
 {
-    ARGUMENT(handle && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
+    ARGUMENT(handle && type != CU_MEM_HANDLE_TYPE_NONE);
+    REQUIRE(type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, CUDA_ERROR_NOT_SUPPORTED);
     int fd = (int)(intptr_t)shareable;
     struct label label;
-    REQUIRE(fcntl(fd, F_GETFD) >= 0, CUDA_ERROR_OPERATING_SYSTEM);
-    REQUIRE(cushim_mock_read_label(fd, &label) && label.kind == DESCRIPTOR_ALLOCATION, CUDA_ERROR_INVALID_DEVICE);
+
+    REQUIRE(cushim_mock_read_label(fd, &label) && label.kind == DESCRIPTOR_ALLOCATION, CUDA_ERROR_UNKNOWN);
     const struct device *device = cushim_mock_physical_device((int)label.device);
     REQUIRE(device, CUDA_ERROR_INVALID_DEVICE);
     CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                      .requestedHandleTypes = type,
+
                                       .location = {CU_MEM_LOCATION_TYPE_DEVICE, device->ordinal}};
     struct physical *physical;
     TRY(new_physical(fcntl(fd, F_DUPFD_CLOEXEC, 0), label.size, &properties, &physical));
@@ -233,7 +234,7 @@ CUresult cushim_mock_cuMemMap(CUdeviceptr address, size_t size, size_t offset, C
                               unsigned long long flags)
 {
     struct physical *physical;
-    const struct reservation *reservation = reservation_around(address, size);
+    const struct reservation *reservation = reservation_around(address, round_up(size, BLOCK_SIZE));
     ARGUMENT(reservation && flags == 0);
     TRY(find_physical(handle, &physical));
     REQUIRE(offset == 0 && size == physical->size, CUDA_ERROR_NOT_SUPPORTED);
@@ -295,7 +296,7 @@ CUresult cushim_mock_cuMemGetAccess(unsigned long long *flags, const CUmemLocati
     const struct memory *memory = cushim_mock_memory_at(address);
     ARGUMENT(flags && location && location->type == CU_MEM_LOCATION_TYPE_DEVICE);
     DEVICE(location->id);
-    ARGUMENT(memory && memory->kind == MEMORY_MAPPED);
+    ARGUMENT(memory);
     *flags = cushim_mock_granted(memory->access, location->id);
     return CUDA_SUCCESS;
 }

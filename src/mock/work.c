@@ -77,7 +77,7 @@ bool cushim_mock_try_pass(const struct work *work)
     if (work->kind != WORK_AWAIT_COUNTER)
         return true;
     struct label *label = work->count.counter->label;
-    if (label->kind == DESCRIPTOR_BINARY)
+    if (work->count.counter->binary)
         return atomic_exchange(&label->reached, 0) != 0;
     return atomic_load(&label->reached) >= work->count.value;
 }
@@ -106,7 +106,7 @@ static CUresult perform(const struct stream *stream, const struct work *work)
         cushim_mock_call_back(work->host.function, work->host.data);
         break;
     case WORK_RAISE_COUNTER:
-        cushim_mock_raise_counter(work->count.counter->label, work->count.value);
+        cushim_mock_raise_counter(work->count.counter, work->count.value);
         break;
     case WORK_AWAIT_VALUE:
         return is_there(work) ? CUDA_SUCCESS : CUDA_ERROR_ILLEGAL_ADDRESS;
@@ -135,6 +135,6 @@ void cushim_mock_execute(struct stream *stream, const struct work *work)
     } else if (!context->fault) {
         CUresult fault = perform(stream, work);
         if (fault)
-            context->fault = fault;
+            context->fault = context->device->fault = fault;
     }
 }
