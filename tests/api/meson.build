@@ -1,0 +1,32 @@
+# A suite that links this runs on the mock, or with --gpu on a real GPU. Its raw cu* calls share the API's table.
+api_fixture_deps = [test_dep, cushim_dropin_dep, cushim_mock_dep]
+api_fixture_dep = declare_dependency(
+  link_with: static_library('api-fixture', 'fixture.c', 'kernels.c', 'scenarios.c', 'sweep.c', dependencies: api_fixture_deps),
+  dependencies: api_fixture_deps,
+)
+older_drivers = ['11000', '12000', '12020', '12040']
+
+api_env = environment({'IMAGE_FIXTURES': meson.current_source_dir() / '../image/fixtures'})
+api_plugins = []
+foreach name : ['CALLBACK_PLUGIN', 'OBJECT_PLUGIN']
+  plugin = shared_module(name.to_lower(), 'plugin.c', include_directories: '..', dependencies: cushim_static_dep)
+  api_env.set(name, plugin.full_path())
+  api_plugins += plugin
+endforeach
+
+api_settings = {'env': api_env, 'depends': api_plugins, 'timeout': 300}
+foreach name : ['buffer', 'device', 'driver', 'exit', 'faults', 'graph', 'guest', 'launch', 'managed', 'module', 'plugin', 'stream']
+  program = executable('test_' + name, 'test_@0@.c'.format(name), dependencies: api_fixture_dep)
+  test(name, program, suite: 'api', kwargs: api_settings)
+  foreach version : older_drivers
+    test('@0@ on driver @1@'.format(name, version), program, args: '--driver=' + version, suite: 'api', kwargs: api_settings)
+  endforeach
+  test(name + ' on a GPU', program, args: '--gpu', suite: 'gpu', is_parallel: false, kwargs: api_settings)
+endforeach
+
+macro_settings = {'include_directories': public_include, 'override_options': ['werror=true', 'warning_level=3', 'cpp_std=c++17']}
+test('macro in C', executable('test_macro', 'test_macro.c', kwargs: macro_settings), suite: 'api')
+if is_glibc and add_languages('cpp', required: false, native: false)
+  as_cpp = configure_file(input: 'test_macro.c', output: 'test_macro.cpp', copy: true)
+  test('macro in C++', executable('test_macro_cpp', as_cpp, kwargs: macro_settings), suite: 'api')
+endif

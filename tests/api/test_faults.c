@@ -1,0 +1,131 @@
+/* Every scenario, with each driver call failing in turn. */
+#include "api/scenarios.h"
+#include "api/sweep.h"
+
+static cushim_status on_a_fresh_device(void *data)
+{
+    scenario *run = *(scenario **)data;
+    cushim_device *device = NULL;
+    cushim_status status = cushim_device_open(0, &device);
+    STEP(run(device));
+    CLEAN_UP(cushim_device_close(device));
+    return status;
+}
+
+static void sweep_on_a_device(scenario *run)
+{
+    sweep(on_a_fresh_device, &run);
+}
+
+static cushim_status open_every_way(void *data)
+{
+    (void)data;
+    cushim_device_info info;
+    cushim_device *opened = NULL, *borrowed = NULL;
+    int major = 0;
+    cushim_status status = cushim_device_describe(0, &info);
+    STEP(cushim_device_open_uuid(info.uuid, &opened));
+    STEP(cushim_device_borrow(cushim_device_native(opened), &borrowed));
+    STEP(cushim_device_attribute(borrowed, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major));
+    if (status == CUSHIM_OK)
+        assert_true(major == info.major && (info.features & CUSHIM_FEATURE_MANAGED_MEMORY));
+    CLEAN_UP(cushim_device_close(borrowed));
+    CLEAN_UP(cushim_device_close(opened));
+    return status;
+}
+
+DEFINE_TEST(opening_survives_any_fault)
+{
+    sweep(open_every_way, NULL);
+}
+
+DEFINE_TEST(copies_survive_any_fault)
+{
+    sweep_on_a_device(copy_around);
+}
+
+DEFINE_TEST(events_and_callbacks_survive_any_fault)
+{
+    sweep_on_a_device(time_and_call);
+}
+
+DEFINE_TEST(hints_survive_any_fault)
+{
+    sweep_on_a_device(follow_hints);
+}
+
+DEFINE_TEST(launches_survive_any_fault)
+{
+    sweep_on_a_device(launch_every_way);
+}
+
+DEFINE_TEST(graphs_survive_any_fault)
+{
+    sweep_on_a_device(replay_a_graph);
+}
+
+/* Closing the last device would free what a destroy had leaked, and so hide it. */
+static cushim_status beside_the_hosts_context(void *data)
+{
+    CUcontext context;
+    if (cuInit(0) != CUDA_SUCCESS || cuDevicePrimaryCtxRetain(&context, 0) != CUDA_SUCCESS)
+        return CUSHIM_OK;
+    size_t before = cushim_mock_leaks();
+    cushim_status status = on_a_fresh_device(data);
+    assert_int_equal(cushim_mock_leaks(), before);
+    cuDevicePrimaryCtxRelease(0);
+    return status;
+}
+
+DEFINE_TEST(no_fault_leaks_into_a_context_that_lives_on)
+{
+    needs_mock();
+    scenario *all[] = {copy_around, time_and_call, follow_hints, launch_every_way, replay_a_graph};
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
+        sweep(beside_the_hosts_context, &all[i]);
+}
+
+DEFINE_TEST(a_destroy_reports_the_drivers_error)
+{
+    needs_mock();
+    cushim_buffer *buffer = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 4);
+    cushim_module *module = load_kernels(rig.device);
+    cushim_mock_fail("cuMemFree", 1, CUDA_ERROR_ILLEGAL_ADDRESS);
+    assert_fails(cushim_buffer_destroy(buffer), CUDA_ERROR_ILLEGAL_ADDRESS, "a kernel faulted");
+    cushim_mock_fail("cuModuleUnload", 1, CUDA_ERROR_UNKNOWN);
+    assert_fails(cushim_module_destroy(module), CUDA_ERROR_UNKNOWN, "cushim_module_destroy: cuModuleUnload gave");
+}
+
+DEFINE_TEST(everything_can_be_destroyed_after_a_kernel_faults)
+{
+    needs_mock();
+    cushim_buffer *buffer = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 4);
+    cushim_module *module = load_kernels(rig.device);
+    cushim_launch_config config = one_block(2);
+    assert_ok(CUSHIM_LAUNCH(find_kernel(module, "add"), &config, buffer, 2, 1));
+    assert_fails(cushim_stream_sync(rig.device, rig.stream, CUSHIM_FOREVER), CUDA_ERROR_ILLEGAL_ADDRESS, "compute-sanitizer");
+    cushim_buffer_destroy(buffer);
+    cushim_module_destroy(module);
+    cushim_stream_destroy(rig.device, rig.stream);
+    cushim_device_close(rig.device);
+    rig.stream = NULL;
+    rig.device = NULL;
+    assert_nothing_left();
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(opening_survives_any_fault),
+        TEST(copies_survive_any_fault),
+        TEST(events_and_callbacks_survive_any_fault),
+        TEST(hints_survive_any_fault),
+        TEST(launches_survive_any_fault),
+        TEST(graphs_survive_any_fault),
+        TEST(no_fault_leaks_into_a_context_that_lives_on),
+        TEST(a_destroy_reports_the_drivers_error),
+        TEST(everything_can_be_destroyed_after_a_kernel_faults),
+    };
+    rig.prepare_mock = give_kernels_bodies;
+    return RUN_SUITE(argc, argv, tests);
+}
