@@ -12,3 +12,15 @@ void saxpy(const cushim_mock_launch *launch, void *data)
     for (size_t i = 0; i < count && i < threads; i++)
         y[i] += a * x[i];
 }
+
+void sum_of_others(const cushim_mock_launch *launch, void *data)
+{
+    (void)data;
+    unsigned count = *(unsigned *)launch->args[0];
+    unsigned *values = *(unsigned **)launch->args[1];
+    unsigned *total = *(unsigned **)launch->args[2];
+    for (unsigned i = 0; i < count; i++)
+        *total += values[i];
+    for (unsigned i = 0; i < count; i++)
+        values[i] = *total - values[i];
+}

@@ -14,6 +14,11 @@
 /* For a call that cushim can do without: a driver that lacks it succeeds, and leaves its outputs as they were. */
 #define CUSHIM_CALL_OPTIONAL(call, name, ...) cushim_checked(call, #name, cushim_unless_lacking(CU(name)(__VA_ARGS__)))
 
+/* For the newer of two calls that do one job: gives CUSHIM_USE_OLDER, and no message, where the driver lacks it. Unlike
+ * CU_HAS this also catches a driver that exports a call and then says that it is too old for it. */
+#define CUSHIM_CALL_NEWER(call, name, ...) cushim_checked_newer(call, #name, CU(name)(__VA_ARGS__))
+#define CUSHIM_USE_OLDER CUSHIM_ERROR_DRIVER_TOO_OLD
+
 /* cushim_fail_driver, with the hints that only an open device can need and the driver's own log. */
 __attribute__((cold)) cushim_status cushim_fail_call(const char *call, const char *entry_point, CUresult result);
 
@@ -38,6 +43,11 @@ __attribute__((cold)) cushim_status cushim_fail_reserved(const char *call, const
 static inline cushim_status cushim_checked(const char *call, const char *entry_point, CUresult result)
 {
     return result == CUDA_SUCCESS ? CUSHIM_OK : cushim_fail_call(call, entry_point, result);
+}
+
+static inline cushim_status cushim_checked_newer(const char *call, const char *entry_point, CUresult result)
+{
+    return result == CUSHIM_RESULT_NEWER_DRIVER ? CUSHIM_USE_OLDER : cushim_checked(call, entry_point, result);
 }
 
 static inline CUresult cushim_unless_shut_down(CUresult result)

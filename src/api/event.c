@@ -219,8 +219,9 @@ static cushim_status check_timed(const char *call, const char *role, const cushi
 static cushim_status ask_elapsed(const char *call, CUevent start, CUevent end, float *ms)
 {
 #if CUDA_VERSION >= 12080
-    if (CU_HAS(cuEventElapsedTime_v2))
-        return CUSHIM_CALL(call, cuEventElapsedTime_v2, ms, start, end);
+    cushim_status status = CUSHIM_CALL_NEWER(call, cuEventElapsedTime_v2, ms, start, end);
+    if (status != CUSHIM_USE_OLDER)
+        return status;
 #endif
     return CUSHIM_CALL(call, cuEventElapsedTime, ms, start, end);
 }

@@ -29,8 +29,9 @@ cushim_status cushim_gpu_uuid(const char *call, CUdevice gpu, unsigned char uuid
 {
     CUuuid found = {0};
     /* Only the newer call tells the MIG instances of one GPU apart. */
-    cushim_status status = CU_HAS(cuDeviceGetUuid_v2) ? CUSHIM_CALL(call, cuDeviceGetUuid_v2, &found, gpu)
-                                                      : CUSHIM_CALL(call, cuDeviceGetUuid, &found, gpu);
+    cushim_status status = CUSHIM_CALL_NEWER(call, cuDeviceGetUuid_v2, &found, gpu);
+    if (status == CUSHIM_USE_OLDER)
+        status = CUSHIM_CALL(call, cuDeviceGetUuid, &found, gpu);
     memcpy(uuid, found.bytes, sizeof found.bytes);
     return status;
 }
@@ -106,7 +107,7 @@ cushim_status cushim_gpu_features(const char *call, CUdevice gpu, unsigned *feat
     found |= CU_HAS(cuIpcGetMemHandle) ? CUSHIM_FEATURE_IPC : 0;
     found |= CU_HAS(cuMemCreate) ? CUSHIM_FEATURE_SHAREABLE_MEMORY : 0;
     found |= CU_HAS(cuLaunchKernelEx) ? CUSHIM_FEATURE_CLUSTER_LAUNCH : 0;
-    found |= CU_HAS(cuUserObjectCreate) ? CUSHIM_FEATURE_USER_OBJECTS : 0;
+    found |= CU_HAS(cuUserObjectCreate) && cushim_driver_version() >= 11030 ? CUSHIM_FEATURE_USER_OBJECTS : 0;
 
     *features = 0;
     for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {

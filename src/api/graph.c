@@ -96,9 +96,9 @@ static cushim_status instantiate(const char *call, cushim_graph *graph)
     struct cushim_scope scope = {0};
     cushim_status status = cushim_scope_relax(call, &scope);
     if (status == CUSHIM_OK)
-        status = CU_HAS(cuGraphInstantiateWithFlags)
-                     ? CUSHIM_CALL(call, cuGraphInstantiateWithFlags, &executable, graph->native, 0)
-                     : CUSHIM_CALL(call, cuGraphInstantiate_v2, &executable, graph->native, NULL, NULL, 0);
+        status = CUSHIM_CALL_NEWER(call, cuGraphInstantiateWithFlags, &executable, graph->native, 0);
+    if (status == CUSHIM_USE_OLDER)
+        status = CUSHIM_CALL(call, cuGraphInstantiate_v2, &executable, graph->native, NULL, NULL, 0);
     cushim_leave(&scope);
     if (status == CUSHIM_OK)
         graph->executable = executable;

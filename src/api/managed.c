@@ -108,9 +108,9 @@ cushim_status cushim_buffer_prefetch(cushim_buffer *buffer, size_t offset, size_
         status = cushim_stream_capturing(__func__, stream, &capturing);
     if (status == CUSHIM_OK && !capturing) {
         cushim_address start = buffer->address + offset;
-        status = CU_HAS(cuMemPrefetchAsync_v2)
-                     ? CUSHIM_CALL(__func__, cuMemPrefetchAsync_v2, start, size, place.location, 0, stream)
-                     : CUSHIM_CALL(__func__, cuMemPrefetchAsync, start, size, old_form(place.location), stream);
+        status = CUSHIM_CALL_NEWER(__func__, cuMemPrefetchAsync_v2, start, size, place.location, 0, stream);
+        if (status == CUSHIM_USE_OLDER)
+            status = CUSHIM_CALL(__func__, cuMemPrefetchAsync, start, size, old_form(place.location), stream);
     }
     cushim_leave(&scope);
     return explain_place(status, place.location);
@@ -142,9 +142,9 @@ cushim_status cushim_buffer_advise(cushim_buffer *buffer, size_t offset, size_t 
     status = cushim_enter_relaxed(__func__, buffer->device, &scope);
     if (status == CUSHIM_OK) {
         cushim_address start = buffer->address + offset;
-        status = CU_HAS(cuMemAdvise_v2)
-                     ? CUSHIM_CALL(__func__, cuMemAdvise_v2, start, size, (CUmem_advise)advice, place.location)
-                     : CUSHIM_CALL(__func__, cuMemAdvise, start, size, (CUmem_advise)advice, old_form(place.location));
+        status = CUSHIM_CALL_NEWER(__func__, cuMemAdvise_v2, start, size, (CUmem_advise)advice, place.location);
+        if (status == CUSHIM_USE_OLDER)
+            status = CUSHIM_CALL(__func__, cuMemAdvise, start, size, (CUmem_advise)advice, old_form(place.location));
     }
     cushim_leave(&scope);
     return explain_place(status, place.location);

@@ -12,6 +12,11 @@ unsigned cushim_gpu_arch(CUdevice gpu)
     return major < 0 || minor < 0 ? 0 : (unsigned)(major * 10 + minor);
 }
 
+static bool driver_knows_parameters(const cushim_device *device)
+{
+    return CU_HAS(cuFuncGetParamInfo) && (device->driver_version == 0 || device->driver_version >= 12040);
+}
+
 static bool read_facts(const cushim_code_image *image, cushim_code_facts *facts, cushim_code_error *error)
 {
     return image->kind == CUSHIM_CODE_PTX ? cushim_ptx_read(image->data, image->size, facts, error)
@@ -56,7 +61,7 @@ static cushim_status load(const char *call, cushim_device *device, const cushim_
     *module = (cushim_module){.device = device, .references = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
     struct cushim_scope scope;
     cushim_status status = cushim_enter_relaxed(call, device, &scope);
-    if (status == CUSHIM_OK && !CU_HAS(cuFuncGetParamInfo))
+    if (status == CUSHIM_OK && !driver_knows_parameters(device))
         status = learn_facts(call, image, module);
     if (status == CUSHIM_OK)
         status = load_native(call, image, module);

@@ -78,7 +78,8 @@ cushim_status follow_hints(cushim_device *device)
     cushim_buffer *managed = NULL;
     STEP(cushim_stream_create(device, NULL, &stream));
     STEP(cushim_buffer_create(device, CUSHIM_MEMORY_MANAGED, 4096, &managed));
-    STEP(cushim_buffer_advise(managed, 0, 4096, CUSHIM_ADVISE_PREFERRED_LOCATION, (cushim_location){CUSHIM_LOCATION_DEVICE, 0}));
+    STEP(cushim_buffer_advise(managed, 0, 4096, CUSHIM_ADVISE_PREFERRED_LOCATION,
+                              (cushim_location){CUSHIM_LOCATION_DEVICE, 0}));
     STEP(cushim_buffer_prefetch(managed, 0, 4096, (cushim_location){0}, stream));
     STEP(cushim_buffer_fill(managed, 0, 4096, 'x', stream));
     STEP(cushim_buffer_prefetch(managed, 0, 4096, (cushim_location){.kind = CUSHIM_LOCATION_HOST}, stream));

@@ -66,7 +66,8 @@ DEFINE_TEST(a_copy_goes_between_gpus)
 
 DEFINE_TEST(queued_copies_take_pinned_and_pageable_memory)
 {
-    cushim_buffer *buffer = buffer_of(CUSHIM_MEMORY_DEVICE, "...."), *pinned = buffer_of(CUSHIM_MEMORY_PINNED, "ab......");
+    cushim_buffer *buffer = buffer_of(CUSHIM_MEMORY_DEVICE, "...."),
+                  *pinned = buffer_of(CUSHIM_MEMORY_PINNED, "ab......");
     char *host = cushim_buffer_host(pinned), pageable[4];
     assert_ok(cushim_buffer_write_async(buffer, 0, host, 2, rig.stream));
     assert_ok(cushim_buffer_write_async(buffer, 2, "cd", 2, rig.stream));
@@ -108,7 +109,8 @@ DEFINE_TEST(a_range_that_leaves_the_buffer_or_overflows_is_refused)
         assert_refused(cushim_buffer_copy(buffer, offset, roomy, 0, size, NULL), "the target, which has 8");
         assert_refused(cushim_buffer_copy(roomy, 0, buffer, offset, size, NULL), "do not fit");
         assert_refused(cushim_buffer_prefetch(buffer, offset, size, (cushim_location){0}, NULL), "which has 8");
-        assert_refused(cushim_buffer_advise(buffer, offset, size, CUSHIM_ADVISE_READ_MOSTLY, (cushim_location){0}), "which has 8");
+        assert_refused(cushim_buffer_advise(buffer, offset, size, CUSHIM_ADVISE_READ_MOSTLY, (cushim_location){0}),
+                       "which has 8");
     }
     assert_holds(buffer, "abcdefgh");
     assert_ok(cushim_buffer_destroy(buffer));
@@ -195,8 +197,10 @@ DEFINE_TEST(a_wrapper_knows_its_kind_and_bounds_and_frees_nothing)
 DEFINE_TEST(pitched_copies_leave_the_padding_alone_in_every_kind)
 {
     for (size_t pair = 0; pair < KINDS * KINDS; pair++) {
-        cushim_buffer *frame = buffer_of(kinds[pair / KINDS], "............."), *copy = buffer_of(kinds[pair % KINDS], "--------");
-        assert_ok(cushim_buffer_write_2d(frame, 1, "abcdef", &(cushim_rows){.width = 2, .height = 3, .to_pitch = 5}, rig.stream));
+        cushim_buffer *frame = buffer_of(kinds[pair / KINDS], "............."),
+                      *copy = buffer_of(kinds[pair % KINDS], "--------");
+        assert_ok(cushim_buffer_write_2d(frame, 1, "abcdef", &(cushim_rows){.width = 2, .height = 3, .to_pitch = 5},
+                                         rig.stream));
         assert_holds(frame, ".ab...cd...ef");
         cushim_rows rows = {.width = 2, .height = 3, .to_pitch = 3, .from_pitch = 5};
         assert_ok(cushim_buffer_copy_2d(copy, 0, frame, 1, &rows, rig.stream));
@@ -219,8 +223,10 @@ DEFINE_TEST(a_pitched_copy_checks_its_shape)
     assert_refused(cushim_buffer_write_2d(frame, 0, NULL, &rows, NULL), "the source is NULL");
     assert_refused(cushim_buffer_read_2d(frame, 0, NULL, &rows, NULL), "the target is NULL");
     assert_refused(cushim_buffer_copy_2d(frame, 1, frame, 0, &rows, NULL), "overlap");
-    assert_refused(cushim_buffer_read_2d(frame, 0, host, &(cushim_rows){.width = 2, .height = 1, .to_pitch = 1}, NULL), "to_pitch is 1");
-    assert_refused(cushim_buffer_read_2d(frame, 0, host, &(cushim_rows){.width = 2, .height = SIZE_MAX}, NULL), "larger than any memory");
+    assert_refused(cushim_buffer_read_2d(frame, 0, host, &(cushim_rows){.width = 2, .height = 1, .to_pitch = 1}, NULL),
+                   "to_pitch is 1");
+    assert_refused(cushim_buffer_read_2d(frame, 0, host, &(cushim_rows){.width = 2, .height = SIZE_MAX}, NULL),
+                   "larger than any memory");
     assert_refused(cushim_buffer_read_2d(frame, 0, host, &(cushim_rows){.reserved[0] = 1}, NULL), "reserved");
     assert_ok(cushim_buffer_copy_2d(frame, 2, frame, 0, &rows, rig.stream));
     assert_holds(frame, "ababcdcd");

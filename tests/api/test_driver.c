@@ -8,11 +8,21 @@ DEFINE_TEST(a_table_with_only_the_calls_that_do_the_work_is_enough)
 {
     needs_mock();
     rig_close();
-    static const char *const names[] = {
-        "cuInit",           "cuDeviceGet",          "cuDevicePrimaryCtxRetain", "cuDevicePrimaryCtxRelease_v2",
-        "cuCtxPushCurrent_v2", "cuCtxPopCurrent_v2", "cuMemAlloc_v2",            "cuMemFree_v2",
-        "cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2", "cuStreamSynchronize",   "cuModuleLoadData",
-        "cuModuleGetFunction", "cuModuleUnload",     "cuLaunchKernel"};
+    static const char *const names[] = {"cuInit",
+                                        "cuDeviceGet",
+                                        "cuDevicePrimaryCtxRetain",
+                                        "cuDevicePrimaryCtxRelease_v2",
+                                        "cuCtxPushCurrent_v2",
+                                        "cuCtxPopCurrent_v2",
+                                        "cuMemAlloc_v2",
+                                        "cuMemFree_v2",
+                                        "cuMemcpyHtoDAsync_v2",
+                                        "cuMemcpyDtoHAsync_v2",
+                                        "cuStreamSynchronize",
+                                        "cuModuleLoadData",
+                                        "cuModuleGetFunction",
+                                        "cuModuleUnload",
+                                        "cuLaunchKernel"};
     cushim_symbol table[sizeof names / sizeof *names + 1] = {0};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         table[i] = (cushim_symbol){names[i], cushim_driver_symbol(names[i])};
@@ -38,7 +48,8 @@ static int ask_with_no_driver(void *data)
     cushim_device_info info;
     setenv("CUSHIM_DRIVER", "none", 1);
     return cushim_driver_use(NULL) != CUSHIM_OK || cushim_device_count() != 0 ||
-           !strstr(cushim_error_message(), "CUSHIM_DRIVER") || cushim_device_open(0, &device) != CUSHIM_ERROR_NO_DRIVER ||
+           !strstr(cushim_error_message(), "CUSHIM_DRIVER") ||
+           cushim_device_open(0, &device) != CUSHIM_ERROR_NO_DRIVER ||
            cushim_device_describe(0, &info) != CUSHIM_ERROR_NO_DRIVER ||
            cushim_device_borrow_current(&device) != CUSHIM_ERROR_NO_DRIVER;
 }
@@ -63,7 +74,8 @@ static CUresult dump_log(unsigned *position, char *text, size_t *size, unsigned 
 static void assert_log_gives(const char *log, const char *ending)
 {
     char expected[256];
-    snprintf(expected, sizeof expected, "cushim_stream_sync: cuStreamSynchronize gave CUDA_ERROR_UNKNOWN (999)%s", ending);
+    snprintf(expected, sizeof expected, "cushim_stream_sync: cuStreamSynchronize gave CUDA_ERROR_UNKNOWN (999)%s",
+             ending);
     logged = log;
     cushim_mock_fail("cuStreamSynchronize", 1, CUDA_ERROR_UNKNOWN);
     assert_int_equal(cushim_stream_sync(rig.device, rig.stream, CUSHIM_FOREVER), CUDA_ERROR_UNKNOWN);
@@ -79,8 +91,10 @@ DEFINE_TEST(only_the_log_lines_of_this_failure_are_quoted)
     assert_ok(cushim_driver_override(log));
     assert_log_gives("", "");
     assert_log_gives(LINE("theirs") LINE("Returning 1 from cuMemAlloc"), "");
-    assert_log_gives(LINE("theirs") LINE("Returning 1 from cuMemAlloc") LINE("Returning 999 from cuStreamSynchronize"), "");
-    assert_log_gives(LINE("theirs") LINE("Returning 1 from cuMemAlloc") LINE("one") LINE("two") LINE("Returning 999 from cuStreamSynchronize"),
+    assert_log_gives(LINE("theirs") LINE("Returning 1 from cuMemAlloc") LINE("Returning 999 from cuStreamSynchronize"),
+                     "");
+    assert_log_gives(LINE("theirs") LINE("Returning 1 from cuMemAlloc") LINE("one") LINE("two")
+                         LINE("Returning 999 from cuStreamSynchronize"),
                      " (the driver's log: one; two)");
     assert_log_gives("bare", " (the driver's log: bare)");
 }
@@ -91,7 +105,8 @@ DEFINE_TEST(the_real_drivers_log_reaches_the_message)
     needs_driver(12090);
     cushim_module *module = load_kernels(rig.device);
     cushim_launch_config config = one_block(4096);
-    assert_fails(CUSHIM_LAUNCH(find_kernel(module, "nothing"), &config), CUDA_ERROR_INVALID_VALUE, "the driver's log: ");
+    assert_fails(CUSHIM_LAUNCH(find_kernel(module, "nothing"), &config), CUDA_ERROR_INVALID_VALUE,
+                 "the driver's log: ");
     assert_ok(cushim_module_destroy(module));
 }
 

@@ -103,7 +103,8 @@ DEFINE_TEST(everything_can_be_destroyed_after_a_kernel_faults)
     cushim_module *module = load_kernels(rig.device);
     cushim_launch_config config = one_block(2);
     assert_ok(CUSHIM_LAUNCH(find_kernel(module, "add"), &config, buffer, 2, 1));
-    assert_fails(cushim_stream_sync(rig.device, rig.stream, CUSHIM_FOREVER), CUDA_ERROR_ILLEGAL_ADDRESS, "compute-sanitizer");
+    assert_fails(cushim_stream_sync(rig.device, rig.stream, CUSHIM_FOREVER), CUDA_ERROR_ILLEGAL_ADDRESS,
+                 "compute-sanitizer");
     cushim_buffer_destroy(buffer);
     cushim_module_destroy(module);
     cushim_stream_destroy(rig.device, rig.stream);

@@ -124,7 +124,8 @@ DEFINE_TEST(a_call_that_would_wait_is_refused_and_the_capture_goes_on)
     assert_refused(cushim_stream_sync(rig.device, rig.stream, 0), "is capturing");
     assert_refused(cushim_buffer_read(word, 0, &value, 4, rig.stream), "is capturing");
     assert_refused(cushim_buffer_write(word, 0, &value, 4, rig.stream), "is capturing");
-    assert_refused(cushim_buffer_read_2d(word, 0, &value, &(cushim_rows){.width = 4, .height = 1}, rig.stream), "is capturing");
+    assert_refused(cushim_buffer_read_2d(word, 0, &value, &(cushim_rows){.width = 4, .height = 1}, rig.stream),
+                   "is capturing");
     assert_refused(cushim_graph_launch(earlier, rig.stream), "is capturing");
     assert_ok(cushim_event_record(event, rig.stream));
     assert_refused(cushim_event_sync(event, CUSHIM_FOREVER), "recorded in a capture");
@@ -217,7 +218,8 @@ DEFINE_TEST(a_spoiled_capture_still_ends)
     assert_ok(cushim_graph_begin(rig.device, rig.stream));
     assert_int_equal(cuStreamSynchronize(rig.stream), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     cushim_graph *graph;
-    assert_fails(cushim_graph_end(rig.device, rig.stream, &graph), CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "an earlier call");
+    assert_fails(cushim_graph_end(rig.device, rig.stream, &graph), CUDA_ERROR_STREAM_CAPTURE_INVALIDATED,
+                 "an earlier call");
     assert_null(graph);
     assert_ok(cushim_stream_sync(rig.device, rig.stream, CUSHIM_FOREVER));
 }
@@ -310,7 +312,8 @@ DEFINE_TEST(a_bad_count_or_flag_changes_nothing)
     cushim_object object = new_object(1), never;
     const unsigned counts[] = {0, INT_MAX + 1U};
     for (size_t i = 0; i < 2; i++) {
-        assert_refused(cushim_object_create(rig.device, &destructions, count_destruction, counts[i], &never), "pass 1 to");
+        assert_refused(cushim_object_create(rig.device, &destructions, count_destruction, counts[i], &never),
+                       "pass 1 to");
         assert_refused(cushim_object_retain(object, counts[i]), "pass 1 to");
         assert_refused(cushim_object_release(object, counts[i]), "pass 1 to");
         assert_refused(cushim_graph_retain_object(graph, object, counts[i], 0), "pass 1 to");

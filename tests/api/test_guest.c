@@ -35,7 +35,8 @@ static void assert_default_stream_is_the_devices(void)
 {
     cushim_module *module = load_kernels(rig.device);
     cushim_buffer *word = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 4);
-    assert_ok(CUSHIM_LAUNCH(find_kernel(module, "add"), &((cushim_launch_config){.grid.x = 1, .block.x = 1}), word, 1, 6));
+    assert_ok(
+        CUSHIM_LAUNCH(find_kernel(module, "add"), &((cushim_launch_config){.grid.x = 1, .block.x = 1}), word, 1, 6));
     assert_ok(cushim_stream_sync(rig.device, NULL, CUSHIM_FOREVER));
     assert_int_equal(read_word(word, 0), 6);
     assert_ok(cushim_buffer_destroy(word));
@@ -72,7 +73,8 @@ DEFINE_TEST(a_stream_of_another_context_is_named_as_the_cause)
     cushim_module *module = load_kernels(rig.device);
     cushim_event *event;
     assert_ok(cushim_event_create(rig.device, CUSHIM_EVENT_PLAIN, &event));
-    assert_fails(CUSHIM_LAUNCH(find_kernel(module, "nothing"), &config), CUDA_ERROR_INVALID_HANDLE, "belongs to another context");
+    assert_fails(CUSHIM_LAUNCH(find_kernel(module, "nothing"), &config), CUDA_ERROR_INVALID_HANDLE,
+                 "belongs to another context");
     assert_fails(cushim_event_record(event, config.stream), CUDA_ERROR_INVALID_HANDLE, "belongs to another context");
     assert_ok(cushim_event_record(event, rig.stream));
     assert_ok(cushim_event_wait(event, config.stream));
@@ -247,7 +249,8 @@ DEFINE_TEST(after_the_host_resets_the_context_no_stale_handle_is_used)
         }
         assert_int_equal(use_belongings(&all, CUDA_ERROR_CONTEXT_IS_DESTROYED), 0);
         assert_int_equal(destroy_belongings(&all, CUDA_ERROR_CONTEXT_IS_DESTROYED), 0);
-        assert_fails(cushim_stream_destroy(rig.device, rig.stream), CUDA_ERROR_CONTEXT_IS_DESTROYED, "open the device again");
+        assert_fails(cushim_stream_destroy(rig.device, rig.stream), CUDA_ERROR_CONTEXT_IS_DESTROYED,
+                     "open the device again");
         rig.stream = NULL;
         rig_close();
         if (revived)

@@ -89,7 +89,8 @@ DEFINE_TEST(a_list_may_be_longer_than_the_macro_allows)
         values[i] = i;
         args[i] = (cushim_arg){&values[i], sizeof *values};
     }
-    end = stpcpy(end, ") { .reg .u64 a; .reg .u32 v; ld.param.u64 a, [out]; ld.param.u32 v, [p199]; st.u32 [a], v; ret; }");
+    end = stpcpy(end,
+                 ") { .reg .u64 a; .reg .u32 v; ld.param.u64 a, [out]; ld.param.u32 v, [p199]; st.u32 [a], v; ret; }");
     if (!rig.on_gpu)
         cushim_mock_kernel("wide", keep_last_of_200, NULL);
     cushim_module *wide;
@@ -122,7 +123,8 @@ DEFINE_TEST(a_malformed_configuration_is_refused)
     finish();
 }
 
-static void assert_blames(cushim_kernel *kernel, cushim_dim grid, cushim_dim block, const char *blamed, const char *innocent)
+static void assert_blames(cushim_kernel *kernel, cushim_dim grid, cushim_dim block, const char *blamed,
+                          const char *innocent)
 {
     cushim_launch_config config = {.grid = grid, .block = block, .stream = rig.stream};
     assert_true(CUSHIM_LAUNCH(kernel, &config) > 0);
@@ -138,7 +140,8 @@ DEFINE_TEST(a_refused_launch_blames_only_the_limit_that_it_exceeds)
     assert_blames(nothing, one, (cushim_dim){64, 32, 1}, "2048 threads, and the GPU allows 1024", "grid");
     assert_blames(nothing, one, (cushim_dim){1, 1, 65}, "block.z is 65, and the GPU allows 64", "threads");
     assert_blames(nothing, (cushim_dim){1, 65536, 1}, one, "grid.y is 65536, and the GPU allows 65535", "block");
-    assert_blames(bounded, one, (cushim_dim){129, 1, 1}, "129 threads, and the kernel's registers or launch bounds allow 128", "GPU allows");
+    assert_blames(bounded, one, (cushim_dim){129, 1, 1},
+                  "129 threads, and the kernel's registers or launch bounds allow 128", "GPU allows");
     if (!rig.on_gpu) {
         cushim_mock_fail("cuLaunchKernel", 1, CUDA_ERROR_INVALID_VALUE);
         assert_blames(nothing, one, (cushim_dim){1024, 1, 1}, "nothing", ": ");
@@ -252,7 +255,8 @@ DEFINE_TEST(clusters_launch_alone_and_cooperatively)
     cushim_launch_config config = {.grid.x = 32, .block.x = 32, .cluster.x = 4, .stream = rig.stream};
     assert_ok(CUSHIM_LAUNCH(add, &config, words, 1024, 1));
     config.cluster.x = 32;
-    assert_fails(CUSHIM_LAUNCH(add, &config, words, 1024, 1), CUDA_ERROR_INVALID_CLUSTER_SIZE, "a cluster has 32 blocks");
+    assert_fails(CUSHIM_LAUNCH(add, &config, words, 1024, 1), CUDA_ERROR_INVALID_CLUSTER_SIZE,
+                 "a cluster has 32 blocks");
     config.cluster.x = 4;
     config.block.x = 512;
     config.flags = CUSHIM_LAUNCH_COOPERATIVE;

@@ -8,7 +8,8 @@ static size_t count, sizes[32];
 static unsigned char bytes[32][32];
 static int failures;
 
-cushim_status cushim_launch(cushim_kernel *kernel, const cushim_launch_config *config, const cushim_arg *args, size_t given)
+cushim_status cushim_launch(cushim_kernel *kernel, const cushim_launch_config *config, const cushim_arg *args,
+                            size_t given)
 {
     count = given;
     for (size_t i = 0; i < given; i++) {
@@ -31,9 +32,9 @@ static void expect(bool holds, const char *what, int line)
 }
 
 #define EXPECT(condition) expect(condition, #condition, __LINE__)
-#define EXPECT_ARGUMENT(index, type, value) \
-    do { \
-        type expected = value; \
+#define EXPECT_ARGUMENT(index, type, value)                                                         \
+    do {                                                                                            \
+        type expected = value;                                                                      \
         EXPECT(sizes[index] == sizeof(type) && memcmp(bytes[index], &expected, sizeof(type)) == 0); \
     } while (0)
 
@@ -48,7 +49,8 @@ static void no_arguments(void)
 
 static void thirty_two_arguments_keep_their_order(void)
 {
-    CUSHIM_LAUNCH(NULL, &config, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31);
+    CUSHIM_LAUNCH(NULL, &config, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23,
+                  24, 25, 26, 27, 28, 29, 30, 31);
     EXPECT(count == 32);
     for (int i = 0; i < 32; i++)
         EXPECT_ARGUMENT(i, int, i);

@@ -22,7 +22,8 @@ static int attribute_of(const cushim_buffer *buffer, size_t offset, size_t size,
     int value = 12345;
     CUcontext popped;
     assert_raw_ok(cuCtxPushCurrent(cushim_device_native(rig.device)));
-    CUresult result = cuMemRangeGetAttribute(&value, sizeof value, attribute, cushim_buffer_address(buffer) + offset, size);
+    CUresult result =
+        cuMemRangeGetAttribute(&value, sizeof value, attribute, cushim_buffer_address(buffer) + offset, size);
     assert_raw_ok(cuCtxPopCurrent(&popped));
     assert_raw_ok(result);
     return value;
@@ -58,7 +59,8 @@ DEFINE_TEST(each_advice_is_set_and_unset_for_each_kind_of_location)
         } steps[] = {
             {CUSHIM_ADVISE_READ_MOSTLY, CU_MEM_RANGE_ATTRIBUTE_READ_MOSTLY, 1},
             {CUSHIM_ADVISE_UNSET_READ_MOSTLY, CU_MEM_RANGE_ATTRIBUTE_READ_MOSTLY, 0},
-            {CUSHIM_ADVISE_PREFERRED_LOCATION, CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION, places[i].as_the_driver_reports_it},
+            {CUSHIM_ADVISE_PREFERRED_LOCATION, CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION,
+             places[i].as_the_driver_reports_it},
             {CUSHIM_ADVISE_UNSET_PREFERRED_LOCATION, CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION, CU_DEVICE_INVALID},
             {CUSHIM_ADVISE_ACCESSED_BY, CU_MEM_RANGE_ATTRIBUTE_ACCESSED_BY, places[i].as_the_driver_reports_it},
             {CUSHIM_ADVISE_UNSET_ACCESSED_BY, CU_MEM_RANGE_ATTRIBUTE_ACCESSED_BY, CU_DEVICE_INVALID},
@@ -118,10 +120,14 @@ DEFINE_TEST(a_hint_with_no_meaning_is_refused)
     cushim_buffer *buffer = zeroed_buffer(CUSHIM_MEMORY_MANAGED, SIZE), *plain = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 4);
     assert_refused(cushim_buffer_prefetch(plain, 0, 4, host, NULL), "not managed");
     assert_refused(cushim_buffer_advise(plain, 0, 4, CUSHIM_ADVISE_READ_MOSTLY, host), "not managed");
-    assert_refused(cushim_buffer_prefetch(buffer, 0, 4, (cushim_location){CUSHIM_LOCATION_DEVICE, 99}, NULL), "no GPU 99");
-    assert_refused(cushim_buffer_prefetch(buffer, 0, 4, (cushim_location){CUSHIM_LOCATION_DEVICE, -1}, NULL), "no GPU -1");
-    assert_refused(cushim_buffer_prefetch(buffer, 0, 4, (cushim_location){CUSHIM_LOCATION_HOST_NUMA, -1}, NULL), "node -1");
-    assert_refused(cushim_buffer_prefetch(buffer, 0, 4, (cushim_location){(cushim_location_kind)5, 0}, NULL), "5 is no kind");
+    assert_refused(cushim_buffer_prefetch(buffer, 0, 4, (cushim_location){CUSHIM_LOCATION_DEVICE, 99}, NULL),
+                   "no GPU 99");
+    assert_refused(cushim_buffer_prefetch(buffer, 0, 4, (cushim_location){CUSHIM_LOCATION_DEVICE, -1}, NULL),
+                   "no GPU -1");
+    assert_refused(cushim_buffer_prefetch(buffer, 0, 4, (cushim_location){CUSHIM_LOCATION_HOST_NUMA, -1}, NULL),
+                   "node -1");
+    assert_refused(cushim_buffer_prefetch(buffer, 0, 4, (cushim_location){(cushim_location_kind)5, 0}, NULL),
+                   "5 is no kind");
     assert_refused(cushim_buffer_advise(buffer, 0, 4, (cushim_advice)0, host), "0 is no advice");
     assert_refused(cushim_buffer_advise(buffer, 0, 4, (cushim_advice)7, host), "7 is no advice");
     assert_ok(cushim_buffer_destroy(buffer));

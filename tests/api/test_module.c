@@ -95,7 +95,8 @@ DEFINE_TEST(an_older_driver_still_checks_the_arguments_of_compiled_images)
         cushim_module *module;
         cushim_launch_config config = one_block(1);
         assert_ok(cushim_module_load_file(rig.device, fixture_path(names[i]), &module));
-        assert_refused(CUSHIM_LAUNCH(find_kernel(module, "saxpy"), &config, 1, 2.0, NULL, NULL), "4 bytes as argument 2");
+        assert_refused(CUSHIM_LAUNCH(find_kernel(module, "saxpy"), &config, 1, 2.0, NULL, NULL),
+                       "4 bytes as argument 2");
         assert_ok(cushim_module_destroy(module));
     }
 }
@@ -126,7 +127,8 @@ DEFINE_TEST(what_is_no_image_is_named_for_what_it_is)
     assert_refused(cushim_module_load_file(rig.device, "/dev/zero", &module), "/dev/zero is a device");
     assert_refused(cushim_module_load_file(rig.device, fixture_path("kernels.cu"), &module), "CUDA C");
     assert_contains(cushim_error_message(), "kernels.cu: ");
-    assert_fails(cushim_module_load_file(rig.device, fixture_path("absent"), &module), CUSHIM_ERROR_SYSTEM, "absent: No such file");
+    assert_fails(cushim_module_load_file(rig.device, fixture_path("absent"), &module), CUSHIM_ERROR_SYSTEM,
+                 "absent: No such file");
     assert_int_equal(open_descriptors(), descriptors);
 }
 
@@ -157,7 +159,8 @@ DEFINE_TEST(a_file_of_unknown_size_is_read_to_its_end)
 DEFINE_TEST(a_syntax_error_brings_the_compilers_log_with_its_line)
 {
     cushim_module *module;
-    assert_fails(load_text(HEADER ".visible .entry k()\n{\n    frobnicate;\n}\n", &module), CUDA_ERROR_INVALID_PTX, "the compiler says: ");
+    assert_fails(load_text(HEADER ".visible .entry k()\n{\n    frobnicate;\n}\n", &module), CUDA_ERROR_INVALID_PTX,
+                 "the compiler says: ");
     assert_contains(cushim_error_message(), "line 6");
     assert_null(strstr(cushim_error_message(), "architecture"));
     assert_null(module);
@@ -167,8 +170,10 @@ DEFINE_TEST(ptx_that_is_too_new_gives_both_versions)
 {
     cushim_module *module;
     char text[64];
-    snprintf(text, sizeof text, "is version 99.1 and driver %d.%d reads up to ", rig.driver_version / 1000, rig.driver_version % 1000 / 10);
-    assert_int_not_equal(load_text(".version 99.1\n.target sm_52\n.address_size 64\n.entry k() { ret; }\n", &module), CUSHIM_OK);
+    snprintf(text, sizeof text, "is version 99.1 and driver %d.%d reads up to ", rig.driver_version / 1000,
+             rig.driver_version % 1000 / 10);
+    assert_int_not_equal(load_text(".version 99.1\n.target sm_52\n.address_size 64\n.entry k() { ret; }\n", &module),
+                         CUSHIM_OK);
     assert_contains(cushim_error_message(), text);
 }
 
@@ -188,7 +193,8 @@ DEFINE_TEST(a_missing_kernel_lists_those_that_there_are)
     cushim_kernel *kernel = find_kernel(module, "add");
     assert_fails(cushim_module_kernel(module, "subtract", &kernel), CUDA_ERROR_NOT_FOUND, "no kernel \"subtract\"");
     assert_null(kernel);
-    static const char *const names[] = {"\"add\"", "\"nothing\"", "\"mixed\"", "\"shared_edge\"", "\"bounded\"", "\"count\""};
+    static const char *const names[] = {"\"add\"",         "\"nothing\"", "\"mixed\"",
+                                        "\"shared_edge\"", "\"bounded\"", "\"count\""};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         assert_contains(cushim_error_message(), names[i]);
     assert_fails(cushim_module_kernel(module, "", &kernel), CUDA_ERROR_NOT_FOUND, "\"add\"");

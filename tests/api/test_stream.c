@@ -32,7 +32,8 @@ static void hold_stream(void)
     const cushim_symbol busy[] = {
         CUSHIM_SYMBOL(cuStreamQuery, stream_is_busy), CUSHIM_SYMBOL(cuEventQuery, event_is_pending), {0}};
     atomic_store(&gate_is_open, false);
-    assert_ok(rig.on_gpu ? cushim_stream_call(rig.device, rig.stream, wait_at_gate, NULL) : cushim_driver_override(busy));
+    assert_ok(rig.on_gpu ? cushim_stream_call(rig.device, rig.stream, wait_at_gate, NULL)
+                         : cushim_driver_override(busy));
 }
 
 static void release_stream(void)

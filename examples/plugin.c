@@ -1,0 +1,36 @@
+/* A plugin that borrows its host's context, stream and memory. It links cushim statically, and exports none of it. */
+#include "plugin.h"
+
+#include <stdio.h>
+
+#include <cushim/cushim.h>
+
+#include "saxpy_ptx.h"
+
+static int triple(struct CUctx_st *context, struct CUstream_st *stream, unsigned long long address, unsigned count)
+{
+    cushim_device *gpu = NULL;
+    cushim_module *module = NULL;
+    cushim_kernel *saxpy = NULL;
+    cushim_buffer *values = NULL;
+    cushim_launch_config config = {.grid.x = (count + 255) / 256, .block.x = 256, .stream = stream};
+
+    /* clang-format off */
+    bool failed = cushim_device_borrow(context, &gpu)
+        || cushim_buffer_wrap(gpu, address, count * sizeof(float), &values)
+        || cushim_module_load(gpu, saxpy_ptx, sizeof saxpy_ptx, &module)
+        || cushim_module_kernel(module, "saxpy", &saxpy)
+        || CUSHIM_LAUNCH(saxpy, &config, count, 2.0F, values, values)
+        || cushim_stream_sync(gpu, stream, CUSHIM_FOREVER);
+    /* clang-format on */
+    if (failed)
+        fprintf(stderr, "%s\n", cushim_error_message());
+
+    /* The context and the memory stay the host's. */
+    cushim_buffer_destroy(values);
+    cushim_module_destroy(module);
+    cushim_device_close(gpu);
+    return failed;
+}
+
+__attribute__((visibility("default"))) const struct filter filter = {triple};
