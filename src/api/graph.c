@@ -148,6 +148,9 @@ cushim_status cushim_graph_destroy(cushim_graph *graph)
     if (cushim_enter_to_free(__func__, graph->device, &scope, &status)) {
         status = cushim_last_failure(status, drop_executable(__func__, graph));
         status = cushim_last_failure(status, CUSHIM_CALL_FREE(__func__, cuGraphDestroy, graph->native));
+    } else if (status == CUDA_ERROR_CONTEXT_IS_DESTROYED) {
+        /* Unlike its executable, a graph is no part of the context, and still holds its objects. */
+        CU(cuGraphDestroy)(graph->native);
     }
     cushim_leave(&scope);
     status = cushim_last_failure(status, cushim_device_drop(__func__, graph->device));
