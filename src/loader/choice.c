@@ -1,11 +1,12 @@
-/* No lock is taken here. One held across dlopen would deadlock against a first call from a constructor, so threads
- * that race each search, the dynamic linker loads the file once, and the first to finish publishes. */
+/* No lock is taken here: one held across dlopen would deadlock against a first call from a constructor. Threads that
+ * search at once are harmless, since the dynamic linker loads a file only once and the first to finish publishes. */
 #include "loader/choice.h"
 
 #include <errno.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "loader/fork_guard.h"
 #include "loader/library.h"
@@ -14,7 +15,12 @@
 
 static cushim_symbol *table, *overrides;
 static _Atomic(void *) given_library, found_library;
-static atomic_bool found_library_may_be_wrapped;
+static atomic_bool found_library_may_be_wrapped, first_search_begun;
+
+enum {
+    PAUSE_NS = 200 * 1000,
+    MOST_PAUSES = 500
+};
 
 enum {
     ABSENCE_UNKNOWN,
@@ -63,20 +69,37 @@ bool cushim_choice_search(struct cushim_report *report)
     return found.library != NULL;
 }
 
+static bool is_settled(void)
+{
+    return table || cushim_choice_library() || atomic_load(&absence_state) == ABSENCE_KNOWN;
+}
+
+/* Waiting spares a crowd of threads the same search. It must end, as this thread may hold the dynamic linker's lock. */
+static void let_another_thread_search(void)
+{
+    for (int pauses = 0; pauses < MOST_PAUSES && !is_settled(); pauses++)
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+}
+
 /* Out of line, so that the report's stack space is taken only for a search. */
-static __attribute__((noinline)) bool search_quietly(void)
+static __attribute__((noinline)) void settle(void)
 {
     int saved_errno = errno;
-    struct cushim_report report;
-    cushim_report_start(&report);
-    bool found = cushim_choice_search(&report);
+    if (atomic_exchange(&first_search_begun, true))
+        let_another_thread_search();
+    if (!is_settled()) {
+        struct cushim_report report;
+        cushim_report_start(&report);
+        cushim_choice_search(&report);
+    }
     errno = saved_errno;
-    return found;
 }
 
 bool cushim_choice_has_driver(void)
 {
-    return table || cushim_choice_library() || (atomic_load(&absence_state) != ABSENCE_KNOWN && search_quietly());
+    if (!is_settled())
+        settle();
+    return table || cushim_choice_library();
 }
 
 const char *cushim_choice_absence(void)
@@ -120,6 +143,7 @@ void cushim_choice_set_table(cushim_symbol *symbols)
     table = symbols;
     atomic_store(&found_library, NULL);
     atomic_store(&absence_state, ABSENCE_UNKNOWN);
+    atomic_store(&first_search_begun, false);
 }
 
 void cushim_choice_set_overrides(cushim_symbol *symbols)

@@ -59,14 +59,14 @@ static bool is_answered_by_the_loader(const char *name)
     return strncmp(name, "cuGetError", 10) == 0 || strncmp(name, "cuGetProcAddress", 16) == 0;
 }
 
-/* None of these calls gets as far as reading its arguments. The padding stands in for those passed on the stack. */
+/* An entry point may copy its arguments, whether they are on the stack or, as large structs on aarch64, pointed to. */
 static CUresult call_with_zeros(cushim_function function)
 {
-    typedef struct {
+    static struct zeros {
         long words[32];
-    } padding;
-    return ((CUresult(*)(long, long, long, long, long, long, long, long, padding))function)(0, 0, 0, 0, 0, 0, 0, 0,
-                                                                                            (padding){{0}});
+    } zeros;
+    typedef CUresult any_entry_point(void *, void *, void *, void *, void *, void *, void *, void *, struct zeros);
+    return ((any_entry_point *)function)(&zeros, &zeros, &zeros, &zeros, &zeros, &zeros, &zeros, &zeros, zeros);
 }
 
 static void no_driver_looks_like_a_driver_with_no_gpu(void **state)
