@@ -12,8 +12,22 @@ fs = import('fs')
 python = find_program('python3')
 add_project_arguments('-D_GNU_SOURCE', language: 'c')
 
+# Installed files find each other by relative paths, so that the prefix can be moved.
+mock_install_dir = get_option('libdir') / 'cushim' / 'mock'
+relative = {}
+foreach name, folders : {
+  'mock_from_bindir': [mock_install_dir, get_option('bindir')],
+  'mock_from_libdir': [mock_install_dir, get_option('libdir')],
+  'include_from_libdir': [get_option('includedir'), get_option('libdir')],
+}
+  relpath = ['-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]), end="")']
+  prefix = get_option('prefix')
+  relative += {name: run_command(python, relpath, prefix / folders[0], prefix / folders[1], check: true).stdout()}
+endforeach
+
 subdir('include')
 subdir('src')
+subdir('packaging')
 
 # A project that embeds cushim wants the libraries alone.
 wanted = {}
@@ -23,6 +37,9 @@ endforeach
 
 if wanted['examples'].allowed()
   subdir('examples')
+endif
+if get_option('benchmarks')
+  subdir('bench')
 endif
 cmocka_dep = dependency('cmocka', required: wanted['tests'])
 if cmocka_dep.found()

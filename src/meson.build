@@ -9,10 +9,7 @@ internal_dep = declare_dependency(
   dependencies: [cuda_headers_dep, system_deps],
 )
 
-image_sources = []
-if fs.exists('image/meson.build')
-  subdir('image')
-endif
+subdir('image')
 subdir('api')
 
 # The loader runs once for each symbol and is in every program, so its size counts and its speed hardly does.
@@ -89,6 +86,5 @@ cushim_dropin_dep = declare_dependency(
   kwargs: public_settings,
 )
 
-if fs.exists('mock/meson.build')
-  subdir('mock')
-endif
+subdir('mock')
+subdir('cli')

@@ -81,7 +81,7 @@ def write_if_changed(path: Path, text: str) -> None:
 
 def main(action: str, arguments: list[str]) -> None:
     if action == "member-names":
-        text = subprocess.check_output(arguments[arguments.index("--") + 1:], encoding="utf-8")
+        text = subprocess.check_output(arguments[arguments.index("--") + 1 :], encoding="utf-8")
         print("\n".join(f"{entry.name}.c" for entry in read_entry_points(text)))
         return
     target, preprocessed, *sources = map(Path, arguments)

@@ -5,7 +5,8 @@ cuda_include = get_option('headers')
 if cuda_include == ''
   cuda_include = run_command(python, files('find_headers.py'), check: true).stdout().strip()
 endif
-if cuda_include == ''
+headers_are_from_the_wrap = cuda_include == ''
+if headers_are_from_the_wrap
   cuda_include = subproject('cuda-headers').get_variable('include_folder')
 endif
 if not fs.is_absolute(cuda_include) or not fs.is_file(cuda_include / 'cuda.h')

@@ -36,6 +36,8 @@ instrumented = get_option('b_sanitize') != 'none' or get_option('b_coverage')
 if get_option('b_sanitize') != 'none'
   # The wrapper is preloaded ahead of the sanitizer's runtime.
   loader_env.set('ASAN_OPTIONS', 'verify_asan_link_order=0:detect_odr_violation=0')
+  # A forked child inherits the record of threads that only its parent can join.
+  loader_env.set('TSAN_OPTIONS', 'report_thread_leaks=0')
   loader_env.set('UNDER_A_SANITIZER', '1')
 elif cc.links('int main(void) { return 0; }', args: '-static', name: 'a fully static program')
   fixtures += {
@@ -44,7 +46,7 @@ elif cc.links('int main(void) { return 0; }', args: '-static', name: 'a fully st
       'fixtures/probe.c',
       c_args: '-DFULLY_STATIC',
       dependencies: cushim_static_dep,
-      link_args: '-static',
+      link_args: ['-static', cc.get_supported_link_arguments('-Wl,--no-warnings')],
       # glibc warns of dlopen in a static program, which is the point here.
       override_options: 'werror=false',
     ),
@@ -77,6 +79,9 @@ foreach name, settings : loader_tests
   test(name, program, env: loader_env, depends: fixture_targets, suite: 'loader', timeout: 300)
 endforeach
 
+if is_variable('saxpy_example') and not meson.is_cross_build() and is_glibc
+  test('nvidia_libraries', python, args: [files('test_nvidia_libraries.py'), saxpy_example, dropin_example], suite: 'loader', timeout: 300)
+endif
 test('generator', python, args: ['-B', files('test_generator.py')], suite: 'loader')
 if not instrumented and not meson.is_cross_build()
   loader_env.set('C_COMPILER', ' '.join(cc.cmd_array()))

@@ -20,8 +20,12 @@ class Reading(unittest.TestCase):
         )
         self.assertEqual(
             [(entry.name, entry.base, entry.since, entry.per_thread) for entry in entries],
-            [("cuA", "cuA", 2000, False), ("cuA_v2", "cuA", 10000, False), ("cuA_v2_ptsz", "cuA", 11000, True),
-             ("cuB", "cuB", 0, False)],
+            [
+                ("cuA", "cuA", 2000, False),
+                ("cuA_v2", "cuA", 10000, False),
+                ("cuA_v2_ptsz", "cuA", 11000, True),
+                ("cuB", "cuB", 0, False),
+            ],
         )
 
     def test_a_declaration_that_cannot_be_read_stops_the_build(self):

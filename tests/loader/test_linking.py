@@ -53,7 +53,9 @@ class Exports(unittest.TestCase):
         self.assertEqual(set(defined.values()), {"HIDDEN"})
 
     def test_the_drop_in_has_the_graphics_profiler_and_old_names(self):
-        names = "cuGLGetDevices_v2 cuEGLStreamConsumerConnect cuVDPAUGetDevice cuProfilerStart cuMemAlloc cuCtxCreate_v2"
+        names = (
+            "cuGLGetDevices_v2 cuEGLStreamConsumerConnect cuVDPAUGetDevice cuProfilerStart cuMemAlloc cuCtxCreate_v2"
+        )
         self.assertLessEqual(set(names.split()), set(symbols("--syms", ENV["DROPIN"])))
 
     def test_the_drop_in_has_every_name_of_nvidias_link_stub(self):

@@ -3,6 +3,6 @@ mock_driver = shared_library(
   'cuda',
   'libcuda.c',
   soversion: 1,
-  install_dir: get_option('libdir') / 'cushim' / 'mock',
+  install_dir: mock_install_dir,
   kwargs: mock_library_settings,
 )

@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# Shared by the scripts here and in .ci: installs what is missing, and sets up a build folder.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Each argument is PACKAGE, or PACKAGE:COMMAND where having the command from anywhere is enough.
+need() {
+    local item missing=()
+    for item in "$@"; do
+        if [[ $item == *:* ]] && command -v "${item#*:}" >/dev/null; then continue; fi
+        if [[ $item != *:* && $(dpkg-query -W -f '${Status}' "$item" 2>/dev/null) == *' installed' ]]; then continue; fi
+        missing+=("${item%%:*}")
+    done
+    ((${#missing[@]})) || return 0
+
+    if ! command -v apt-get >/dev/null; then
+        echo "Install these, or what this system calls them, and run this again: ${missing[*]}" >&2
+        exit 1
+    fi
+    local as_root=()
+    if ((EUID != 0)); then
+        # sudo may ask for a password only where somebody can answer.
+        if command -v sudo >/dev/null && { sudo -n true 2>/dev/null || { [[ -t 0 ]] && echo "Missing: ${missing[*]}" && sudo -v; }; }; then
+            as_root=(sudo)
+        else
+            echo "Some packages are missing. Run this, then try again:" >&2
+            echo "  sudo sh -c 'apt-get update && apt-get install -y ${missing[*]}'" >&2
+            exit 1
+        fi
+    fi
+    echo "Installing ${missing[*]}"
+    # One unreachable source must not stop an install from the others.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+need_build_tools() {
+    # ca-certificates: with no CUDA toolkit here, Meson downloads the headers.
+    local packages=(gcc:cc meson:meson ninja-build:ninja pkg-config:pkg-config python3:python3)
+    if command -v dpkg-query >/dev/null; then packages+=(libc6-dev ca-certificates); fi
+    need "${packages[@]}" "$@"
+}
+
+# configure FOLDER [MESON OPTION...]. MESON_OPTIONS adds more, for a folder that is new.
+configure() {
+    local folder=$1 more
+    shift
+    read -ra more <<<"${MESON_OPTIONS-}"
+    if [[ ! -f $folder/build.ninja ]]; then
+        meson setup "$folder" "$root" "${more[@]}" "$@"
+    elif (($#)); then
+        meson configure "$folder" "$@"
+    fi
+}
+
+# run_tests FOLDER [MESON TEST ARGUMENT...]
+run_tests() {
+    local folder=$1 status=0
+    shift
+    echo "Building in $folder"
+    ninja -C "$folder" --quiet
+    meson test -C "$folder" --no-rebuild --print-errorlogs "$@" || status=$?
+    python3 "$root/scripts/count_results.py" "$folder/meson-logs/testlog.json"
+    return "$status"
+}

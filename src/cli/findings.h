@@ -1,0 +1,75 @@
+/* What the doctor learns. The probe fills it in through shared memory, so whatever it learnt before a crash or a hang
+ * is still there to report. */
+#pragma once
+
+#include <limits.h>
+
+#include <cushim/cushim.h>
+
+enum {
+    MOST_PLACES = 512,
+    MOST_GPUS = 64,
+    MOST_GAPS = 16,
+    TEXT_SIZE = 4608
+};
+
+struct place {
+    char path[PATH_MAX], reason[512];
+    cushim_verdict verdict;
+};
+
+enum check_kind {
+    CHECK_KERNEL,
+    CHECK_PREFETCH,
+    CHECK_IPC,
+    CHECK_KINDS
+};
+
+struct check {
+    enum {
+        CHECK_NOT_RUN,
+        CHECK_PASSED,
+        CHECK_FAILED,
+        CHECK_SKIPPED
+    } outcome;
+    char detail[TEXT_SIZE];
+};
+
+struct gpu {
+    cushim_device_info info;
+    char fault[TEXT_SIZE]; /* not empty: info could not be read */
+    struct check checks[CHECK_KINDS];
+};
+
+/* A part of the API that the driver is too old for. */
+struct gap {
+    char part[96];
+    int needs;
+};
+
+struct findings {
+    char activity[256]; /* what the probe is doing now */
+    bool finished;
+    int status; /* the exit status */
+    char fault[TEXT_SIZE];
+
+    unsigned place_count, gap_count, gpu_count;
+    struct place places[MOST_PLACES];
+    char driver_path[PATH_MAX]; /* empty: none */
+    int driver_version;
+    struct gap gaps[MOST_GAPS];
+    struct gpu gpus[MOST_GPUS];
+};
+
+extern const char *const check_names[CHECK_KINDS];
+
+/* Runs in the child. */
+void probe(struct findings *findings, bool test);
+
+/* Runs the probe in a child, and turns a crash or a hang into a finding. */
+void supervise_probe(struct findings *findings, bool test, double timeout_seconds);
+
+void print_text(const struct findings *findings);
+void print_json(const struct findings *findings);
+
+#define SET_TEXT(field, ...) snprintf(field, sizeof(field), __VA_ARGS__)

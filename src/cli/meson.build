@@ -1,0 +1,20 @@
+# Linked statically, so that the one file can be copied to a host to examine it.
+cushim_command = executable(
+  'cushim',
+  'doctor.c',
+  'main.c',
+  'mock.c',
+  'print_json.c',
+  'print_text.c',
+  'probe.c',
+  'self_test.c',
+  'supervise.c',
+  'wording.c',
+  '../mock/settings.c',
+  c_args: ['-DINSTALLED_MOCK_FOLDER="@0@"'.format(relative['mock_from_bindir']), '-DBUILT_MOCK_FOLDER="../mock/driver"'],
+  include_directories: include_directories('..'),
+  dependencies: cushim_static_dep,
+  install: true,
+)
+meson.override_find_program('cushim', cushim_command)
+install_man('cushim.1')

@@ -1,0 +1,136 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/wording.h"
+
+enum colour {
+    PLAIN = 0,
+    RED = 31,
+    GREEN = 32,
+    YELLOW = 33
+};
+
+static bool wants_colour(void)
+{
+    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(STDOUT_FILENO) && !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+/* A path may hold bytes that a terminal would obey. */
+static void print_escaped(const char *text)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at;) {
+        size_t length = utf8_length(at);
+        bool is_control = *at < ' ' || *at == 0x7f || (*at == 0xc2 && at[1] < 0xa0);
+        if (length == 0 || is_control) {
+            printf("\\x%02x", *at++);
+        } else {
+            fwrite(at, 1, length, stdout);
+            at += length;
+        }
+    }
+}
+
+static void print_coloured(enum colour colour, const char *text)
+{
+    bool coloured = colour != PLAIN && wants_colour();
+    if (coloured)
+        printf("\033[%dm", colour);
+    print_escaped(text);
+    if (coloured)
+        fputs("\033[0m", stdout);
+}
+
+static void print_places(const struct findings *findings)
+{
+    puts("Search");
+    for (const struct place *place = findings->places; place < findings->places + findings->place_count; place++) {
+        fputs("  ", stdout);
+        print_escaped(place->path);
+        putchar(' ');
+        print_coloured(place->verdict == CUSHIM_PLACE_CHOSEN    ? GREEN
+                       : place->verdict == CUSHIM_PLACE_REFUSED ? YELLOW
+                                                                : PLAIN,
+                       place->reason);
+        putchar('\n');
+    }
+}
+
+static void print_version(int version)
+{
+    printf("%d.%d", version / 1000, version % 1000 / 10);
+}
+
+static void print_driver(const struct findings *findings)
+{
+    fputs("\nDriver\n  path         ", stdout);
+    print_escaped(findings->driver_path);
+    fputs("\n  version      CUDA ", stdout);
+    print_version(findings->driver_version);
+    fputs("\n  too old for  ", stdout);
+    if (findings->gap_count == 0)
+        puts("nothing");
+    for (unsigned i = 0; i < findings->gap_count; i++) {
+        fputs(i ? "               " : "", stdout);
+        print_coloured(YELLOW, findings->gaps[i].part);
+        fputs(" (needs ", stdout);
+        print_version(findings->gaps[i].needs);
+        puts(")");
+    }
+}
+
+static void print_gpu(unsigned ordinal, const struct gpu *gpu)
+{
+    printf("\nGPU %u: ", ordinal);
+    print_coloured(gpu->fault[0] ? RED : PLAIN, gpu->fault[0] ? gpu->fault : gpu->info.name);
+    putchar('\n');
+    if (gpu->fault[0])
+        return;
+    fputs("  uuid         ", stdout);
+    print_uuid(gpu->info.uuid);
+    printf("\n  memory       %zu MiB\n  capability   %d.%d\n  features    ", gpu->info.memory >> 20, gpu->info.major,
+           gpu->info.minor);
+    for (const struct feature_name *feature = feature_names; feature->name; feature++)
+        if (gpu->info.features & feature->feature)
+            printf(" %s", feature->name);
+    putchar('\n');
+    for (int kind = 0; kind < CHECK_KINDS && gpu->checks[kind].outcome != CHECK_NOT_RUN; kind++) {
+        const struct check *check = &gpu->checks[kind];
+        printf("  %-12s ", check_names[kind]);
+        print_coloured(check->outcome == CHECK_PASSED   ? GREEN
+                       : check->outcome == CHECK_FAILED ? RED
+                                                        : YELLOW,
+                       outcome_name(check));
+        fputs(check->detail[0] ? ": " : "", stdout);
+        print_escaped(check->detail);
+        putchar('\n');
+    }
+}
+
+void print_text(const struct findings *findings)
+{
+    print_places(findings);
+    if (findings->driver_path[0])
+        print_driver(findings);
+    for (unsigned i = 0; i < findings->gpu_count; i++)
+        print_gpu(i, &findings->gpus[i]);
+
+    putchar('\n');
+    if (findings->status == EXIT_USABLE) {
+        print_coloured(GREEN, "Usable:");
+        printf(" a program here can use %u GPU%s.\n", findings->gpu_count, findings->gpu_count == 1 ? "" : "s");
+    } else if (findings->status == EXIT_NO_DRIVER) {
+        /* The fault would only repeat the search. */
+        print_coloured(YELLOW, "No driver:");
+        puts(" a program here will run without a GPU. If this host has one, install the NVIDIA driver, start the "
+             "container with the GPU, or give the driver's path in CUSHIM_DRIVER.");
+    } else {
+        print_coloured(findings->status == EXIT_NO_GPU ? YELLOW : RED,
+                       findings->status == EXIT_NO_GPU ? "No GPU: " : "Broken: ");
+        print_escaped(findings->fault);
+        puts(".");
+    }
+}

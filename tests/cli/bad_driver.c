@@ -1,0 +1,38 @@
+/* A driver that prints, then hangs, crashes or exits, as BAD_DRIVER says. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int is_mode(const char *mode)
+{
+    const char *wanted = getenv("BAD_DRIVER");
+    return wanted && strcmp(wanted, mode) == 0;
+}
+
+static void crash(void)
+{
+    /* Past a sanitizer's handler. */
+    signal(SIGSEGV, SIG_DFL);
+    raise(SIGSEGV);
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+    if (is_mode("crash-on-load"))
+        crash();
+}
+
+int cuInit(unsigned flags)
+{
+    (void)flags;
+    puts("chatter from the driver");
+    fflush(stdout);
+    if (is_mode("crash"))
+        crash();
+    if (is_mode("exit"))
+        _exit(0);
+    for (;;)
+        pause();
+}

@@ -1,0 +1,196 @@
+"""The cushim command, run as its users run it."""
+
+import json
+import os
+import pty
+import shutil
+import signal
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ENV = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "CUSHIM_MOCK", "CUSHIM_DRIVER")}
+CUSHIM = [ENV["CUSHIM"]]
+MOCK = {"CUSHIM_DRIVER": ENV["MOCK_DRIVER"]}
+BODIES = "kernels=" + ENV["BODIES"]
+
+
+def cushim(*arguments, **variables):
+    return subprocess.run(
+        [*CUSHIM, *arguments], env=ENV | variables, capture_output=True, encoding="utf-8", timeout=100
+    )
+
+
+class Doctor(unittest.TestCase):
+    def doctor(self, status, *arguments, **variables):
+        """Both forms agree on the status; gives the text and the JSON."""
+        text, as_json = cushim("doctor", *arguments, **variables), cushim("doctor", "--json", *arguments, **variables)
+        facts = json.loads(as_json.stdout)
+        self.assertEqual((text.returncode, as_json.returncode, facts["exit_status"]), (status,) * 3, text.stdout)
+        self.assertIsInstance(facts["devices"], list)
+        return text.stdout, facts
+
+    def test_usable_gpus_are_listed_with_uuid_and_features(self):
+        text, facts = self.doctor(0, **MOCK, CUSHIM_MOCK="devices=2")
+        self.assertEqual(facts["driver"]["path"], ENV["MOCK_DRIVER"])
+        self.assertEqual([place["verdict"] for place in facts["search"]], ["chosen"])
+        self.assertEqual(len({device["uuid"] for device in facts["devices"]}), 2)
+        for device in facts["devices"]:
+            self.assertRegex(device["uuid"], r"^GPU-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
+            self.assertIn("ipc", device["features"])
+            self.assertIn(device["uuid"], text)
+        self.assertEqual((facts["status"], facts["fault"], facts["too_old_for"]), ("usable", None, []))
+
+    def test_an_old_driver_lists_what_it_cannot_do(self):
+        text, facts = self.doctor(0, **MOCK, CUSHIM_MOCK="version=12020")
+        self.assertEqual([gap["needs"] for gap in facts["too_old_for"]], [12040, 12090])
+        self.assertIn("CUDA 12.2", text)
+        self.assertIn("(needs 12.4)", text)
+
+    def test_no_driver_is_3(self):
+        text, facts = self.doctor(3, CUSHIM_DRIVER="none")
+        self.assertEqual((facts["status"], facts["driver"], facts["devices"]), ("no_driver", None, []))
+        self.assertIn('CUSHIM_DRIVER is "none"', text)
+
+    def test_no_gpu_is_4(self):
+        for variables in ({"CUSHIM_MOCK": "devices=0"}, {"CUDA_VISIBLE_DEVICES": ""}):
+            self.assertIn("CUDA_VISIBLE_DEVICES", self.doctor(4, **MOCK, **variables)[0])
+
+    def test_a_failing_driver_is_1_with_its_cure(self):
+        for code, cure in {802: "fabricmanager", 803: "reboot", 999: "nvidia-uvm"}.items():
+            text, facts = self.doctor(1, **MOCK, CUSHIM_MOCK=f"fail=cuInit:1:{code}")
+            self.assertIn(cure, text)
+            self.assertIn(cure, facts["fault"])
+
+    def test_one_broken_gpu_of_two_is_1(self):
+        _, facts = self.doctor(1, **MOCK, CUSHIM_MOCK="devices=2,fail=cuDeviceGetName:1:999")
+        self.assertEqual([device["fault"] is None for device in facts["devices"]], [False, True])
+
+    def test_a_driver_that_hangs_crashes_or_exits_is_reported(self):
+        faults = {
+            "hang": "hung while initialising",
+            "crash": "crashed while initialising",
+            "crash-on-load": "crashed while being loaded",
+            "exit": "ended the process",
+        }
+        for mode, fault in faults.items():
+            with self.subTest(mode):
+                timeout = "2" if mode == "hang" else "60"
+                text, facts = self.doctor(1, "--timeout", timeout, CUSHIM_DRIVER=ENV["BAD"], BAD_DRIVER=mode)
+                self.assertIn(fault, facts["fault"])
+                self.assertNotIn("chatter", text)
+
+    def test_the_probe_is_seen_to_end_when_sigchld_was_ignored(self):
+        ran = subprocess.run(
+            [*CUSHIM, "doctor"],
+            env=ENV | MOCK,
+            capture_output=True,
+            preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN),
+        )
+        self.assertEqual(ran.returncode, 0)
+
+    def outcomes(self, status, settings):
+        _, facts = self.doctor(status, "--test", **MOCK, CUSHIM_MOCK=settings)
+        return [[check["outcome"] for check in device["tests"].values()] for device in facts["devices"]]
+
+    def test_the_self_test_runs_on_each_gpu(self):
+        self.assertEqual(self.outcomes(0, f"devices=2,{BODIES}"), [["passed"] * 3] * 2)
+        self.assertEqual(self.outcomes(0, f"version=11000,{BODIES}"), [["passed"] * 3])
+
+    def test_the_self_test_skips_what_the_gpu_lacks(self):
+        self.assertEqual(self.outcomes(0, f"concurrent_managed=0,{BODIES}"), [["passed", "skipped", "passed"]])
+
+    def test_each_self_test_can_fail(self):
+        self.assertEqual(self.outcomes(1, "devices=1"), [["failed", "passed", "passed"]])
+        self.assertEqual(self.outcomes(1, f"fail=cuMemPrefetchAsync:1:999,{BODIES}"), [["passed", "failed", "passed"]])
+        self.assertEqual(self.outcomes(1, f"fail=cuIpcOpenMemHandle:1:999,{BODIES}"), [["passed", "passed", "failed"]])
+        self.assertEqual(self.outcomes(1, "fail=cuDevicePrimaryCtxRetain:1:46"), [["failed"]])
+
+    def test_any_bytes_in_a_path_give_valid_output(self):
+        with tempfile.TemporaryDirectory() as folder:
+            name = b'"\\\n\x1b[0m\xff\xc0\x80\xed\xa0\x80' + "é😀".encode() + b"\xe2\x82"
+            path = os.fsdecode(os.fsencode(folder) + b"/" + name)
+            shutil.copy(ENV["MOCK_DRIVER"], path)
+            text, facts = self.doctor(0, CUSHIM_DRIVER=path)
+        self.assertEqual(facts["driver"]["path"], folder + '/"\\\n\x1b[0m' + "\ufffd" * 6 + "é😀" + "\ufffd" * 2)
+        self.assertNotIn("\x1b", text)
+
+    def test_the_manuals_slurm_script_drains_only_a_node_with_no_usable_gpu(self):
+        manual = (Path(__file__).parent / "../../docs/command.md").read_text()
+        script = 'scontrol() { echo "$@"; }\n' + manual.split("#!/bin/sh")[1].split("```")[0]
+        node = ENV | MOCK | {"PATH": f"{Path(ENV['CUSHIM']).parent}:{ENV['PATH']}", "SLURMD_NODENAME": "n1"}
+        self.assertEqual(subprocess.check_output(["sh", "-c", script], env=node, text=True), "")
+        drained = subprocess.check_output(["sh", "-c", script], env=node | {"CUSHIM_MOCK": "devices=0"}, text=True)
+        self.assertIn("NodeName=n1 State=DRAIN Reason=No GPU", drained)
+
+    def on_a_terminal(self, **variables):
+        ours, theirs = pty.openpty()
+        with open(ours, "rb", buffering=0) as screen, open(theirs, "wb") as terminal:
+            subprocess.run([*CUSHIM, "doctor"], env=ENV | MOCK | {"TERM": "xterm"} | variables, stdout=terminal)
+            terminal.write(b"the end")
+            terminal.flush()
+            shown = b""
+            while not shown.endswith(b"the end"):
+                shown += screen.read(4096)
+            return shown
+
+    def test_colour_is_only_for_a_terminal_that_wants_it(self):
+        self.assertIn(b"\x1b[32m", self.on_a_terminal())
+        self.assertNotIn(b"\x1b", self.on_a_terminal(NO_COLOR="1"))
+        self.assertNotIn("\x1b", cushim("doctor", **MOCK).stdout)
+
+
+class Usage(unittest.TestCase):
+    def test_help_and_version_go_to_standard_output(self):
+        for arguments in (["--help"], ["doctor", "--help"], ["mock", "--help"]):
+            ran = cushim(*arguments)
+            self.assertEqual((ran.returncode, ran.stdout[:13]), (0, "usage: cushim"))
+        self.assertEqual(cushim("--version").stdout, f"cushim {ENV['VERSION']}\n")
+
+    def test_wrong_usage_is_2_and_names_the_mistake(self):
+        mistakes = {
+            "": "usage",
+            "nurse": "nurse",
+            "doctor --jsn": "--jsn",
+            "doctor -xy": "-x",
+            "doctor extra": "extra",
+            "doctor --timeout": "needs a value",
+            "doctor --timeout 0": '"0"',
+            "doctor --timeout 5s": '"5s"',
+            "doctor --timeout nan": '"nan"',
+            "mock": "name a program",
+            "mock --devices two -- true": '"two"',
+            "mock --trace a,b -- true": "comma",
+            "mock --kernels /no/such.so -- true": "/no/such.so",
+        }
+        for line, complaint in mistakes.items():
+            with self.subTest(line):
+                ran = cushim(*line.split())
+                self.assertEqual((ran.returncode, ran.stdout), (2, ""))
+                self.assertIn(complaint, ran.stderr)
+
+
+class Mock(unittest.TestCase):
+    def test_the_programs_status_is_passed_on(self):
+        self.assertEqual(cushim("mock", "--", "sh", "-c", "exit 42").returncode, 42)
+        self.assertEqual(cushim("mock", "--", "sh", "-c", "kill $$").returncode, -signal.SIGTERM)
+        self.assertEqual(cushim("mock", "--", "no-such-program").returncode, 127)
+        self.assertEqual(cushim("mock", "--", "/dev/null").returncode, 126)
+
+    def test_options_reach_the_mock_on_top_of_the_variable(self):
+        with tempfile.TemporaryDirectory() as folder:
+            options = ["--devices", "3", "--memory", "1G", "--trace", f"{folder}/calls"]
+            ran = cushim("mock", *options, "--", *CUSHIM, "doctor", "--json", CUSHIM_MOCK="version=12040,devices=1")
+            self.assertIn("cuInit", Path(folder, "calls").read_text())
+        facts = json.loads(ran.stdout)
+        self.assertEqual(facts["driver"]["version"], 12040)
+        self.assertEqual([device["memory"] for device in facts["devices"]], [1 << 30] * 3)
+
+    def test_a_program_that_knows_nothing_of_cushim_finds_the_mock_first(self):
+        ran = cushim("mock", "sh", "-c", "echo $LD_LIBRARY_PATH", LD_LIBRARY_PATH="/earlier")
+        self.assertEqual(ran.stdout, f"{Path(ENV['MOCK_DRIVER']).resolve().parent}:/earlier\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
