@@ -1,0 +1,44 @@
+/* Times cushim and a peer in turns, and prints their ratio as a line of JSON for run.py. */
+#pragma once
+
+#include <stddef.h>
+
+#define BENCH_SKIPPED 77
+
+/* Does one round, and gives the seconds that one operation took in it. */
+typedef double (*bench_round)(void *data);
+
+struct comparison {
+    const char *what, *peer;
+    double reach; /* the ratio aimed at; 0 where the figure is only for information */
+    int rounds;
+    bench_round ours, theirs;
+    void *our_data, *their_data;
+};
+
+void compare(const struct comparison *comparison);
+
+double now(void);
+
+/* Ends the benchmark if a call gives anything but 0, since timing a failure would flatter it. */
+#define MUST(call) must((int)(call), #call)
+void fail_benchmark(int result, const char *call);
+
+static inline void must(int result, const char *call)
+{
+    if (result != 0)
+        fail_benchmark(result, call);
+}
+
+/* Defines a bench_round that times a statement, in which `data` is in scope. */
+#define TIMED_ROUND(name, count, statement) \
+    static double name(void *data)          \
+    {                                       \
+        (void)data;                         \
+        int repeats = count;                \
+        double start = now();               \
+        for (int i = 0; i < repeats; i++) { \
+            statement;                      \
+        }                                   \
+        return (now() - start) / repeats;   \
+    }

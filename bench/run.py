@@ -1,0 +1,66 @@
+"""usage: run.py BUILD_FOLDER. Run the benchmarks that this host can, print a table, and save bench/figures.jsonl there."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from counts import counted_figures
+from figures import Figure, parse, save, table
+
+SKIPPED = 77
+
+
+def hardware(build: Path) -> str:
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    doctor = json.loads(subprocess.run([build / "src/cli/cushim", "doctor", "--json"], capture_output=True).stdout)
+    gpus = [f"{gpu['name']}, driver {doctor['driver']['version']}" for gpu in doctor["devices"][:1]]
+    return "; ".join(processor[:1] + (gpus or ["no GPU"]))
+
+
+def timed_figures(programs: Path) -> Iterator[Figure]:
+    def present(*names: str) -> list[Path]:
+        for name in names:
+            if not (programs / name).exists():
+                print(f"skipped: the comparison with {name}, which was not built", file=sys.stderr)
+        return [programs / name for name in names if (programs / name).exists()]
+
+    commands = [
+        present("bench_calls", "libloops_dropin.so", "libloops_lcuda.so", "libloops_nv_codec.so"),
+        present("bench_launch", "libruntime_launches.so"),
+        present("bench_api"),
+        present("bench_ipc"),
+        present("bench_mock"),
+    ]
+    if present("first_call_nv_codec"):
+        commands.insert(0, present("bench_first_call", "first_call_dropin", "first_call_nv_codec"))
+    for command in commands:
+        ran = subprocess.run(command, capture_output=True, text=True)
+        if ran.returncode == SKIPPED:
+            print(f"skipped: {command[0].name}, which needs a GPU", file=sys.stderr)
+        elif ran.returncode != 0:
+            sys.exit(f"{command[0].name} failed with status {ran.returncode}: {ran.stderr}")
+        yield from parse(ran.stdout)
+
+
+def main(build: Path) -> None:
+    figures = []
+    if all(map(shutil.which, ("valgrind", "strace", "strip"))):
+        figures += counted_figures(build)
+    else:
+        print("skipped: the counted figures, which need valgrind, strace and strip", file=sys.stderr)
+    figures += timed_figures(build / "bench")
+    host = hardware(build)
+    for figure in figures:
+        figure.hardware = host
+    save(figures, build / "bench/figures.jsonl")
+    print(f"{host}\n\n{table(figures)}")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]).resolve())
