@@ -54,6 +54,7 @@ typedef struct CUuserObject_st *cushim_object;
  *
  * @p destroy runs once, some time after the last reference is gone, on a driver thread. It must call neither cushim nor
  * CUDA. The library that holds it stays loaded for the life of the process. A failed create does not call it.
+ * Nor is it called if the host resets the context while a graph that has been launched holds the object.
  *
  * @param references  how many the caller starts with; this and every other count is from 1 to INT_MAX
  * @retval CUSHIM_ERROR_DRIVER_TOO_OLD  user objects need driver 11.3

@@ -93,8 +93,8 @@ cushim_status cushim_graph_end(cushim_device *device, cushim_stream stream, cush
 static cushim_status instantiate(const char *call, cushim_graph *graph)
 {
     CUgraphExec executable = NULL;
-    struct cushim_scope scope = {0};
-    cushim_status status = cushim_scope_relax(call, &scope);
+    struct cushim_scope scope;
+    cushim_status status = cushim_enter_relaxed(call, graph->device, &scope);
     if (status == CUSHIM_OK)
         status = CUSHIM_CALL_NEWER(call, cuGraphInstantiateWithFlags, &executable, graph->native, 0);
     if (status == CUSHIM_USE_OLDER)
@@ -117,8 +117,10 @@ cushim_status cushim_graph_launch(cushim_graph *graph, cushim_stream stream)
 {
     if (!graph)
         return cushim_fail_null(__func__, "the graph");
-    struct cushim_scope scope;
-    cushim_status status = cushim_enter(__func__, graph->device, &scope);
+    struct cushim_scope scope = {0};
+    cushim_status status = cushim_stream_brings_context(graph->device, stream)
+                               ? cushim_check_not_lost(__func__, graph->device)
+                               : cushim_enter(__func__, graph->device, &scope);
     if (status == CUSHIM_OK)
         status = cushim_stream_check_not_capturing(__func__, stream,
                                                    "queue the graph's work itself, or end the capture first");
@@ -149,7 +151,7 @@ cushim_status cushim_graph_destroy(cushim_graph *graph)
         status = cushim_last_failure(status, drop_executable(__func__, graph));
         status = cushim_last_failure(status, CUSHIM_CALL_FREE(__func__, cuGraphDestroy, graph->native));
     } else if (status == CUDA_ERROR_CONTEXT_IS_DESTROYED) {
-        /* Unlike its executable, a graph is no part of the context, and still holds its objects. */
+        /* A graph is no part of the context. Its executable was, and destroying that now would crash. */
         CU(cuGraphDestroy)(graph->native);
     }
     cushim_leave(&scope);

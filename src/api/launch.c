@@ -5,8 +5,6 @@
 #include "api/stream.h"
 
 enum {
-    /* From this version on, a launch on an explicit stream is known to work whichever context is current. */
-    FIRST_DRIVER_TO_FOLLOW_THE_STREAM = 13000,
     USUAL_ARGUMENTS = 32
 };
 
@@ -136,7 +134,7 @@ static inline bool is_ready(cushim_device *device, cushim_stream stream)
 {
     if (atomic_load_explicit(&device->lost, memory_order_relaxed))
         return false;
-    if (!cushim_stream_is_default(stream) && device->driver_version >= FIRST_DRIVER_TO_FOLLOW_THE_STREAM)
+    if (cushim_stream_brings_context(device, stream))
         return true;
     CUcontext current = NULL;
     CUstreamCaptureStatus capture;

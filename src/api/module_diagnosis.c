@@ -88,7 +88,9 @@ static void append_log(char *log)
 cushim_status cushim_module_fail_load(const char *call, const cushim_device *device, const cushim_code_image *image,
                                       const char *entry_point, CUresult result, char *log)
 {
-    cushim_status status = cushim_fail_call(call, entry_point, result);
+    /* Beside the compiler's log the driver's own only misleads: it speaks of missing code for the GPU. */
+    cushim_status status =
+        *log ? cushim_fail_driver(call, entry_point, (int)result) : cushim_fail_call(call, entry_point, result);
     /* Drivers before 11.1 have no code of their own for PTX that is too new. */
     bool maybe_too_new = result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION ||
                          (result == CUDA_ERROR_INVALID_PTX && device->driver_version < 11010);

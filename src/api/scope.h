@@ -38,5 +38,5 @@ bool cushim_enter_to_free(const char *call, cushim_device *device, struct cushim
 
 __attribute__((cold)) cushim_status cushim_fail_lost(const char *call);
 
-/* The checks of cushim_enter alone, for a second device whose objects a call uses. */
+/* The checks of cushim_enter alone, for a device whose context need not be current. */
 cushim_status cushim_check_not_lost(const char *call, cushim_device *device);

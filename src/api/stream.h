@@ -15,6 +15,13 @@ static inline bool cushim_stream_is_default(cushim_stream stream)
     return cushim_stream_is_legacy(stream) || stream == CU_STREAM_PER_THREAD;
 }
 
+/* Whether a kernel or graph can be launched on the stream whichever context is current. Only drivers from 13.0 on are
+ * known to allow that. */
+static inline bool cushim_stream_brings_context(const cushim_device *device, cushim_stream stream)
+{
+    return !cushim_stream_is_default(stream) && device->driver_version >= 13000;
+}
+
 /* Refuses the legacy stream while a blocking stream captures. */
 cushim_status cushim_stream_capturing(const char *call, cushim_stream stream, bool *capturing);
 

@@ -135,7 +135,7 @@ cushim_status cushim_buffer_fill(cushim_buffer *buffer, size_t offset, size_t si
     if (status != CUSHIM_OK || size == 0)
         return status;
     struct cushim_scope scope;
-    status = cushim_enter_to_queue(__func__, buffer->device, stream, &scope);
+    status = cushim_transfer_begin(__func__, buffer->device, stream, false, &scope);
     if (status == CUSHIM_OK)
         status =
             cushim_stream_explain(CUSHIM_CALL(__func__, cuMemsetD8Async, buffer->address + offset, byte, size, stream),

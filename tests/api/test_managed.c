@@ -67,7 +67,10 @@ DEFINE_TEST(each_advice_is_set_and_unset_for_each_kind_of_location)
         };
         for (size_t s = 0; s < sizeof steps / sizeof *steps; s++) {
             assert_ok(cushim_buffer_advise(buffer, 0, SIZE, steps[s].advice, places[i].location));
-            assert_int_equal(attribute_of(buffer, 0, SIZE, steps[s].attribute), steps[s].value);
+            /* Driver 580 takes a preference for a NUMA node, but then reports none. */
+            if (steps[s].advice != CUSHIM_ADVISE_PREFERRED_LOCATION ||
+                places[i].location.kind < CUSHIM_LOCATION_HOST_NUMA)
+                assert_int_equal(attribute_of(buffer, 0, SIZE, steps[s].attribute), steps[s].value);
         }
     }
     assert_ok(cushim_buffer_destroy(buffer));
@@ -98,6 +101,46 @@ DEFINE_TEST(the_newer_calls_are_used_exactly_where_they_exist)
     assert_int_equal(cushim_mock_calls("cuMemPrefetchAsync") + cushim_mock_calls("cuMemAdvise"), 2);
     assert_int_equal(cushim_mock_calls("cuMemPrefetchAsync_v2") + cushim_mock_calls("cuMemAdvise_v2"),
                      rig.driver_version >= 12020 ? 2 : 0);
+    assert_ok(cushim_buffer_destroy(buffer));
+}
+
+static CUmemLocation advised;
+
+static CUresult note_advice(CUdeviceptr address, size_t size, CUmem_advise advice, CUmemLocation location)
+{
+    advised = location;
+    return address && size && advice ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+DEFINE_TEST(a_preferred_numa_node_reaches_the_driver)
+{
+    needs_mock();
+    enum {
+        TYPE_HOST_NUMA = 3,
+        TYPE_HOST_NUMA_CURRENT
+    };
+    const cushim_symbol spy[] = {{"cuMemAdvise_v2", (cushim_function)note_advice}, {0}};
+    cushim_buffer *buffer = zeroed_buffer(CUSHIM_MEMORY_MANAGED, SIZE);
+    assert_ok(cushim_driver_override(spy));
+    cushim_location node = {CUSHIM_LOCATION_HOST_NUMA, 5};
+    assert_ok(cushim_buffer_advise(buffer, 0, SIZE, CUSHIM_ADVISE_PREFERRED_LOCATION, node));
+    assert_int_equal(advised.type, TYPE_HOST_NUMA);
+    assert_int_equal(advised.id, 5);
+    node.kind = CUSHIM_LOCATION_HOST_NUMA_CURRENT;
+    assert_ok(cushim_buffer_advise(buffer, 0, SIZE, CUSHIM_ADVISE_PREFERRED_LOCATION, node));
+    assert_int_equal(advised.type, TYPE_HOST_NUMA_CURRENT);
+    assert_ok(cushim_buffer_destroy(buffer));
+}
+
+DEFINE_TEST(a_newer_call_that_answers_36_is_passed_over_quietly)
+{
+    needs_mock();
+    cushim_buffer *buffer = zeroed_buffer(CUSHIM_MEMORY_MANAGED, SIZE);
+    assert_refused(cushim_buffer_fill(NULL, 0, 0, 0, NULL), "NULL");
+    cushim_mock_fail("cuMemPrefetchAsync_v2", 1, 36);
+    assert_ok(cushim_buffer_prefetch(buffer, 0, SIZE, host, rig.stream));
+    assert_contains(cushim_error_message(), "cushim_buffer_fill");
+    assert_int_equal(prefetched_to(buffer, 0, SIZE), CU_DEVICE_CPU);
     assert_ok(cushim_buffer_destroy(buffer));
 }
 
@@ -141,6 +184,8 @@ int main(int argc, char **argv)
         TEST(each_advice_is_set_and_unset_for_each_kind_of_location),
         TEST(the_own_device_is_the_buffers_not_the_first),
         TEST(the_newer_calls_are_used_exactly_where_they_exist),
+        TEST(a_preferred_numa_node_reaches_the_driver),
+        TEST(a_newer_call_that_answers_36_is_passed_over_quietly),
         TEST(hints_do_nothing_where_the_gpu_cannot_follow_them),
         TEST(a_hint_with_no_meaning_is_refused),
     };
