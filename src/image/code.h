@@ -104,6 +104,12 @@ typedef struct {
     bool explicit_cluster;
 } cushim_code_kernel;
 
+/** Eight bytes of a PTX variable that the loader sets to an address. */
+typedef struct {
+    char *target;
+    uint64_t offset, addend;
+} cushim_code_reference;
+
 typedef struct {
     char *name;
     uint64_t size;
@@ -111,15 +117,19 @@ typedef struct {
     bool constant, managed;
     unsigned char *initial; /**< its first initial_size bytes; the rest is zero, and so is any address in it */
     size_t initial_size;
+    cushim_code_reference *references;
+    size_t reference_count;
 } cushim_code_global;
 
-/** Owns all that it points to, so the image may be freed. Definitions only, in the image's order. */
+/** Owns all that it points to, so the image may be freed. In the image's order. */
 typedef struct {
     cushim_code_target target;
     cushim_code_kernel *kernels;
     size_t kernel_count;
     cushim_code_global *globals;
     size_t global_count;
+    cushim_code_global *externals; /**< PTX variables that are declared .extern, which may be defined as well */
+    size_t external_count;
 } cushim_code_facts;
 
 /**

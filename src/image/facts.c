@@ -49,16 +49,48 @@ cushim_code_kernel *cushim_code_add_kernel(facts_builder *builder, const char *n
     return kernels[facts->kernel_count].name ? &kernels[facts->kernel_count++] : NULL;
 }
 
+static cushim_code_global *add_variable(facts_builder *builder, cushim_code_global **list, size_t *count,
+                                        const char *name, size_t length)
+{
+    cushim_code_global *grown = cushim_code_grow(*list, *count, sizeof *grown, builder->error);
+    if (!grown)
+        return NULL;
+    *list = grown;
+    grown[*count] = (cushim_code_global){.name = copy_name(builder, name, length)};
+    return grown[*count].name ? &grown[(*count)++] : NULL;
+}
+
 cushim_code_global *cushim_code_add_global(facts_builder *builder, const char *name, size_t length)
 {
-    cushim_code_facts *facts = builder->facts;
-    cushim_code_global *globals =
-        cushim_code_grow(facts->globals, facts->global_count, sizeof *globals, builder->error);
-    if (!globals)
-        return NULL;
-    facts->globals = globals;
-    globals[facts->global_count] = (cushim_code_global){.name = copy_name(builder, name, length)};
-    return globals[facts->global_count].name ? &globals[facts->global_count++] : NULL;
+    return add_variable(builder, &builder->facts->globals, &builder->facts->global_count, name, length);
+}
+
+cushim_code_global *cushim_code_add_external(facts_builder *builder, const char *name, size_t length)
+{
+    return add_variable(builder, &builder->facts->externals, &builder->facts->external_count, name, length);
+}
+
+bool cushim_code_add_reference(facts_builder *builder, cushim_code_global *global, const char *target, size_t length,
+                               uint64_t addend)
+{
+    cushim_code_reference *references =
+        cushim_code_grow(global->references, global->reference_count, sizeof *references, builder->error);
+    if (!references)
+        return false;
+    global->references = references;
+    char *name = copy_name(builder, target, length);
+    if (name)
+        references[global->reference_count++] = (cushim_code_reference){name, global->initial_size, addend};
+    return name != NULL;
+}
+
+void cushim_code_free_global(cushim_code_global *global)
+{
+    for (size_t i = 0; i < global->reference_count; i++)
+        free(global->references[i].target);
+    free(global->references);
+    free(global->name);
+    free(global->initial);
 }
 
 void cushim_code_facts_free(cushim_code_facts *facts)
@@ -67,11 +99,12 @@ void cushim_code_facts_free(cushim_code_facts *facts)
         free(facts->kernels[i].name);
         free(facts->kernels[i].params);
     }
-    for (size_t i = 0; i < facts->global_count; i++) {
-        free(facts->globals[i].name);
-        free(facts->globals[i].initial);
-    }
+    for (size_t i = 0; i < facts->global_count; i++)
+        cushim_code_free_global(&facts->globals[i]);
     free(facts->kernels);
+    for (size_t i = 0; i < facts->external_count; i++)
+        cushim_code_free_global(&facts->externals[i]);
     free(facts->globals);
+    free(facts->externals);
     *facts = (cushim_code_facts){0};
 }

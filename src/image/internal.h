@@ -77,6 +77,11 @@ void *cushim_code_grow(void *items, size_t count, size_t item_size, cushim_code_
 /* These return NULL on failure. The result is zeroed but for its name, and moves at the next addition. */
 cushim_code_kernel *cushim_code_add_kernel(facts_builder *builder, const char *name, size_t length);
 cushim_code_global *cushim_code_add_global(facts_builder *builder, const char *name, size_t length);
+cushim_code_global *cushim_code_add_external(facts_builder *builder, const char *name, size_t length);
+/** At the end of the initial bytes so far. */
+bool cushim_code_add_reference(facts_builder *builder, cushim_code_global *global, const char *target, size_t length,
+                               uint64_t addend);
+void cushim_code_free_global(cushim_code_global *global);
 
 /* ---- identify.c ---- */
 

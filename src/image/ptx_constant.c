@@ -105,6 +105,7 @@ static bool read_literal(ptx_parser *parser, ptx_value *value)
         value->integer = 32;
     } else if (token->kind == PTX_NAME) {
         value->is_address = true;
+        value->symbol = *token;
         if (!cushim_ptx_use(parser, token))
             return false;
     } else if (cushim_ptx_integer(token, &value->integer)) {
@@ -157,7 +158,8 @@ static ptx_value apply_binary(operation op, const ptx_value *a, const ptx_value 
     uint64_t x = a->integer, y = b->integer;
     ptx_value result = {.is_float = a->is_float,
                         .is_unsigned = a->is_unsigned || b->is_unsigned,
-                        .is_address = a->is_address || b->is_address};
+                        .is_address = a->is_address || b->is_address,
+                        .symbol = a->is_address ? a->symbol : b->symbol};
     switch (op) {
     case OP_ADD:
     case OP_SUBTRACT:

@@ -5,8 +5,7 @@
 #include <stdlib.h>
 
 enum {
-    MAX_STATIC_SHARED_BYTES = 48 * 1024,
-    MAX_STATIC_SHARED_BYTES_ARCH_SPECIFIC = 227 * 1024,
+    MAX_STATIC_SHARED_BYTES = 227 * 1024,
     LEAST_DYNAMIC_ALIGNMENT = 16
 };
 
@@ -93,7 +92,7 @@ static bool link_kernel(ptx_parser *parser, ptx_node *node, ptx_node **reached)
                                                                                   : LEAST_DYNAMIC_ALIGNMENT);
 
     cushim_code_facts *facts = parser->builder.facts;
-    unsigned limit = facts->target.suffix ? MAX_STATIC_SHARED_BYTES_ARCH_SPECIFIC : MAX_STATIC_SHARED_BYTES;
+    unsigned limit = MAX_STATIC_SHARED_BYTES;
     if (size > limit)
         return PTX_FAIL(&parser->lexer, SYNTAX, node->token.text,
                         "kernel '%.*s' has %" PRIu64 " bytes of static shared memory and the limit is %u",

@@ -79,8 +79,9 @@ typedef struct {
 /** The bits of a constant. */
 typedef struct {
     bool is_float, is_unsigned;
-    bool is_exact;   /**< a float given as its bits, which are in `integer` and are stored unconverted */
-    bool is_address; /**< not known before the module is loaded, and so read as 0 */
+    bool is_exact;    /**< a float given as its bits, which are in `integer` and are stored unconverted */
+    bool is_address;  /**< not known before the module is loaded, and so read as 0 */
+    ptx_token symbol; /**< whose address it is, with `integer` added */
     uint64_t integer;
     double real;
 } ptx_value;

@@ -162,6 +162,9 @@ static bool read_element(ptx_parser *parser, const ptx_variable *variable, cushi
                         PTX_QUOTE(variable->name));
 
     uint32_t size = variable->scalar_size;
+    if (value.is_address && value.symbol.text && size == sizeof(uint64_t) &&
+        !cushim_code_add_reference(&parser->builder, global, value.symbol.text, value.symbol.length, value.integer))
+        return false;
     unsigned char *bytes = cushim_code_grow(global->initial, global->initial_size / size, size, parser->lexer.error);
     if (!bytes)
         return false;
@@ -224,8 +227,7 @@ static bool define_global(ptx_parser *parser, ptx_variable *variable)
 
     /* Nothing outside a function can name its variables. */
     if (parser->in_function) {
-        free(global->name);
-        free(global->initial);
+        cushim_code_free_global(global);
         parser->builder.facts->global_count--;
     }
     return true;
@@ -273,8 +275,15 @@ static bool define(ptx_parser *parser, ptx_variable *variable)
         parser->kernel->local_bytes = (uint32_t)end;
         return end <= UINT32_MAX || too_large(lexer, variable);
     }
-    return variable->external || !cushim_ptx_is_among(&variable->space, ".global .const ") ||
-           define_global(parser, variable);
+    if (!cushim_ptx_is_among(&variable->space, ".global .const "))
+        return true;
+    if (!variable->external)
+        return define_global(parser, variable);
+    cushim_code_global *external =
+        cushim_code_add_external(&parser->builder, variable->name.text, variable->name.length);
+    if (external)
+        external->size = variable->size;
+    return external != NULL;
 }
 
 bool cushim_ptx_read_variables(ptx_parser *parser, bool external)

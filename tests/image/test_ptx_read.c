@@ -119,7 +119,7 @@ static const struct {
     {".global .align 3 .u32 x;", "power of two"},
     {".shared .u32 x = 1;", "found '='"},
     {".const .b8 x[65537];", "65537 bytes and the limit is 65536"},
-    {".entry k() { .shared .b8 s[49153]; ret; }", "49153 bytes of static shared memory"},
+    {".entry k() { .shared .b8 s[300000]; ret; }", "300000 bytes of static shared memory"},
     {".entry k(.param .b8 a[4353]) { ret; }", "the limit is 4352"},
     {".entry k() .maxntid 2 .reqntid 2 { ret; }", "both .maxntid and .reqntid"},
 };
