@@ -61,7 +61,8 @@ CUresult cushim_answer_proc_address(const char *base, void **function, int versi
 CUresult cushim_answer_proc_address_v2(const char *base, void **function, int version, cuuint64_t flags,
                                        CUdriverProcAddressQueryResult *status)
 {
-    if (function)
+    /* A driver that is asked decides for itself whether a refusal touches the output. */
+    if (function && !CU_HAS(cuGetProcAddress_v2))
         *function = NULL;
     if (!answered_by_lists(base, function, version, flags, CU_HAS(cuGetProcAddress_v2)))
         return CU(cuGetProcAddress_v2)(base, function, version, flags, status);
