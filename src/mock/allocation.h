@@ -56,6 +56,8 @@ struct access {
     uint64_t readers, writers;
 };
 
+/* The host has one NUMA node. Its memory is counted against the first GPU. */
+bool cushim_mock_is_host_location(CUmemLocation location);
 void cushim_mock_grant(struct access *access, const CUmemAccessDesc *grant);
 CUmemAccess_flags cushim_mock_granted(struct access access, int ordinal);
 
@@ -68,9 +70,10 @@ struct memory {
     size_t size, guard_size;
     uint64_t id;
     unsigned flags; /* as it was allocated or registered with */
-    bool sync_memops;
-    bool shared;          /* another process may see it */
-    bool freed;           /* the user has freed it, but queued work or a graph still holds it */
+    bool sync_memops, on_host, read_only;
+    bool shared; /* another process may see it */
+    bool freed;  /* the user has freed it, but queued work or a graph still holds it */
+    bool has_free_node;
     unsigned holds;       /* by such work */
     void *source;         /* the handle of its pool, or of the allocation that it maps */
     void *reservation;    /* the handle of the range that it is mapped into */
@@ -112,7 +115,7 @@ struct reservation {
 struct physical {
     struct object object;
     CUmemAllocationProp properties;
-    struct device *charged; /* NULL for host memory, and in a process that imported it */
+    struct device *charged; /* NULL in a process that imported it */
     size_t size;
     int fd;
     unsigned handles, mappings;
@@ -124,6 +127,8 @@ const struct reservation *cushim_mock_reservation_at(uintptr_t address);
 
 void cushim_mock_set_freed(struct memory *memory, bool freed);
 void cushim_mock_release_memory(void *handle);
+void cushim_mock_free_pooled_now(struct memory *memory);
+bool cushim_mock_is_exportable_pool(const void *handle);
 void cushim_mock_free_pools(void);
 
 /* ---- Descriptors: nameless files with a label behind their contents ---- */

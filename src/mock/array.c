@@ -46,6 +46,15 @@ static size_t element_size(CUarray_format format, unsigned channels)
     }
 }
 
+CUresult cushim_mock_cuDeviceGetTexture1DLinearMaxWidth(size_t *width, CUarray_format format, unsigned channels,
+                                                        CUdevice device)
+{
+    DEVICE(device);
+    ARGUMENT(width && element_size(format, channels));
+    *width = 1024 * MIB;
+    return CUDA_SUCCESS;
+}
+
 static bool has_layers(const CUDA_ARRAY3D_DESCRIPTOR *descriptor)
 {
     return descriptor->Flags & (CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP);
@@ -228,7 +237,7 @@ static CUresult layout_of(const CUDA_RESOURCE_DESC *resource, cushim_mock_surfac
     size_t element, size;
     switch (resource->resType) {
     case CU_RESOURCE_TYPE_ARRAY:
-        HANDLE(array = cushim_mock_find(KIND_ARRAY, resource->res.array.hArray));
+        ARGUMENT(array = cushim_mock_find(KIND_ARRAY, resource->res.array.hArray));
         *layout = array->layout;
         return CUDA_SUCCESS;
     case CU_RESOURCE_TYPE_MIPMAPPED_ARRAY:

@@ -13,7 +13,7 @@ struct capture *cushim_mock_capture_with_id(uint64_t id)
 {
     for (size_t i = 0; i < captures.count; i++) {
         struct capture *capture = captures.items[i];
-        if (capture->id == id)
+        if (capture->id == id && !capture->invalid)
             return capture;
     }
     return NULL;
@@ -72,6 +72,11 @@ CUresult cushim_mock_refuse_capture(const struct stream *stream)
                            : CUDA_SUCCESS;
 }
 
+CUresult cushim_mock_spoil_capture(const struct stream *stream, CUresult result)
+{
+    return result != CUDA_SUCCESS && stream->capture ? cushim_mock_invalidate(stream->capture, result) : result;
+}
+
 CUresult cushim_mock_capture_action(struct stream *stream, struct action action)
 {
     CUgraphNode node;
@@ -111,11 +116,11 @@ CUresult cushim_mock_capture_wait(struct stream *stream, const struct event *eve
 {
     struct capture *capture = cushim_mock_capture_with_id(event->capture_id);
     if (!capture) {
-        ARGUMENT(!event->capture_id);
+        REQUIRE(!event->capture_id, cushim_mock_spoil_capture(stream, CUDA_ERROR_INVALID_VALUE));
         return event->recorded ? cushim_mock_invalidate(stream->capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION)
                                : CUDA_SUCCESS;
     }
-    REQUIRE(!capture->invalid, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+
     if (stream->legacy)
         return cushim_mock_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
     if (stream->capture && stream->capture != capture)

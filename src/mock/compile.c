@@ -46,7 +46,10 @@ static bool starts_with_version(const char *text)
 static CUresult read_ptx(const void *text, size_t size, cushim_code_facts *facts, cushim_code_error *error)
 {
     cushim_code_target target;
-    if (cushim_code_read_target(text, size, &target)) {
+    bool ascii = true;
+    for (size_t i = 0; i < size; i++)
+        ascii &= ((const unsigned char *)text)[i] < 0x80;
+    if (ascii && cushim_code_read_target(text, size, &target)) {
         if (!reads_version(target.ptx_version))
             return refuse(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, error, "this driver cannot read PTX version %u.%u",
                           target.ptx_version / 10, target.ptx_version % 10);

@@ -118,6 +118,7 @@ static void deactivate(struct context *context)
     cushim_mock_delete_owned(context);
     cushim_mock_delete_parts(&context->default_streams);
     context->legacy_stream = NULL;
+    cushim_mock_keep_point(&context->gate, (struct point){0});
     cushim_mock_list_clear(&context->peers);
     size_t cursor = 0;
     for (struct context *other; (other = cushim_mock_next(KIND_CONTEXT, &cursor));)
@@ -231,10 +232,30 @@ CUresult cushim_mock_cuCtxDestroy_v2(CUcontext handle)
 {
     ARGUMENT(handle);
     struct context *context = cushim_mock_find(KIND_CONTEXT, handle);
-    REQUIRE(context && !is_primary(context) && context->active, CUDA_ERROR_INVALID_CONTEXT);
+    REQUIRE(context && !is_primary(context), CUDA_ERROR_INVALID_CONTEXT);
+    REQUIRE(context->active, CUDA_ERROR_CONTEXT_IS_DESTROYED);
     deactivate(context);
     if (top() == context)
         pop();
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuCtxAttach(CUcontext *handle, unsigned flags)
+{
+    struct context *context;
+    TRY(cushim_mock_current(&context));
+    ARGUMENT(handle && flags == 0);
+    context->attachments++;
+    *handle = context->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuCtxDetach(CUcontext handle)
+{
+    REQUIRE(top() && top()->object.handle == handle, CUDA_ERROR_INVALID_CONTEXT);
+    if (!top()->attachments)
+        return cushim_mock_cuCtxDestroy_v2(handle);
+    top()->attachments--;
     return CUDA_SUCCESS;
 }
 
@@ -354,8 +375,9 @@ CUresult cushim_mock_cuCtxGetApiVersion(CUcontext handle, unsigned *version)
     if (handle) {
         TRY(describable(handle, &context));
         REQUIRE(context->active, CUDA_ERROR_INVALID_CONTEXT);
+    } else {
+        TRY(cushim_mock_current(&context));
     }
-    TRY(named_or_current(handle, &context));
     *version = API_VERSION;
     return CUDA_SUCCESS;
 }

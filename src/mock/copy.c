@@ -39,9 +39,9 @@ static CUresult plan_array(struct end end, const struct copy *copy, struct side 
     const cushim_mock_surface *layout = &array->layout;
     ARGUMENT(fits(end.x, copy->width, layout->pitch) && fits(end.y, copy->height, layout->height) &&
              fits(end.z, copy->depth, layout->depth));
-    ARGUMENT(end.x % layout->element_size == 0 && copy->width % layout->element_size == 0);
+
     uintptr_t start = (uintptr_t)layout->data + (end.z * layout->height + end.y) * layout->pitch + end.x;
-    *side = (struct side){start, layout->pitch, layout->pitch * layout->height, false, end.array};
+    *side = (struct side){start, layout->pitch, layout->pitch * layout->height, end.type, false, end.array};
     return CUDA_SUCCESS;
 }
 
@@ -51,14 +51,15 @@ static CUresult plan_side(struct end end, const struct copy *copy, bool write, s
     if (end.type == CU_MEMORYTYPE_ARRAY)
         return plan_array(end, copy, side);
     /* A pitch or a height of 0 means that the rows or slices are packed. */
+    ARGUMENT(!end.pitch || fits(end.x, copy->width, end.pitch));
     end.pitch = end.pitch ? end.pitch : copy->width;
     end.height = end.height ? end.height : copy->height;
-    ARGUMENT(fits(copy->height > 1 || copy->depth > 1 ? end.x : 0, copy->width, end.pitch));
+
     ARGUMENT(copy->depth == 1 || fits(end.y, copy->height, end.height));
     ARGUMENT(end.address);
     size_t slice_pitch = end.pitch * end.height;
-    *side = (struct side){end.address + end.z * slice_pitch + end.y * end.pitch + end.x, end.pitch, slice_pitch, false,
-                          NULL};
+    *side = (struct side){
+        end.address + end.z * slice_pitch + end.y * end.pitch + end.x, end.pitch, slice_pitch, end.type, false, NULL};
     const struct memory *memory = cushim_mock_memory_at(side->start);
     size_t extent = extent_of(side, copy);
     side->pageable = !memory && end.type != CU_MEMORYTYPE_DEVICE && !cushim_mock_region_in(side->start, 1) &&
@@ -102,7 +103,12 @@ static void move_rows(const struct copy *copy)
 
 static struct side packed(const struct work *work)
 {
-    return (struct side){(uintptr_t)work->payload, work->copy.width, work->copy.width * work->copy.height, true, NULL};
+    return (struct side){(uintptr_t)work->payload,
+                         work->copy.width,
+                         work->copy.width * work->copy.height,
+                         CU_MEMORYTYPE_HOST,
+                         true,
+                         NULL};
 }
 
 /* Memory can be freed or unmapped between the call and the moment that the stream gets to it. */
@@ -252,6 +258,9 @@ static CUresult copy_between(CUdeviceptr to, CUcontext to_context, CUdeviceptr f
                              size_t size, struct pace pace)
 {
     struct context *context;
+    struct stream *stream;
+    TRY(cushim_mock_open_stream(pace.stream, &stream));
+    TRY(cushim_mock_refuse_capture(stream));
     if (to_context)
         TRY(cushim_mock_context(to_context, &context));
     if (from_context)

@@ -138,7 +138,7 @@ enum {
     GPU_ARCH = 90,
     PROCESSOR_COUNT = 132,
     GREATEST_PRIORITY = -5,
-    LIMIT_COUNT = 7,
+    LIMIT_COUNT = CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1,
     USUAL_STACK_DEPTH = 64
 };
 
@@ -152,17 +152,24 @@ struct device {
     struct pool *default_pool, *current_pool;
 };
 
+/* A place in a stream, which it keeps allocated. It has passed once that many pieces of work are done. */
+struct point {
+    struct stream *stream;
+    uint64_t position;
+};
+
 /* It stays allocated until the reset, since other threads may still have it current. */
 struct context {
     struct object object;
     struct device *device;
     bool active;
-    unsigned flags;
+    unsigned flags, attachments;
     uint64_t id;
     CUresult fault; /* once set, nearly every call gives it */
     size_t limits[LIMIT_COUNT];
     CUfunc_cache cache_config;
     struct list peers; /* contexts whose memory this one can reach */
+    struct point gate; /* that all its work waits for */
     struct stream *legacy_stream;
     struct list default_streams; /* that one, and one for each thread that has asked */
 };

@@ -200,7 +200,7 @@ CUresult cushim_mock_cuDeviceGetP2PAttribute(int *value, CUdevice_P2PAttribute a
 CUresult cushim_mock_cuCtxEnablePeerAccess(CUcontext handle, unsigned flags)
 {
     struct context *context, *peer;
-    TRY(cushim_mock_begin_unsafe_call(&context));
+    TRY(cushim_mock_current(&context));
     TRY(cushim_mock_context(handle, &peer));
     ARGUMENT(flags == 0);
     REQUIRE(peer->device != context->device, CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);

@@ -132,7 +132,7 @@ CUresult cushim_mock_cuStreamWaitEvent(CUstream stream_handle, CUevent handle, u
     struct event *event;
     struct stream *stream;
     TRY(cushim_mock_open_stream(stream_handle, &stream));
-    TRY(cushim_mock_event(handle, &event));
+    TRY(cushim_mock_spoil_capture(stream, cushim_mock_event(handle, &event)));
     ARGUMENT(flags <= CU_EVENT_WAIT_EXTERNAL);
     if (flags) {
         REQUIRE(stream->capture, CUDA_ERROR_ILLEGAL_STATE);
@@ -197,3 +197,47 @@ CUresult cushim_mock_cuEventElapsedTime(float *milliseconds, CUevent start_handl
     *milliseconds = (float)((double)(int64_t)(end->time - start->time) / (double)MILLISECOND);
     return CUDA_SUCCESS;
 }
+
+#if CUDA_VERSION >= 12050
+static CUresult open_pair(CUcontext handle, CUevent event_handle, struct context **context, struct event **event)
+{
+    TRY(cushim_mock_context(handle, context));
+    TRY(cushim_mock_event(event_handle, event));
+    return cushim_mock_refuse_context_capture(*context);
+}
+
+CUresult cushim_mock_cuCtxRecordEvent(CUcontext handle, CUevent event_handle)
+{
+    struct context *context;
+    struct event *event;
+    struct stream *collector;
+    TRY(open_pair(handle, event_handle, &context, &event));
+    HANDLE(event->object.context == context);
+    TRY(cushim_mock_new_stream(context, &collector));
+    collector->flags = CU_STREAM_NON_BLOCKING;
+    CUresult result = cushim_mock_order_with_context(collector);
+    if (result == CUDA_SUCCESS)
+        result = cushim_mock_record(event, collector);
+    cushim_mock_delete(collector);
+    return result;
+}
+
+CUresult cushim_mock_cuCtxWaitEvent(CUcontext handle, CUevent event_handle)
+{
+    struct context *context;
+    struct event *event;
+    TRY(open_pair(handle, event_handle, &context, &event));
+    REQUIRE(!event->counter, CUDA_ERROR_NOT_SUPPORTED);
+    /* Streams that are made later have to wait too, so the context keeps the place. */
+    struct stream *gate;
+    TRY(cushim_mock_new_stream(context, &gate));
+    gate->flags = CU_STREAM_NON_BLOCKING;
+    CUresult result = cushim_mock_submit_wait(gate, context->gate);
+    if (result == CUDA_SUCCESS)
+        result = cushim_mock_submit_wait(gate, event->point);
+    if (result == CUDA_SUCCESS)
+        cushim_mock_keep_point(&context->gate, cushim_mock_end_of(gate));
+    cushim_mock_delete(gate);
+    return result;
+}
+#endif

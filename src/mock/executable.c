@@ -60,11 +60,23 @@ static CUresult walk(const struct graph *graph, CUresult (*visit)(struct node *,
     return CUDA_SUCCESS;
 }
 
+static CUresult accept_node(struct node *node, void *data)
+{
+    return node->action.child ? walk(node->action.child, accept_node, data) : CUDA_SUCCESS;
+}
+
 static CUresult check_node(struct node *node, void *data)
 {
     if (node->action.type == CU_GRAPH_NODE_TYPE_MEMSET)
         return cushim_mock_check_fill(&node->action.work->fill);
     return node->action.child ? walk(node->action.child, check_node, data) : CUDA_SUCCESS;
+}
+
+static CUresult check_for_device(struct node *node, void *data)
+{
+    if (node->action.child)
+        return walk(node->action.child, check_for_device, data);
+    return node->action.type <= CU_GRAPH_NODE_TYPE_MEMSET ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 static CUresult instantiate(CUgraphExec *handle, CUgraph graph_handle, unsigned long long flags)
@@ -74,8 +86,10 @@ static CUresult instantiate(CUgraphExec *handle, CUgraph graph_handle, unsigned 
     TRY(cushim_mock_begin_unsafe_call(&context));
     TRY(cushim_mock_graph(graph_handle, &graph));
     ARGUMENT(handle && flags < 2 * CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
-    ARGUMENT(!(flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) ||
-             !(flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH));
+    if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) {
+        ARGUMENT(graph->nodes.count && !(flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH));
+        TRY(walk(graph, check_for_device, NULL));
+    }
     TRY(walk(graph, check_node, NULL));
     REQUIRE(!cushim_mock_has_memory_nodes(graph) || !cushim_mock_find(KIND_EXECUTABLE, graph->executable),
             CUDA_ERROR_NOT_SUPPORTED);
@@ -110,9 +124,12 @@ CUresult cushim_mock_cuGraphInstantiateWithParams(CUgraphExec *handle, CUgraph g
                                                   CUDA_GRAPH_INSTANTIATE_PARAMS *params)
 {
     ARGUMENT(params);
+    const struct graph *found = cushim_mock_find(KIND_GRAPH, graph);
     CUresult result = instantiate(handle, graph, params->flags);
     params->hErrNode_out = NULL;
     params->result_out = result == CUDA_SUCCESS ? CUDA_GRAPH_INSTANTIATE_SUCCESS : CUDA_GRAPH_INSTANTIATE_ERROR;
+    if (found && walk(found, accept_node, NULL) != CUDA_SUCCESS)
+        params->result_out = CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE;
     return result;
 }
 
@@ -234,6 +251,30 @@ static void number_nodes(const struct graph *graph)
         cushim_mock_node_at(&graph->nodes, i)->index = i;
 }
 
+static bool is_on_host(const struct side *side)
+{
+    const struct memory *memory = cushim_mock_memory_at(side->start);
+    return side->pageable || (memory && cushim_mock_is_host_memory(memory));
+}
+
+static CUgraphExecUpdateResult compare(const struct graph *old, const struct graph *graph, CUgraphNode *culprit);
+
+CUgraphExecUpdateResult cushim_mock_compare_actions(const struct action *old, const struct action *action,
+                                                    CUgraphNode *culprit)
+{
+    if (old->type != action->type)
+        return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
+    if (action->child)
+        return compare(old->child, action->child, culprit);
+    if (action->type == CU_GRAPH_NODE_TYPE_MEMSET && (old->work->fill.height > 1) != (action->work->fill.height > 1))
+        return CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
+    if (action->type == CU_GRAPH_NODE_TYPE_MEMCPY &&
+        (is_on_host(&old->work->copy.from) != is_on_host(&action->work->copy.from) ||
+         is_on_host(&old->work->copy.to) != is_on_host(&action->work->copy.to)))
+        return CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
+    return CU_GRAPH_EXEC_UPDATE_SUCCESS;
+}
+
 static CUgraphExecUpdateResult compare(const struct graph *old, const struct graph *graph, CUgraphNode *culprit)
 {
     if (old->nodes.count != graph->nodes.count)
@@ -250,12 +291,9 @@ static CUgraphExecUpdateResult compare(const struct graph *old, const struct gra
                 cushim_mock_node_at(&node->dependencies, j)->index)
                 return CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
         }
-        if (before->action.type != node->action.type)
-            return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
-        CUgraphExecUpdateResult inner = node->action.child ? compare(before->action.child, node->action.child, culprit)
-                                                           : CU_GRAPH_EXEC_UPDATE_SUCCESS;
-        if (inner != CU_GRAPH_EXEC_UPDATE_SUCCESS)
-            return inner;
+        CUgraphExecUpdateResult result = cushim_mock_compare_actions(&before->action, &node->action, culprit);
+        if (result != CU_GRAPH_EXEC_UPDATE_SUCCESS)
+            return result;
     }
     *culprit = NULL;
     return CU_GRAPH_EXEC_UPDATE_SUCCESS;

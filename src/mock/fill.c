@@ -39,7 +39,8 @@ static CUresult start_fill(CUDA_MEMSET_NODE_PARAMS fill, struct pace pace)
     TRY(cushim_mock_open_paced(pace, &stream));
     if (!fill.width || !fill.height)
         return CUDA_SUCCESS;
-    /* A captured one is checked when its graph is instantiated. */
+    ARGUMENT(fill.dst % fill.elementSize == 0);
+    /* The range of a captured one is checked when its graph is instantiated. */
     if (!stream->capture)
         TRY(cushim_mock_check_fill(&fill));
     return cushim_mock_submit_paced(stream, cushim_mock_new_work(&(struct work){.kind = WORK_FILL, .fill = fill}), pace,

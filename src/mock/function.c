@@ -40,7 +40,8 @@ struct function *cushim_mock_new_function(struct module *module, const cushim_co
     attributes[CU_FUNC_ATTRIBUTE_PTX_VERSION] = (int)module->facts.target.arch;
     attributes[CU_FUNC_ATTRIBUTE_BINARY_VERSION] = GPU_ARCH;
     attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] =
-        DEFAULT_SHARED_BYTES - (int)smaller(facts->shared_bytes, DEFAULT_SHARED_BYTES);
+        (facts->shared_bytes > DEFAULT_SHARED_BYTES ? MAX_SHARED_BYTES : DEFAULT_SHARED_BYTES) -
+        (int)facts->shared_bytes;
     attributes[CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = CU_SHAREDMEM_CARVEOUT_DEFAULT;
     attributes[CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET] = facts->explicit_cluster;
     for (int i = 0; i < 3; i++)
@@ -104,6 +105,7 @@ CUresult cushim_mock_cuFuncSetCacheConfig(CUfunction handle, CUfunc_cache config
     struct function *function;
     TRY(cushim_mock_function(handle, &function));
     ARGUMENT((unsigned)config <= CU_FUNC_CACHE_PREFER_EQUAL);
+    function->cache_config = config;
     return CUDA_SUCCESS;
 }
 
@@ -166,6 +168,24 @@ CUresult cushim_mock_cuFuncIsLoaded(CUfunctionLoadingState *state, CUfunction ha
 }
 #endif
 
+/* A processor splits its cache in one of a few ways: the least that meets the preference and holds a block. */
+static size_t shared_capacity(const struct function *function, size_t block)
+{
+    static const size_t splits[] = {8, 16, 32, 64, 100, 132, 164, 196};
+    int percent = function->attributes[CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT];
+    static const int preferred[] = {[CU_FUNC_CACHE_PREFER_NONE] = 100,
+                                    [CU_FUNC_CACHE_PREFER_SHARED] = 100,
+                                    [CU_FUNC_CACHE_PREFER_L1] = 0,
+                                    [CU_FUNC_CACHE_PREFER_EQUAL] = 50};
+    if (percent < 0)
+        percent = preferred[function->cache_config ? function->cache_config : function->object.context->cache_config];
+    for (size_t i = 0; i < COUNT(splits); i++) {
+        if (splits[i] * KIB >= larger(block, (size_t)percent * PROCESSOR_SHARED / 100))
+            return splits[i] * KIB;
+    }
+    return PROCESSOR_SHARED;
+}
+
 int cushim_mock_blocks_per_processor(const struct function *function, size_t threads, size_t dynamic_shared)
 {
     const int *attributes = function->attributes;
@@ -174,7 +194,8 @@ int cushim_mock_blocks_per_processor(const struct function *function, size_t thr
         return 0;
     size_t warps = smaller(PROCESSOR_WARPS, (size_t)warps_by_registers(attributes[CU_FUNC_ATTRIBUTE_NUM_REGS]));
     size_t shared = round_up(function->facts->shared_bytes + dynamic_shared + RESERVED_SHARED, 128);
-    return (int)smaller(smaller(PROCESSOR_BLOCKS, warps * WARP / round_up(threads, WARP)), PROCESSOR_SHARED / shared);
+    return (int)smaller(smaller(PROCESSOR_BLOCKS, warps * WARP / round_up(threads, WARP)),
+                        shared_capacity(function, shared) / shared);
 }
 
 static CUresult find_for_occupancy(CUfunction handle, struct function **function)

@@ -1,4 +1,6 @@
 /* The shape of a graph: its nodes and edges. */
+#include <stdio.h>
+
 #include "graph.h"
 
 void cushim_mock_free_action(struct action action)
@@ -314,6 +316,25 @@ CUresult cushim_mock_cuGraphGetEdges(CUgraph handle, CUgraphNode *from, CUgraphN
     return end_listing(&targets, count);
 }
 
+CUresult cushim_mock_cuGraphDebugDotPrint(CUgraph handle, const char *path, unsigned detail)
+{
+    struct graph *graph;
+    (void)detail;
+    TRY(cushim_mock_graph(handle, &graph));
+    ARGUMENT(path);
+    FILE *file = fopen(path, "we");
+    REQUIRE(file, CUDA_ERROR_OPERATING_SYSTEM);
+    fputs("digraph {\n", file);
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct node *node = cushim_mock_node_at(&graph->nodes, i);
+        fprintf(file, "\"%p\" [label=\"%zu: type %d\"];\n", node->object.handle, i, (int)node->action.type);
+        for (size_t j = 0; j < node->dependencies.count; j++)
+            fprintf(file, "\"%p\" -> \"%p\";\n", node->dependencies.items[j], node->object.handle);
+    }
+    fputs("}\n", file);
+    return fclose(file) == 0 ? CUDA_SUCCESS : CUDA_ERROR_OPERATING_SYSTEM;
+}
+
 static CUresult change_edges(CUgraph handle, const CUgraphNode *from, const CUgraphNode *to, size_t count, bool add)
 {
     struct graph *graph;
@@ -385,6 +406,11 @@ CUresult cushim_mock_cuGraphNodeGetDependentNodes_v2(CUgraphNode node, CUgraphNo
 CUresult cushim_mock_cuGraphAddDependencies_v2(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
                                                const CUgraphEdgeData *edges, size_t count)
 {
+    for (size_t i = 0; edges && from && i < count; i++) {
+        struct node *source;
+        if (edges[i].type || edges[i].from_port)
+            TRY(cushim_mock_node_of_type(from[i], CU_GRAPH_NODE_TYPE_KERNEL, &source));
+    }
     TRY(cushim_mock_require_plain_edges(edges, count));
     return change_edges(graph, from, to, count, true);
 }

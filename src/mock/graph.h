@@ -48,6 +48,9 @@ void cushim_mock_set_action(struct node *node, struct action action);
 void cushim_mock_free_action(struct action action);
 CUresult cushim_mock_allocation_action(struct device *device, size_t size, CUdeviceptr *address, struct action *action);
 CUresult cushim_mock_free_node_action(CUdeviceptr address, struct action *action);
+/* Whether an executable graph can change from one to the other. */
+CUgraphExecUpdateResult cushim_mock_compare_actions(const struct action *old, const struct action *action,
+                                                    CUgraphNode *culprit);
 /* The node of an executable graph that came from this one. */
 CUresult cushim_mock_executable_node(CUgraphExec executable, CUgraphNode original, struct node **node);
 #if CUDA_VERSION >= 12030
@@ -77,7 +80,10 @@ CUresult cushim_mock_refuse_context_capture(const struct context *context);
 CUresult cushim_mock_refuse_implicit(const struct stream *stream, bool invalidate);
 /* For a call that cannot be captured. */
 CUresult cushim_mock_refuse_capture(const struct stream *stream);
+/* The capture, unless it has ended or is invalid. */
 struct capture *cushim_mock_capture_with_id(uint64_t id);
+/* Passes on the result of a call, which invalidates any capture of the stream if it is a failure. */
+CUresult cushim_mock_spoil_capture(const struct stream *stream, CUresult result);
 CUresult cushim_mock_capture_action(struct stream *stream, struct action action);
 CUresult cushim_mock_capture_work(struct stream *stream, struct work *work);
 CUresult cushim_mock_capture_wait(struct stream *stream, const struct event *event);

@@ -226,12 +226,12 @@ bool cushim_mock_can_reach(const struct memory *memory, uintptr_t address, size_
         if (memory && memory->kind != MEMORY_MAPPED)
             return false;
     }
-    return memory && fits(address - memory->start, size, memory->size);
+    return memory && !(write && memory->read_only) && fits(address - memory->start, size, memory->size);
 }
 
 bool cushim_mock_is_host_memory(const struct memory *memory)
 {
-    return memory->kind == MEMORY_PINNED || memory->kind == MEMORY_REGISTERED;
+    return memory->on_host || memory->kind == MEMORY_PINNED || memory->kind == MEMORY_REGISTERED;
 }
 
 bool cushim_mock_host_can_see(uintptr_t address)

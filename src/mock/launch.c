@@ -110,14 +110,21 @@ CUresult cushim_mock_point_to_args(const struct work *work, void ***args)
     return CUDA_SUCCESS;
 }
 
+static bool has_what_it_needs(CUfunction handle, void **params, void **extra)
+{
+    const struct function *function = cushim_mock_find(KIND_FUNCTION, handle);
+    return function && (params || extra || !function->facts->param_count);
+}
+
 static CUresult submit(struct launch launch, CUstream handle, void **params, void **extra)
 {
     struct stream *stream;
     struct work *work;
     TRY(cushim_mock_open_stream(handle, &stream));
     CUresult planned = cushim_mock_plan_launch(stream->context, launch, params, extra, &work);
+    /* Only a broken limit invalidates a capture: a missing kernel or missing arguments are caught before. */
     if (planned != CUDA_SUCCESS)
-        return stream->capture ? cushim_mock_invalidate(stream->capture, planned) : planned;
+        return has_what_it_needs(launch.function, params, extra) ? cushim_mock_spoil_capture(stream, planned) : planned;
     return cushim_mock_submit(stream, work);
 }
 
@@ -125,8 +132,8 @@ CUresult cushim_mock_cuLaunchKernel(CUfunction function, unsigned grid_x, unsign
                                     unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                                     CUstream stream, void **params, void **extra)
 {
-    struct launch launch = {function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, {0, 0, 0}, shared_bytes,
-                            false};
+    struct launch launch = {
+        function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, {0, 0, 0}, shared_bytes, false, 0};
     return submit(launch, stream, params, extra);
 }
 
@@ -134,14 +141,14 @@ CUresult cushim_mock_cuLaunchCooperativeKernel(CUfunction function, unsigned gri
                                                unsigned block_x, unsigned block_y, unsigned block_z,
                                                unsigned shared_bytes, CUstream stream, void **params)
 {
-    struct launch launch = {function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, {0, 0, 0}, shared_bytes,
-                            true};
+    struct launch launch = {
+        function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, {0, 0, 0}, shared_bytes, true, 0};
     return submit(launch, stream, params, NULL);
 }
 
 CUresult cushim_mock_read_launch_config(const CUlaunchConfig *config, CUfunction function, struct launch *launch)
 {
-    const unsigned last_attribute = 16;
+
     ARGUMENT(config && (config->attrs || !config->numAttrs));
     *launch = (struct launch){.function = function,
                               .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
@@ -149,12 +156,14 @@ CUresult cushim_mock_read_launch_config(const CUlaunchConfig *config, CUfunction
                               .shared_bytes = config->sharedMemBytes};
     for (unsigned i = 0; i < config->numAttrs; i++) {
         const CUlaunchAttribute *attribute = &config->attrs[i];
-        ARGUMENT((unsigned)attribute->id <= last_attribute &&
+        ARGUMENT((unsigned)attribute->id <= LAST_LAUNCH_ATTRIBUTE &&
                  attribute->id != CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY);
         HANDLE(attribute->id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
                cushim_mock_find(KIND_EVENT, attribute->value.programmaticEvent.event));
         if (attribute->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
             launch->cooperative = attribute->value.cooperative;
+        else if (attribute->id == CU_LAUNCH_ATTRIBUTE_PRIORITY)
+            launch->priority = attribute->value.priority;
         else if (attribute->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
             launch->cluster = (cushim_dim){attribute->value.clusterDim.x, attribute->value.clusterDim.y,
                                            attribute->value.clusterDim.z};

@@ -1,10 +1,12 @@
 /* Libraries: an image that becomes a module in each context where it is used. */
+#include "allocation.h"
 #include "module.h"
 
 struct library {
     struct object object;
     char *image;
     size_t size;
+    CUresult verdict; /* loading is lazy, so a bad image fails only when it is used */
     cushim_code_facts facts;
     struct list kernels;
     struct list modules; /* handles, since a module goes with its context */
@@ -30,7 +32,9 @@ static void destroy_library(void *pointer)
 
 static CUresult fill_library(struct library *library, const void *image, size_t size, struct jit_options jit)
 {
-    TRY(cushim_mock_compile(image, size, jit, &library->facts));
+    library->verdict = cushim_mock_compile(image, size, jit, &library->facts);
+    REQUIRE(library->verdict != CUDA_ERROR_INVALID_VALUE && library->verdict != CUDA_ERROR_OUT_OF_MEMORY,
+            library->verdict);
     ALLOCATED(library->image = calloc(size + 1, 1));
     memcpy(library->image, image, size);
     library->size = size;
@@ -80,15 +84,14 @@ CUresult cushim_mock_cuLibraryLoadFromFile(CUlibrary *handle, const char *path, 
 
 static CUresult find_library(CUlibrary handle, struct library **library)
 {
-    ARGUMENT(handle);
     HANDLE(*library = cushim_mock_find(KIND_LIBRARY, handle));
-    return CUDA_SUCCESS;
+    return (*library)->verdict;
 }
 
 CUresult cushim_mock_cuLibraryUnload(CUlibrary handle)
 {
     struct library *library;
-    TRY(find_library(handle, &library));
+    HANDLE(library = cushim_mock_find(KIND_LIBRARY, handle));
     for (size_t i = 0; library && i < library->modules.count; i++) {
         const struct module *module = cushim_mock_find(KIND_MODULE, library->modules.items[i]);
         if (module)
@@ -145,6 +148,14 @@ CUresult cushim_mock_cuLibraryGetGlobal(CUdeviceptr *address, size_t *size, CUli
     return cushim_mock_cuModuleGetGlobal_v2(address, size, module, name);
 }
 
+CUresult cushim_mock_cuLibraryGetManaged(CUdeviceptr *address, size_t *size, CUlibrary library, const char *name)
+{
+    CUdeviceptr found;
+    TRY(cushim_mock_cuLibraryGetGlobal(&found, NULL, library, name));
+    REQUIRE(cushim_mock_host_can_see(found), CUDA_ERROR_NOT_FOUND);
+    return cushim_mock_cuLibraryGetGlobal(address, size, library, name);
+}
+
 CUresult cushim_mock_cuLibraryGetKernel(CUkernel *kernel, CUlibrary handle, const char *name)
 {
     struct library *library;
@@ -192,6 +203,14 @@ CUresult cushim_mock_cuKernelSetAttribute(CUfunction_attribute attribute, int va
     DEVICE(device);
     TRY(cushim_mock_cuKernelGetFunction(&function, kernel));
     return cushim_mock_cuFuncSetAttribute(function, attribute, value);
+}
+
+CUresult cushim_mock_cuKernelSetCacheConfig(CUkernel kernel, CUfunc_cache config, CUdevice device)
+{
+    CUfunction function;
+    DEVICE(device);
+    TRY(cushim_mock_cuKernelGetFunction(&function, kernel));
+    return cushim_mock_cuFuncSetCacheConfig(function, config);
 }
 
 #if CUDA_VERSION >= 12040

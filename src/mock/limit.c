@@ -1,14 +1,32 @@
 /* A context's limits and preferences. They are kept, and change nothing else. */
 #include "core.h"
 #include "graph.h"
+#include "module.h"
+
+/* These can only be read, and the 12.0 headers have no names for them. */
+enum {
+    LIMIT_SHARED_SIZE = LIMIT_COUNT,
+    LIMIT_IN_GRAPHICS,
+    LIMIT_GRAPHICS_FALLBACK
+};
+
+static CUresult check_limit(int limit)
+{
+    ARGUMENT(limit >= 0 && limit <= LIMIT_GRAPHICS_FALLBACK);
+    REQUIRE(limit != CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH && limit != LIMIT_GRAPHICS_FALLBACK, CUDA_ERROR_UNSUPPORTED_LIMIT);
+    return CUDA_SUCCESS;
+}
 
 CUresult cushim_mock_cuCtxGetLimit(size_t *value, CUlimit limit)
 {
     struct context *context;
     TRY(cushim_mock_current(&context));
-    ARGUMENT(value && (unsigned)limit < LIMIT_COUNT);
-    REQUIRE(limit != CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH, CUDA_ERROR_UNSUPPORTED_LIMIT);
-    *value = context->limits[limit];
+    ARGUMENT(value);
+    TRY(check_limit(limit));
+    if ((int)limit < LIMIT_COUNT)
+        *value = context->limits[limit];
+    else
+        *value = (int)limit == LIMIT_SHARED_SIZE ? MAX_SHARED_BYTES : 0;
     return CUDA_SUCCESS;
 }
 
@@ -16,7 +34,8 @@ CUresult cushim_mock_cuCtxSetLimit(CUlimit limit, size_t value)
 {
     struct context *context;
     TRY(cushim_mock_begin_unsafe_call(&context));
-    ARGUMENT((unsigned)limit < LIMIT_COUNT);
+    TRY(check_limit(limit));
+    REQUIRE((int)limit < LIMIT_COUNT, CUDA_ERROR_NOT_PERMITTED);
     switch (limit) {
     case CU_LIMIT_STACK_SIZE:
         ARGUMENT(value <= 512 * KIB);
@@ -25,8 +44,12 @@ CUresult cushim_mock_cuCtxSetLimit(CUlimit limit, size_t value)
     case CU_LIMIT_MALLOC_HEAP_SIZE:
         value = round_up(larger(value, 4 * MIB), 64 * KIB);
         break;
-    case CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH:
-        return CUDA_ERROR_UNSUPPORTED_LIMIT;
+    case CU_LIMIT_PRINTF_FIFO_SIZE:
+        value = round_up(larger(value, 512 * KIB), 256);
+        break;
+    case CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT:
+        value = larger(value, 32);
+        break;
     case CU_LIMIT_MAX_L2_FETCH_GRANULARITY:
         ARGUMENT(value <= 128);
         break;
@@ -90,5 +113,5 @@ CUresult cushim_mock_cuCtxGetStreamPriorityRange(int *least, int *greatest)
 CUresult cushim_mock_cuCtxResetPersistingL2Cache(void)
 {
     struct context *context;
-    return cushim_mock_begin_unsafe_call(&context);
+    return cushim_mock_current(&context);
 }

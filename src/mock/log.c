@@ -23,7 +23,8 @@ void cushim_mock_reset_log(void)
 
 CUresult cushim_mock_cuLogsCurrent(CUlogIterator *iterator, unsigned flags)
 {
-    ARGUMENT(iterator && flags == 0);
+    (void)flags;
+    ARGUMENT(iterator);
     *iterator = written;
     return CUDA_SUCCESS;
 }

@@ -83,8 +83,11 @@ CUresult cushim_mock_cuMemPrefetchAsync_v2(CUdeviceptr address, size_t size, CUm
     struct place place;
     TRY(cushim_mock_open_stream(handle, &stream));
     TRY(cushim_mock_refuse_capture(stream));
-    ARGUMENT(flags == 0);
+    ARGUMENT(flags == 0 && address && size);
     TRY(find_place(location, &place));
+    /* The driver lets a range that wraps around pass, and does nothing. */
+    if (address + size < address && cushim_mock_host_can_see(address))
+        return CUDA_SUCCESS;
     TRY(find_pages(address, size, &pages));
     REQUIRE(can_page(), CUDA_ERROR_INVALID_DEVICE);
     for (struct page *page = pages.first; page < pages.end; page++)
@@ -117,9 +120,10 @@ static CUresult give_advice(CUdeviceptr address, size_t size, CUmem_advise advic
     struct place place = {0};
     TRY(cushim_mock_begin_unsafe_call(&context));
     ARGUMENT(advice >= CU_MEM_ADVISE_SET_READ_MOSTLY && advice <= CU_MEM_ADVISE_UNSET_ACCESSED_BY);
-    TRY(find_pages(address, size, &pages));
+    ARGUMENT(address && size);
     if (advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION || advice >= CU_MEM_ADVISE_SET_ACCESSED_BY)
         TRY(find_place(location, &place));
+    TRY(find_pages(address, size, &pages));
     ARGUMENT(advice < CU_MEM_ADVISE_SET_ACCESSED_BY || place.type < LOCATION_HOST_NUMA);
     for (struct page *page = pages.first; page < pages.end; page++)
         advise(page, advice, place);

@@ -5,6 +5,11 @@
 #include "allocation.h"
 #include "graph.h"
 
+enum {
+    POPULATE_READ = 22,
+    POPULATE_WRITE
+};
+
 static CUresult allocate(enum memory_kind kind, size_t size, unsigned flags, CUdeviceptr *address)
 {
     struct context *context;
@@ -34,7 +39,9 @@ CUresult cushim_mock_cuMemAlloc_v2(CUdeviceptr *address, size_t size)
 {
     struct context *context;
     TRY(cushim_mock_begin_unsafe_call(&context));
-    ARGUMENT(address && size);
+    ARGUMENT(address);
+    *address = 0;
+    ARGUMENT(size);
     return allocate(MEMORY_DEVICE, size, 0, address);
 }
 
@@ -43,10 +50,13 @@ CUresult cushim_mock_cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, siz
 {
     struct context *context;
     TRY(cushim_mock_begin_unsafe_call(&context));
-    ARGUMENT(address && pitch && width && height);
+    ARGUMENT(address && pitch);
+    *address = *pitch = 0;
+    ARGUMENT(width && height);
     ARGUMENT(element_size == 4 || element_size == 8 || element_size == 16);
     size_t size, row = round_up(width, ALLOCATION_UNIT);
-    ALLOCATED(row >= width && !__builtin_mul_overflow(row, height, &size));
+    ARGUMENT(row >= width);
+    ALLOCATED(!__builtin_mul_overflow(row, height, &size));
     TRY(allocate(MEMORY_DEVICE, size, 0, address));
     *pitch = row;
     return CUDA_SUCCESS;
@@ -56,7 +66,9 @@ CUresult cushim_mock_cuMemAllocManaged(CUdeviceptr *address, size_t size, unsign
 {
     struct context *context;
     TRY(cushim_mock_begin_unsafe_call(&context));
-    ARGUMENT(address && size && (flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST));
+    ARGUMENT(address);
+    *address = 0;
+    ARGUMENT(size && (flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST));
     /* Only a GPU that can page lends more than it has. */
     ALLOCATED(size <= cushim_mock_state.config.memory ||
               !(cushim_mock_state.config.flags & CUSHIM_MOCK_NO_CONCURRENT_MANAGED));
@@ -67,8 +79,10 @@ CUresult cushim_mock_cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
 {
     struct context *context;
     TRY(cushim_mock_begin_unsafe_call(&context));
-    ARGUMENT(pointer && !(flags & ~(unsigned)(CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP |
-                                              CU_MEMHOSTALLOC_WRITECOMBINED)));
+    ARGUMENT(pointer);
+    *pointer = NULL;
+    ARGUMENT(
+        !(flags & ~(unsigned)(CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED)));
     ALLOCATED(size < 1024 * MIB || size / (size_t)sysconf(_SC_PAGESIZE) < (size_t)sysconf(_SC_PHYS_PAGES));
     CUdeviceptr address = 0;
     if (size)
@@ -112,7 +126,7 @@ CUresult cushim_mock_cuMemFree_v2(CUdeviceptr address)
     struct memory *memory = cushim_mock_memory_at(address);
     ARGUMENT(memory && memory->start == address && !memory->object.internal);
     if (memory->kind == MEMORY_POOLED) {
-        cushim_mock_set_freed(memory, true);
+        cushim_mock_free_pooled_now(memory);
         return CUDA_SUCCESS;
     }
     ARGUMENT(memory->kind == MEMORY_DEVICE || memory->kind == MEMORY_MANAGED || memory->kind == MEMORY_EXTERNAL ||
@@ -130,10 +144,14 @@ CUresult cushim_mock_cuMemFreeHost(void *pointer)
     return free_when_idle(memory);
 }
 
-static bool is_mapped(uintptr_t start, size_t size)
+static bool can_pin(uintptr_t start, size_t size, bool write)
 {
     size_t lead = start % (size_t)sysconf(_SC_PAGESIZE);
-    return size <= SIZE_MAX / 2 && madvise((void *)(start - lead), size + lead, MADV_NORMAL) == 0;
+    void *first = (void *)(start - lead);
+    if (size > SIZE_MAX / 2 || madvise(first, size + lead, MADV_NORMAL) != 0)
+        return false;
+    /* Only Linux 5.14 and later can tell whether pages are writable, and they know both requests. */
+    return !write || madvise(first, size + lead, POPULATE_WRITE) == 0 || madvise(first, 1, POPULATE_READ) != 0;
 }
 
 CUresult cushim_mock_cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags)
@@ -145,10 +163,12 @@ CUresult cushim_mock_cuMemHostRegister_v2(void *pointer, size_t size, unsigned f
     ARGUMENT(pointer && size && !(flags & ~known));
     const struct region *taken = cushim_mock_region_in((uintptr_t)pointer, size);
     REQUIRE(!taken || taken->kind != MEMORY_REGISTERED, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
-    ARGUMENT(!taken && !(flags & CU_MEMHOSTREGISTER_IOMEMORY) && is_mapped((uintptr_t)pointer, size));
+    ARGUMENT(!taken && !(flags & CU_MEMHOSTREGISTER_IOMEMORY) &&
+             can_pin((uintptr_t)pointer, size, !(flags & CU_MEMHOSTREGISTER_READ_ONLY)));
     struct memory *memory = cushim_mock_adopt(MEMORY_REGISTERED, (uintptr_t)pointer, size, context->device, context);
     ALLOCATED(memory);
-    memory->flags = CU_MEMHOSTALLOC_DEVICEMAP;
+    memory->read_only = flags & CU_MEMHOSTREGISTER_READ_ONLY;
+    memory->flags = (flags & CU_MEMHOSTREGISTER_PORTABLE) | CU_MEMHOSTALLOC_DEVICEMAP;
     return CUDA_SUCCESS;
 }
 
@@ -177,7 +197,7 @@ CUresult cushim_mock_cuMemHostGetFlags(unsigned *flags, void *pointer)
     struct context *context;
     TRY(cushim_mock_current(&context));
     const struct memory *memory = cushim_mock_memory_at((uintptr_t)pointer);
-    ARGUMENT(flags && cushim_mock_host_can_see((uintptr_t)pointer));
+    ARGUMENT(flags && memory && (cushim_mock_host_can_see((uintptr_t)pointer) || memory->kind == MEMORY_MAPPED));
     *flags = memory->flags;
     return CUDA_SUCCESS;
 }
@@ -187,7 +207,7 @@ CUresult cushim_mock_cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *size, CU
     struct context *context;
     TRY(cushim_mock_current(&context));
     const struct memory *memory = cushim_mock_memory_at(address);
-    REQUIRE(memory, CUDA_ERROR_NOT_FOUND);
+    REQUIRE(memory && cushim_mock_can_reach(memory, address, 1, false), CUDA_ERROR_NOT_FOUND);
     if (base)
         *base = memory->start;
     if (size)

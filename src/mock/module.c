@@ -11,26 +11,56 @@ static void destroy_module(void *pointer)
     free(module);
 }
 
+static const cushim_code_global *global_facts(const struct module *module, size_t index)
+{
+    size_t defined = module->facts.global_count;
+    return index < defined ? &module->facts.globals[index] : &module->facts.externals[index - defined];
+}
+
+static struct memory *find_global(const struct module *module, const char *name)
+{
+    for (size_t i = 0; i < module->globals.count; i++) {
+        if (strcmp(global_facts(module, i)->name, name) == 0)
+            return module->globals.items[i];
+    }
+    return NULL;
+}
+
+static void initialise(const struct module *module, const cushim_code_global *global, const struct memory *memory)
+{
+    /* A slot that was used before holds old bytes, while a block of its own is fresh. */
+    if (memory->region->slot_count > 1)
+        memset((void *)memory->start, 0, memory->size);
+    if (global->initial_size)
+        memcpy((void *)memory->start, global->initial, smaller(global->initial_size, memory->size));
+    for (size_t i = 0; i < global->reference_count; i++) {
+        const cushim_code_reference *reference = &global->references[i];
+        const struct memory *target = find_global(module, reference->target);
+        uint64_t address = target ? target->start + reference->addend : 0;
+        if (fits(reference->offset, sizeof address, memory->size))
+            memcpy((void *)(memory->start + reference->offset), &address, sizeof address);
+    }
+}
+
 static CUresult add_contents(struct module *module)
 {
     struct context *context = module->object.context;
-    for (size_t i = 0; i < module->facts.kernel_count; i++) {
-        const cushim_code_kernel *kernel = &module->facts.kernels[i];
-        REQUIRE(kernel->shared_bytes <= MAX_SHARED_BYTES, CUDA_ERROR_INVALID_PTX);
-        TRY(cushim_mock_add_part(&module->functions, cushim_mock_new_function(module, kernel)));
+    const cushim_code_facts *facts = &module->facts;
+    for (size_t i = 0; i < facts->kernel_count; i++) {
+        REQUIRE(facts->kernels[i].shared_bytes <= MAX_SHARED_BYTES, CUDA_ERROR_INVALID_PTX);
+        TRY(cushim_mock_add_part(&module->functions, cushim_mock_new_function(module, &facts->kernels[i])));
     }
-    for (size_t i = 0; i < module->facts.global_count; i++) {
-        const cushim_code_global *global = &module->facts.globals[i];
+    /* With nothing to link to, the JIT gives an external variable a place of its own. */
+    for (size_t i = 0; i < facts->global_count + facts->external_count; i++) {
+        const cushim_code_global *global = global_facts(module, i);
         struct memory *memory;
+        REQUIRE(global->size || i >= facts->global_count, CUDA_ERROR_INVALID_PTX);
         TRY(cushim_mock_allocate(global->managed ? MEMORY_MANAGED : MEMORY_GLOBAL, global->size, context->device,
                                  context, &memory));
         TRY(cushim_mock_add_part(&module->globals, memory));
-        /* A slot that was used before holds old bytes, while a block of its own is fresh. */
-        if (memory->region->slot_count > 1)
-            memset((void *)memory->start, 0, memory->size);
-        if (global->initial_size)
-            memcpy((void *)memory->start, global->initial, smaller(global->initial_size, memory->size));
     }
+    for (size_t i = 0; i < module->globals.count; i++)
+        initialise(module, global_facts(module, i), module->globals.items[i]);
     return CUDA_SUCCESS;
 }
 
@@ -121,27 +151,24 @@ CUresult cushim_mock_cuModuleGetFunction(CUfunction *function, CUmodule handle, 
             return CUDA_SUCCESS;
         }
     }
+    *function = NULL;
     return CUDA_ERROR_NOT_FOUND;
 }
 
 CUresult cushim_mock_cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *size, CUmodule handle, const char *name)
 {
     struct module *module;
+    CUfunction function;
     ARGUMENT((address || size) && name && name[0]);
     TRY(find_module(handle, &module));
-    for (size_t i = 0; i < module->globals.count; i++) {
-        const struct memory *memory = module->globals.items[i];
-        if (strcmp(module->facts.globals[i].name, name) != 0)
-            continue;
-        if (address)
-            *address = memory->start;
-        if (size)
-            *size = memory->size;
-        return CUDA_SUCCESS;
-    }
-    CUfunction function;
-    return cushim_mock_cuModuleGetFunction(&function, handle, name) == CUDA_SUCCESS ? CUDA_ERROR_INVALID_VALUE
-                                                                                    : CUDA_ERROR_NOT_FOUND;
+    const struct memory *memory = find_global(module, name);
+    ARGUMENT(memory || cushim_mock_cuModuleGetFunction(&function, handle, name) != CUDA_SUCCESS);
+    REQUIRE(memory, CUDA_ERROR_NOT_FOUND);
+    if (address)
+        *address = memory->start;
+    if (size)
+        *size = memory->size;
+    return CUDA_SUCCESS;
 }
 
 CUresult cushim_mock_cuModuleGetFunctionCount(unsigned *count, CUmodule handle)

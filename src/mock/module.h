@@ -9,7 +9,8 @@ enum {
     DEFAULT_SHARED_BYTES = 48 * 1024,
     MAX_SHARED_BYTES = 227 * 1024,
     PORTABLE_CLUSTER = 8,
-    LARGEST_CLUSTER = 16
+    LARGEST_CLUSTER = 16,
+    LAST_LAUNCH_ATTRIBUTE = 16
 };
 
 struct module {
@@ -24,6 +25,7 @@ struct function {
     struct object object;
     struct module *module;
     const cushim_code_kernel *facts;
+    CUfunc_cache cache_config;
     struct body *body; /* found at its first launch */
     int attributes[CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE + 1];
 };

@@ -26,15 +26,20 @@ static CUresult kernel_action(const CUDA_KERNEL_NODE_PARAMS_v1 *params, struct a
     return cushim_mock_plan_launch(context, launch, params->kernelParams, params->extra, &action->work);
 }
 
-/* The newer struct starts with the older one. */
-static CUresult kernel_action_v2(const CUDA_KERNEL_NODE_PARAMS_v2 *params, struct action *action)
+/* The newer structs start with the older one, and go on with a kernel that can stand for the function. */
+static CUresult newer_kernel_action(const void *params, CUkernel kernel, struct action *action)
 {
-    ARGUMENT(params);
     CUDA_KERNEL_NODE_PARAMS_v1 older;
     memcpy(&older, params, sizeof older);
     if (!older.func)
-        older.func = (CUfunction)params->kern;
+        older.func = (CUfunction)kernel;
     return kernel_action(&older, action);
+}
+
+static CUresult kernel_action_v2(const CUDA_KERNEL_NODE_PARAMS_v2 *params, struct action *action)
+{
+    ARGUMENT(params);
+    return newer_kernel_action(params, params->kern, action);
 }
 
 static CUresult check_context(CUcontext handle)
@@ -110,7 +115,11 @@ static CUresult set_in_graph(CUgraphNode handle, struct action action)
 static CUresult set_in_executable(CUgraphExec executable, CUgraphNode handle, struct action action)
 {
     struct node *node = NULL;
+    CUgraphNode culprit;
     CUresult found = cushim_mock_executable_node(executable, handle, &node);
+    if (found == CUDA_SUCCESS &&
+        cushim_mock_compare_actions(&node->action, &action, &culprit) != CU_GRAPH_EXEC_UPDATE_SUCCESS)
+        found = action.child && node->action.child ? CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE : CUDA_ERROR_INVALID_VALUE;
     return replace(found, node, action);
 }
 
@@ -298,14 +307,19 @@ CUresult cushim_mock_cuGraphAddEmptyNode(CUgraphNode *node, CUgraph graph, const
     return cushim_mock_add_node(node, graph, dependencies, count, (struct action){.type = CU_GRAPH_NODE_TYPE_EMPTY});
 }
 
+static CUresult allocation_action(CUmemPoolProps pool, size_t size, CUdeviceptr *address, struct action *action)
+{
+    ARGUMENT(size && pool.allocType == CU_MEM_ALLOCATION_TYPE_PINNED);
+    ARGUMENT(pool.location.type == CU_MEM_LOCATION_TYPE_DEVICE && cushim_mock_device(pool.location.id));
+    return cushim_mock_allocation_action(cushim_mock_device(pool.location.id), size, address, action);
+}
+
 CUresult cushim_mock_cuGraphAddMemAllocNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
                                             size_t count, CUDA_MEM_ALLOC_NODE_PARAMS *params)
 {
-    ARGUMENT(params && params->bytesize && params->poolProps.allocType == CU_MEM_ALLOCATION_TYPE_PINNED);
-    const CUmemLocation *location = &params->poolProps.location;
-    ARGUMENT(location->type == CU_MEM_LOCATION_TYPE_DEVICE && cushim_mock_device(location->id));
     struct action action;
-    TRY(cushim_mock_allocation_action(cushim_mock_device(location->id), params->bytesize, &params->dptr, &action));
+    ARGUMENT(params);
+    TRY(allocation_action(params->poolProps, params->bytesize, &params->dptr, &action));
     return cushim_mock_add_node(node, graph, dependencies, count, action);
 }
 
@@ -316,3 +330,71 @@ CUresult cushim_mock_cuGraphAddMemFreeNode(CUgraphNode *node, CUgraph graph, con
     TRY(cushim_mock_free_node_action(address, &action));
     return cushim_mock_add_node(node, graph, dependencies, count, action);
 }
+
+#if CUDA_VERSION >= 12020
+
+static CUresult any_action(CUgraphNodeParams *params, struct action *action)
+{
+    ARGUMENT(params && ALL_ZERO(params->reserved0) && !params->reserved2);
+    switch (params->type) {
+    case CU_GRAPH_NODE_TYPE_KERNEL:
+        return newer_kernel_action(&params->kernel, params->kernel.kern, action);
+    case CU_GRAPH_NODE_TYPE_MEMCPY:
+        return copy_action(&params->memcpy.copyParams, action);
+    case CU_GRAPH_NODE_TYPE_MEMSET:
+        return fill_action(&(CUDA_MEMSET_NODE_PARAMS){params->memset.dst, params->memset.pitch, params->memset.value,
+                                                      params->memset.elementSize, params->memset.width,
+                                                      params->memset.height},
+                           action);
+    case CU_GRAPH_NODE_TYPE_HOST:
+        return host_action(&(CUDA_HOST_NODE_PARAMS){params->host.fn, params->host.userData}, action);
+    case CU_GRAPH_NODE_TYPE_GRAPH:
+        return child_action(params->graph.graph, action);
+    case CU_GRAPH_NODE_TYPE_EMPTY:
+        *action = (struct action){.type = CU_GRAPH_NODE_TYPE_EMPTY};
+        return CUDA_SUCCESS;
+    case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
+        return wait_action(params->eventWait.event, action);
+    case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
+        return record_action(params->eventRecord.event, action);
+    case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
+        return allocation_action(params->alloc.poolProps, params->alloc.bytesize, &params->alloc.dptr, action);
+    case CU_GRAPH_NODE_TYPE_MEM_FREE:
+        return cushim_mock_free_node_action(params->free.dptr, action);
+    default:
+        return (unsigned)params->type <= CU_GRAPH_NODE_TYPE_BATCH_MEM_OP + 1 ? CUDA_ERROR_NOT_SUPPORTED
+                                                                             : CUDA_ERROR_INVALID_VALUE;
+    }
+}
+
+CUresult cushim_mock_cuGraphAddNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies, size_t count,
+                                    CUgraphNodeParams *params)
+{
+    struct action action;
+    TRY(any_action(params, &action));
+    return cushim_mock_add_node(node, graph, dependencies, count, action);
+}
+
+CUresult cushim_mock_cuGraphNodeSetParams(CUgraphNode node, CUgraphNodeParams *params)
+{
+    struct action action;
+    TRY(any_action(params, &action));
+    return set_in_graph(node, action);
+}
+
+CUresult cushim_mock_cuGraphExecNodeSetParams(CUgraphExec executable, CUgraphNode node, CUgraphNodeParams *params)
+{
+    struct action action;
+    TRY(any_action(params, &action));
+    return set_in_executable(executable, node, action);
+}
+#endif
+
+#if CUDA_VERSION >= 12030
+CUresult cushim_mock_cuGraphAddNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                                       const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *params)
+{
+    TRY(cushim_mock_require_plain_edges(edges, count));
+    return cushim_mock_cuGraphAddNode(node, graph, dependencies, count, params);
+}
+#endif

@@ -1,4 +1,4 @@
-/* Reading a node's parameters back. */
+/* Reading a node's parameters back, and a kernel node's attributes. */
 #include "allocation.h"
 #include "graph.h"
 #include "module.h"
@@ -33,12 +33,16 @@ CUresult cushim_mock_cuGraphKernelNodeGetParams_v2(CUgraphNode handle, CUDA_KERN
 static CUDA_MEMCPY3D describe_captured(const struct copy *copy)
 {
     const struct side *from = &copy->from, *to = &copy->to;
-    return (CUDA_MEMCPY3D){.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
-                           .srcDevice = from->start,
+    return (CUDA_MEMCPY3D){.srcMemoryType = from->type,
+                           .srcHost = from->type == CU_MEMORYTYPE_HOST ? (void *)from->start : NULL,
+                           .srcDevice = from->type == CU_MEMORYTYPE_HOST ? 0 : from->start,
+                           .srcArray = from->array,
                            .srcPitch = from->pitch,
                            .srcHeight = from->pitch ? from->slice_pitch / from->pitch : 0,
-                           .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
-                           .dstDevice = to->start,
+                           .dstMemoryType = to->type,
+                           .dstHost = to->type == CU_MEMORYTYPE_HOST ? (void *)to->start : NULL,
+                           .dstDevice = to->type == CU_MEMORYTYPE_HOST ? 0 : to->start,
+                           .dstArray = to->array,
                            .dstPitch = to->pitch,
                            .dstHeight = to->pitch ? to->slice_pitch / to->pitch : 0,
                            .WidthInBytes = copy->width,
@@ -121,5 +125,64 @@ CUresult cushim_mock_cuGraphMemFreeNodeGetParams(CUgraphNode handle, CUdeviceptr
     ARGUMENT(address);
     const struct memory *memory = cushim_mock_find(KIND_MEMORY, node->action.work->held);
     *address = memory->start;
+    return CUDA_SUCCESS;
+}
+
+static CUresult launch_of(CUgraphNode handle, struct launch **launch)
+{
+    struct node *node;
+    TRY(cushim_mock_node_of_type(handle, CU_GRAPH_NODE_TYPE_KERNEL, &node));
+    *launch = &node->action.work->launch;
+    return CUDA_SUCCESS;
+}
+
+static CUresult refuse_attribute(CUkernelNodeAttrID attribute)
+{
+    return attribute != 0 && (unsigned)attribute <= LAST_LAUNCH_ATTRIBUTE ? CUDA_ERROR_NOT_SUPPORTED
+                                                                          : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cushim_mock_cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID attribute,
+                                                   CUkernelNodeAttrValue *value)
+{
+    struct launch *launch;
+    TRY(launch_of(node, &launch));
+    ARGUMENT(value);
+    if (attribute == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+        value->cooperative = launch->cooperative;
+    else if (attribute == CU_LAUNCH_ATTRIBUTE_PRIORITY)
+        value->priority = launch->priority;
+    else if (attribute == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+        memcpy(&value->clusterDim, &launch->cluster, sizeof launch->cluster);
+    else
+        return refuse_attribute(attribute);
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID attribute,
+                                                   const CUkernelNodeAttrValue *value)
+{
+    struct launch *launch;
+    TRY(launch_of(node, &launch));
+    ARGUMENT(value);
+    if (attribute == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+        launch->cooperative = value->cooperative;
+    else if (attribute == CU_LAUNCH_ATTRIBUTE_PRIORITY)
+        launch->priority = value->priority;
+    else if (attribute == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+        memcpy(&launch->cluster, &value->clusterDim, sizeof launch->cluster);
+    else
+        return refuse_attribute(attribute);
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuGraphKernelNodeCopyAttributes(CUgraphNode to_node, CUgraphNode from_node)
+{
+    struct launch *to, *from;
+    TRY(launch_of(to_node, &to));
+    TRY(launch_of(from_node, &from));
+    to->cooperative = from->cooperative;
+    to->priority = from->priority;
+    to->cluster = from->cluster;
     return CUDA_SUCCESS;
 }

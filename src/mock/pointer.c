@@ -34,6 +34,8 @@ static size_t answer_size(int attribute)
 
 static unsigned access_of(const struct memory *memory)
 {
+    if (memory->read_only)
+        return CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ;
     if (memory->kind != MEMORY_MAPPED || memory->access.writers)
         return CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE;
     return memory->access.readers ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE;
@@ -86,7 +88,8 @@ static CUresult describe(const struct memory *memory, int attribute, CUdeviceptr
         answer->narrow = 1;
         break;
     case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
-        answer->wide = physical ? physical->properties.requestedHandleTypes : 0;
+        answer->wide =
+            physical ? physical->properties.requestedHandleTypes : cushim_mock_is_exportable_pool(memory->source);
         break;
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
         answer->narrow =

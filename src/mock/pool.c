@@ -7,8 +7,8 @@
 struct pool {
     struct object object;
     struct device *device;
-    bool exportable, imported;
-    size_t limit;
+    bool on_host, exportable, imported;
+    size_t limit, uncounted;
     void *last_freed;
     uint64_t last_freed_by;
     struct access access;
@@ -57,6 +57,12 @@ static CUresult find_pool(CUmemoryPool handle, struct pool **pool)
     return CUDA_SUCCESS;
 }
 
+bool cushim_mock_is_exportable_pool(const void *handle)
+{
+    const struct pool *pool = cushim_mock_find(KIND_POOL, handle);
+    return pool && pool->exportable;
+}
+
 void cushim_mock_free_pools(void)
 {
     for (int i = 0; i < cushim_mock_state.device_count; i++)
@@ -71,6 +77,24 @@ static void trim(struct pool *pool, uint64_t keep)
                             round_up(larger(keep, pool->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT]), RESERVE_UNIT));
 }
 
+/* A pool goes on counting what cuMemFree took until it next hands out or trims memory. */
+static void catch_up(struct pool *pool)
+{
+    pool->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] -= pool->uncounted;
+    pool->uncounted = 0;
+}
+
+void cushim_mock_free_pooled_now(struct memory *memory)
+{
+    struct pool *pool = cushim_mock_find(KIND_POOL, memory->source);
+    size_t size = memory->size;
+    cushim_mock_set_freed(memory, true);
+    if (pool) {
+        pool->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] += size;
+        pool->uncounted += size;
+    }
+}
+
 static void count_use(const struct memory *memory, bool in_use)
 {
     if (in_use)
@@ -80,6 +104,7 @@ static void count_use(const struct memory *memory, bool in_use)
     struct pool *pool = cushim_mock_find(KIND_POOL, memory->source);
     if (!pool)
         return;
+
     uint64_t *attributes = pool->attributes;
     uint64_t used = attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] += in_use ? memory->size : -memory->size;
     uint64_t reserved = larger(attributes[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT], round_up(used, RESERVE_UNIT));
@@ -143,10 +168,13 @@ CUresult cushim_mock_allocation_action(struct device *device, size_t size, CUdev
 
 CUresult cushim_mock_free_node_action(CUdeviceptr address, struct action *action)
 {
-    const struct memory *memory = cushim_mock_memory_at(address);
-    ARGUMENT(memory && memory->start == address && memory->kind == MEMORY_POOLED && !memory->source);
+    struct memory *memory = cushim_mock_memory_at(address);
+    ARGUMENT(memory && memory->start == address && memory->kind == MEMORY_POOLED && !memory->source &&
+             !memory->has_free_node);
     *action = (struct action){.type = CU_GRAPH_NODE_TYPE_MEM_FREE, .work = hold(memory)};
-    return action->work ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    ALLOCATED(action->work);
+    memory->has_free_node = true;
+    return CUDA_SUCCESS;
 }
 
 static CUresult allocate(CUdeviceptr *address, size_t size, struct pool *pool, struct stream *stream)
@@ -164,12 +192,14 @@ static CUresult allocate(CUdeviceptr *address, size_t size, struct pool *pool, s
         return cushim_mock_capture_action(stream, action);
     }
     ARGUMENT(!pool->imported);
+    catch_up(pool);
     size_t used = pool->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT];
     ALLOCATED(!pool->limit || fits(used, size, round_up(pool->limit, RESERVE_UNIT)));
     /* What a stream has freed is safe to give back to it, even before it has got that far. */
     memory = pool->last_freed_by == stream->id ? cushim_mock_find(KIND_MEMORY, pool->last_freed) : NULL;
     if (!memory || !memory->freed || memory->size != size)
         TRY(set_aside(pool->device, size, &memory));
+    memory->on_host = pool->on_host;
     cushim_mock_stamp(&memory->object);
     memory->id = ++cushim_mock_state.last_id;
     memory->source = pool->object.handle;
@@ -213,7 +243,7 @@ CUresult cushim_mock_cuMemFreeAsync(CUdeviceptr address, CUstream handle)
         return cushim_mock_capture_action(stream, action);
     }
     if (memory->kind != MEMORY_POOLED) {
-        REQUIRE(memory->kind != MEMORY_MANAGED, CUDA_ERROR_NOT_SUPPORTED);
+        REQUIRE(memory->kind != MEMORY_MANAGED && memory->kind != MEMORY_EXTERNAL, CUDA_ERROR_NOT_SUPPORTED);
         return cushim_mock_cuMemFree_v2(address);
     }
     ARGUMENT(!memory->freed);
@@ -250,6 +280,7 @@ CUresult cushim_mock_cuDeviceGetMemPool(CUmemoryPool *handle, CUdevice device)
 CUresult cushim_mock_cuDeviceSetMemPool(CUdevice device, CUmemoryPool handle)
 {
     struct pool *pool;
+    TRY(cushim_mock_refuse_unsafe_call());
     TRY(find_pool(handle, &pool));
     ARGUMENT(pool->device == cushim_mock_device(device));
     pool->device->current_pool = pool;
@@ -262,9 +293,12 @@ CUresult cushim_mock_cuMemPoolCreate(CUmemoryPool *handle, const CUmemPoolProps 
     TRY(cushim_mock_refuse_unsafe_call());
 
     ARGUMENT(handle && properties && properties->allocType == CU_MEM_ALLOCATION_TYPE_PINNED);
-    ARGUMENT(properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE && cushim_mock_device(properties->location.id));
+    bool on_host = cushim_mock_is_host_location(properties->location);
+    ARGUMENT(on_host ||
+             (properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE && cushim_mock_device(properties->location.id)));
     ARGUMENT(properties->handleTypes <= CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
-    TRY(new_pool(cushim_mock_device(properties->location.id), &pool));
+    TRY(new_pool(cushim_mock_device(on_host ? 0 : properties->location.id), &pool));
+    pool->on_host = on_host;
     pool->exportable = properties->handleTypes;
     /* The limit follows this member, where headers before 12.2 have reserved bytes. */
     memcpy(&pool->limit, (const char *)properties + offsetof(CUmemPoolProps, win32SecurityAttributes) + sizeof(void *),
@@ -288,6 +322,7 @@ CUresult cushim_mock_cuMemPoolTrimTo(CUmemoryPool handle, size_t keep)
     struct pool *pool;
     TRY(cushim_mock_refuse_unsafe_call());
     TRY(find_pool(handle, &pool));
+    catch_up(pool);
     trim(pool, keep);
     return CUDA_SUCCESS;
 }
@@ -328,7 +363,7 @@ CUresult cushim_mock_cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDe
 {
     struct pool *pool;
     TRY(find_pool(handle, &pool));
-    ARGUMENT(access || !count);
+    ARGUMENT(access);
     for (size_t i = 0; i < count; i++) {
         ARGUMENT(access[i].location.type == CU_MEM_LOCATION_TYPE_DEVICE);
         DEVICE(access[i].location.id);
@@ -377,8 +412,7 @@ CUresult cushim_mock_cuMemPoolImportFromShareableHandle(CUmemoryPool *handle, vo
 CUresult cushim_mock_cuMemPoolExportPointer(CUmemPoolPtrExportData *data, CUdeviceptr address)
 {
     struct memory *memory = cushim_mock_memory_at(address);
-    const struct pool *pool = memory ? cushim_mock_find(KIND_POOL, memory->source) : NULL;
-    ARGUMENT(data && pool && pool->exportable);
+    ARGUMENT(data && memory && cushim_mock_is_exportable_pool(memory->source));
     return cushim_mock_export_memory(memory, data->reserved);
 }
 
@@ -395,3 +429,52 @@ CUresult cushim_mock_cuMemPoolImportPointer(CUdeviceptr *address, CUmemoryPool h
     *address = memory->start;
     return CUDA_SUCCESS;
 }
+
+CUresult cushim_mock_cuDeviceGraphMemTrim(CUdevice device)
+{
+    DEVICE(device);
+    return CUDA_SUCCESS;
+}
+
+/* Nothing is kept back for graphs, so every figure is what they have allocated now. */
+CUresult cushim_mock_cuDeviceGetGraphMemAttribute(CUdevice device, CUgraphMem_attribute attribute, void *value)
+{
+    DEVICE(device);
+    ARGUMENT(value && (unsigned)attribute <= CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH);
+    cuuint64_t used = 0;
+    size_t cursor = 0;
+    for (const struct memory *memory; (memory = cushim_mock_next(KIND_MEMORY, &cursor));) {
+        if (memory->kind == MEMORY_POOLED && !memory->source && !memory->freed && memory->device->ordinal == device)
+            used += memory->size;
+    }
+    *(cuuint64_t *)value = round_up(used, RESERVE_UNIT);
+    return CUDA_SUCCESS;
+}
+
+#if CUDA_VERSION >= 13000
+static CUresult check_location(const CUmemLocation *location, CUmemAllocationType type)
+{
+    ARGUMENT(location && location->type != CU_MEM_LOCATION_TYPE_INVALID && type != CU_MEM_ALLOCATION_TYPE_INVALID);
+    REQUIRE(location->type == CU_MEM_LOCATION_TYPE_DEVICE && type == CU_MEM_ALLOCATION_TYPE_PINNED,
+            CUDA_ERROR_NOT_SUPPORTED);
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuMemGetDefaultMemPool(CUmemoryPool *pool, CUmemLocation *location, CUmemAllocationType type)
+{
+    TRY(check_location(location, type));
+    return cushim_mock_cuDeviceGetDefaultMemPool(pool, location->id);
+}
+
+CUresult cushim_mock_cuMemGetMemPool(CUmemoryPool *pool, CUmemLocation *location, CUmemAllocationType type)
+{
+    TRY(check_location(location, type));
+    return cushim_mock_cuDeviceGetMemPool(pool, location->id);
+}
+
+CUresult cushim_mock_cuMemSetMemPool(CUmemLocation *location, CUmemAllocationType type, CUmemoryPool pool)
+{
+    TRY(check_location(location, type));
+    return cushim_mock_cuDeviceSetMemPool(location->id, pool);
+}
+#endif

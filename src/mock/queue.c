@@ -40,12 +40,6 @@ void cushim_mock_keep_point(struct point *kept, struct point point)
     *kept = point;
 }
 
-void cushim_mock_release_stream(struct stream *stream)
-{
-    if (stream && --stream->references == 0)
-        free(stream);
-}
-
 /* The caller holds the stream. */
 static void retire_first(struct stream *stream)
 {
@@ -252,6 +246,7 @@ static CUresult append(struct stream *stream, struct work *work)
     }
     stream->last = work;
     stream->submitted++;
+    stream->last_submission = cushim_mock_now();
     return CUDA_SUCCESS;
 }
 
@@ -267,18 +262,28 @@ static bool is_blocking(const struct stream *stream)
     return !(stream->flags & CU_STREAM_NON_BLOCKING);
 }
 
-CUresult cushim_mock_order_with_legacy(struct stream *stream)
+static CUresult wait_for_others(struct stream *stream, bool blocking_only)
 {
-    if (!stream->legacy) {
-        struct stream *legacy = is_blocking(stream) ? busy_legacy_stream(stream->context) : NULL;
-        return legacy ? cushim_mock_submit_wait(stream, cushim_mock_end_of(legacy)) : CUDA_SUCCESS;
-    }
     for (size_t i = 0; i < busy.count; i++) {
         struct stream *other = busy.items[i];
-        if (other->context == stream->context && is_blocking(other))
+        if (other->context == stream->context && (!blocking_only || is_blocking(other)))
             TRY(cushim_mock_submit_wait(stream, cushim_mock_end_of(other)));
     }
     return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_order_with_context(struct stream *stream)
+{
+    return wait_for_others(stream, false);
+}
+
+CUresult cushim_mock_order_with_legacy(struct stream *stream)
+{
+    TRY(cushim_mock_submit_wait(stream, stream->context->gate));
+    if (stream->legacy)
+        return wait_for_others(stream, true);
+    struct stream *legacy = is_blocking(stream) ? busy_legacy_stream(stream->context) : NULL;
+    return legacy ? cushim_mock_submit_wait(stream, cushim_mock_end_of(legacy)) : CUDA_SUCCESS;
 }
 
 CUresult cushim_mock_submit(struct stream *stream, struct work *work)

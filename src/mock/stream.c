@@ -1,6 +1,14 @@
 #include "allocation.h"
 #include "graph.h"
 
+#define LONG_PAUSE (100 * MILLISECOND)
+
+void cushim_mock_release_stream(struct stream *stream)
+{
+    if (stream && --stream->references == 0)
+        free(stream);
+}
+
 /* Its queued work still runs, and keeps it allocated. */
 static void destroy_stream(void *pointer)
 {
@@ -8,7 +16,7 @@ static void destroy_stream(void *pointer)
     cushim_mock_release_stream(pointer);
 }
 
-static CUresult new_stream(struct context *context, struct stream **stream)
+CUresult cushim_mock_new_stream(struct context *context, struct stream **stream)
 {
     ALLOCATED(*stream = cushim_mock_new(KIND_STREAM, sizeof **stream, context, destroy_stream));
     (*stream)->context = context;
@@ -28,7 +36,7 @@ static CUresult default_stream(uint64_t thread, struct stream **stream)
         if ((*stream)->thread == thread)
             return CUDA_SUCCESS;
     }
-    TRY(new_stream(context, stream));
+    TRY(cushim_mock_new_stream(context, stream));
     TRY(cushim_mock_add_part(&context->default_streams, *stream));
     (*stream)->thread = thread;
     (*stream)->legacy = !thread;
@@ -79,6 +87,11 @@ CUresult cushim_mock_submit_paced(struct stream *stream, struct work *work, stru
     return CUDA_SUCCESS;
 }
 
+static int clamp_priority(int priority)
+{
+    return priority > 0 ? 0 : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY : priority;
+}
+
 CUresult cushim_mock_cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int priority)
 {
     struct context *context;
@@ -86,9 +99,9 @@ CUresult cushim_mock_cuStreamCreateWithPriority(CUstream *handle, unsigned flags
     ARGUMENT(handle);
     TRY(cushim_mock_current(&context));
     ARGUMENT(flags <= CU_STREAM_NON_BLOCKING);
-    TRY(new_stream(context, &stream));
+    TRY(cushim_mock_new_stream(context, &stream));
     stream->flags = flags;
-    stream->priority = priority > 0 ? 0 : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY : priority;
+    stream->priority = clamp_priority(priority);
     *handle = stream->object.handle;
     return CUDA_SUCCESS;
 }
@@ -130,7 +143,7 @@ CUresult cushim_mock_poll(struct point point, bool again)
         return CUDA_SUCCESS;
     struct point held = {0};
     cushim_mock_keep_point(&held, point);
-    if (again)
+    if (again || cushim_mock_now() - point.stream->last_submission > LONG_PAUSE)
         cushim_mock_hurry(point);
     CUresult fault = point.stream->context->fault;
     bool passed = cushim_mock_has_passed(point);
@@ -204,7 +217,7 @@ CUresult cushim_mock_cuStreamGetCtx_v2(CUstream handle, CUcontext *context, CUgr
 CUresult cushim_mock_cuStreamGetDevice(CUstream handle, CUdevice *device)
 {
     struct stream *stream;
-    TRY(cushim_mock_stream(handle, &stream));
+    TRY(open_uncaptured(handle, &stream));
     ARGUMENT(device);
     *device = stream->context->device->ordinal;
     return CUDA_SUCCESS;
@@ -222,6 +235,8 @@ CUresult cushim_mock_cuStreamGetAttribute(CUstream handle, CUstreamAttrID attrib
         value->syncPolicy = stream->policy.syncPolicy;
     else if (attribute == CU_LAUNCH_ATTRIBUTE_PRIORITY)
         value->priority = stream->priority;
+    else if (attribute == CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN)
+        value->memSyncDomain = CU_LAUNCH_MEM_SYNC_DOMAIN_DEFAULT;
     else
         return CUDA_ERROR_INVALID_VALUE;
     return CUDA_SUCCESS;
@@ -239,7 +254,7 @@ CUresult cushim_mock_cuStreamSetAttribute(CUstream handle, CUstreamAttrID attrib
         stream->policy.syncPolicy = value->syncPolicy;
     } else {
         ARGUMENT(attribute == CU_LAUNCH_ATTRIBUTE_PRIORITY);
-        stream->priority = value->priority;
+        stream->priority = clamp_priority(value->priority);
     }
     return CUDA_SUCCESS;
 }
@@ -304,4 +319,25 @@ CUresult cushim_mock_cuStreamWriteValue32_v2(CUstream stream, CUdeviceptr addres
 CUresult cushim_mock_cuStreamWriteValue64_v2(CUstream stream, CUdeviceptr address, cuuint64_t value, unsigned flags)
 {
     return submit_value(stream, WORK_WRITE_VALUE, address, value, flags, sizeof value);
+}
+
+CUresult cushim_mock_cuStreamBatchMemOp_v2(CUstream stream, unsigned count, CUstreamBatchMemOpParams *steps,
+                                           unsigned flags)
+{
+    ARGUMENT((steps || !count) && flags == 0);
+    for (unsigned i = 0; i < count; i++) {
+        const struct CUstreamMemOpWaitValueParams_st *wait = &steps[i].waitValue;
+        const struct CUstreamMemOpWriteValueParams_st *write = &steps[i].writeValue;
+        if (steps[i].operation == CU_STREAM_MEM_OP_WAIT_VALUE_32)
+            TRY(cushim_mock_cuStreamWaitValue32_v2(stream, wait->address, wait->value, wait->flags));
+        else if (steps[i].operation == CU_STREAM_MEM_OP_WAIT_VALUE_64)
+            TRY(cushim_mock_cuStreamWaitValue64_v2(stream, wait->address, wait->value64, wait->flags));
+        else if (steps[i].operation == CU_STREAM_MEM_OP_WRITE_VALUE_32)
+            TRY(cushim_mock_cuStreamWriteValue32_v2(stream, write->address, write->value, write->flags));
+        else if (steps[i].operation == CU_STREAM_MEM_OP_WRITE_VALUE_64)
+            TRY(cushim_mock_cuStreamWriteValue64_v2(stream, write->address, write->value64, write->flags));
+        else
+            ARGUMENT(steps[i].operation == CU_STREAM_MEM_OP_BARRIER);
+    }
+    return CUDA_SUCCESS;
 }

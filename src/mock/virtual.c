@@ -9,6 +9,18 @@
 
 static struct list reservations;
 
+bool cushim_mock_is_host_location(CUmemLocation location)
+{
+    return cushim_mock_state.config.driver_version >= 12020 &&
+           (location.type == CU_MEM_LOCATION_TYPE_HOST ||
+            (location.type == CU_MEM_LOCATION_TYPE_HOST_NUMA && location.id == 0));
+}
+
+static struct device *device_of(const CUmemAllocationProp *properties)
+{
+    return cushim_mock_device(cushim_mock_is_host_location(properties->location) ? 0 : properties->location.id);
+}
+
 void cushim_mock_grant(struct access *access, const CUmemAccessDesc *grant)
 {
     uint64_t bit = (uint64_t)1 << grant->location.id;
@@ -107,8 +119,9 @@ static void settle(struct physical *physical)
 static CUresult check_properties(const CUmemAllocationProp *properties)
 {
     ARGUMENT(properties && properties->type == CU_MEM_ALLOCATION_TYPE_PINNED);
-    ARGUMENT(properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE);
-    DEVICE(properties->location.id);
+    ARGUMENT(properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE ||
+             cushim_mock_is_host_location(properties->location));
+    REQUIRE(device_of(properties), CUDA_ERROR_INVALID_DEVICE);
     return CUDA_SUCCESS;
 }
 
@@ -127,7 +140,7 @@ CUresult cushim_mock_cuMemCreate(CUmemGenericAllocationHandle *handle, size_t si
     TRY(check_properties(properties));
     ARGUMENT(properties->requestedHandleTypes <= CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR &&
              !properties->win32HandleMetaData);
-    struct device *device = cushim_mock_device(properties->location.id);
+    struct device *device = device_of(properties);
     struct physical *physical;
     ALLOCATED(cushim_mock_charge(device, size));
     CUresult result = new_physical(cushim_mock_create_descriptor(DESCRIPTOR_ALLOCATION, size, device->physical), size,
@@ -239,11 +252,12 @@ CUresult cushim_mock_cuMemMap(CUdeviceptr address, size_t size, size_t offset, C
     TRY(find_physical(handle, &physical));
     REQUIRE(offset == 0 && size == physical->size, CUDA_ERROR_NOT_SUPPORTED);
     ARGUMENT(!cushim_mock_region_in(address, size));
-    struct memory *memory =
-        cushim_mock_adopt(MEMORY_MAPPED, address, size, cushim_mock_device(physical->properties.location.id), NULL);
+    struct memory *memory = cushim_mock_adopt(MEMORY_MAPPED, address, size, device_of(&physical->properties), NULL);
     ALLOCATED(memory);
     memory->source = physical->object.handle;
     memory->reservation = reservation->object.handle;
+    memory->flags = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
+    memory->on_host = cushim_mock_is_host_location(physical->properties.location);
     memory->on_destroy = on_unmap;
     physical->mappings++;
     if (mmap((void *)(uintptr_t)address, size, PROT_NONE, MAP_FIXED | MAP_SHARED, physical->fd, 0) != MAP_FAILED)
@@ -266,7 +280,11 @@ static bool takes_whole_mappings(CUdeviceptr address, size_t size, bool allow_ho
 
 CUresult cushim_mock_cuMemUnmap(CUdeviceptr address, size_t size)
 {
-    ARGUMENT(reservation_around(address, size) && takes_whole_mappings(address, size, true));
+    /* A size may be odd where it ends in a hole. */
+    size_t whole = size / BLOCK_SIZE * BLOCK_SIZE;
+    if (size != whole && whole && !cushim_mock_memory_at(address + whole))
+        size = whole;
+    ARGUMENT(reservation_around(address, round_up(size, BLOCK_SIZE)) && takes_whole_mappings(address, size, true));
     for (const struct region *region; (region = cushim_mock_region_in(address, size));)
         cushim_mock_delete(region->slots[0]);
     return CUDA_SUCCESS;

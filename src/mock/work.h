@@ -8,16 +8,11 @@
 #define GRACE (50 * MILLISECOND)        /* for a helper thread to finish, which keeps quick work deterministic */
 #define POLL_INTERVAL (MILLISECOND / 5) /* for what another process does, which wakes nobody here */
 
-/* A place in a stream, which it keeps allocated. It has passed once that many pieces of work are done. */
-struct point {
-    struct stream *stream;
-    uint64_t position;
-};
-
 struct side {
     uintptr_t start;
     size_t pitch, slice_pitch;
-    bool pageable; /* unknown to the driver */
+    CUmemorytype type; /* as the caller declared it */
+    bool pageable;     /* unknown to the driver */
     CUarray array;
 };
 
@@ -31,6 +26,7 @@ struct launch {
     cushim_dim grid, block, cluster;
     unsigned shared_bytes;
     bool cooperative;
+    int priority;
 };
 
 enum work_kind {
@@ -91,10 +87,11 @@ struct stream {
 
     struct work *first, *last;
     uint64_t submitted, done;
-    uint64_t hurried;    /* a helper thread is to get this far */
-    uint64_t polled;     /* how much had been submitted at the last query */
-    uint64_t awaited;    /* the last work that something outside could be waiting for */
-    uint64_t last_plain; /* the last copy or memset that did not call itself asynchronous */
+    uint64_t hurried;         /* a helper thread is to get this far */
+    uint64_t polled;          /* how much had been submitted at the last query */
+    uint64_t awaited;         /* the last work that something outside could be waiting for */
+    uint64_t last_plain;      /* the last copy or memset that did not call itself asynchronous */
+    uint64_t last_submission; /* a time */
     uint64_t last_callback, callback_due;
     bool running, helped, stalled;
 
@@ -150,15 +147,18 @@ CUresult cushim_mock_finish_context(struct context *context);
 /* Gets the work going without ever blocking for long. */
 void cushim_mock_hurry(struct point point);
 void cushim_mock_hurry_legacy(const struct context *context);
-/* The first query finds work pending, as it may. One that comes again gets the work going. */
+/* The first query finds work pending, as it may. One that comes again, or after a long pause, gets it going. */
 CUresult cushim_mock_poll(struct point point, bool again);
 /* Throws away what a context has queued; NULL, all of it. */
 void cushim_mock_drop_work(const struct context *context);
+/* Makes a stream wait for all that its context has queued. */
+CUresult cushim_mock_order_with_context(struct stream *stream);
 /* Makes the legacy stream wait for the blocking ones, or a blocking stream for the legacy one. */
 CUresult cushim_mock_order_with_legacy(struct stream *stream);
 
 /* ---- Streams and events ---- */
 
+CUresult cushim_mock_new_stream(struct context *context, struct stream **stream);
 /* Resolves a handle, the default ones too. */
 CUresult cushim_mock_stream(CUstream handle, struct stream **stream);
 /* The same, where the stream must be able to take work. */

@@ -1,5 +1,7 @@
 conformance_cases = files(
+  'cases/array.c',
   'cases/capture.c',
+  'cases/capture_mistakes.c',
   'cases/capture_rules.c',
   'cases/context.c',
   'cases/copy.c',
@@ -17,11 +19,13 @@ conformance_cases = files(
   'cases/ipc.c',
   'cases/kernel_edges.c',
   'cases/launch.c',
+  'cases/library.c',
   'cases/lifetime.c',
   'cases/managed.c',
   'cases/mapping_edges.c',
   'cases/memory_edges.c',
   'cases/memset.c',
+  'cases/mistakes.c',
   'cases/module.c',
   'cases/ordering.c',
   'cases/pointer.c',
@@ -53,6 +57,16 @@ conformance = executable(
 )
 conformance_answers = files('answers.txt')
 conformance_bodies = shared_module('conformance-bodies', 'bodies.c', dependencies: internal_dep, name_prefix: '')
+
+test(
+  'conformance-on-the-mock',
+  conformance,
+  args: ['--jobs', '4', conformance_answers],
+  env: {'CUSHIM_DRIVER': mock_driver.full_path(), 'CUSHIM_MOCK': 'kernels=' + conformance_bodies.full_path()},
+  depends: [mock_driver, conformance_bodies],
+  suite: 'conformance',
+  timeout: 600,
+)
 
 test(
   'conformance-on-a-gpu',
