@@ -31,3 +31,6 @@ endforeach
 foreach name : ['saxpy', 'dropin']
   test(name + ' with no driver', run_as_test, args: ['cpu', example_commands[name]], env: ['CUSHIM_DRIVER=none'], suite: 'examples')
 endforeach
+
+subdir('frame_ring')
+subdir('vulkan')

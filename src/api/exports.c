@@ -25,7 +25,8 @@ static void withdraw(struct cushim_export *exported)
     /* In a child the lock may be held by a thread that is not there. */
     if (exported->fork_count == atomic_load(&cushim_fork_count)) {
         lock_list();
-        cushim_ledger_remove(&exported->fields.entry);
+        const struct cushim_handle_fields *fields = &exported->fields;
+        cushim_ledger_remove(&fields->entry, fields->kind == CUSHIM_IPC_MEMORY && fields->owned);
         *(exported->newer ? &exported->newer->older : &newest) = exported->older;
         if (exported->older)
             exported->older->newer = exported->newer;

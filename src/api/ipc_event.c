@@ -102,9 +102,8 @@ static cushim_status import_from_self(const char *call, cushim_device *device,
     const struct cushim_export *exported = cushim_export_find(CUSHIM_IPC_EVENT, fields->raw, fields->entry.stamp);
     if (exported)
         return import_listed(call, device, exported, event);
-    void *native = NULL;
-    if (cushim_ledger_kept_by(&fields->entry, fields->exporter.pid) &&
-        cushim_ledger_look_up(&fields->entry, &native) == CUSHIM_LEDGER_LISTED && native)
+    CUevent native = cushim_ledger_look_up_event(&fields->entry, fields->exporter.pid);
+    if (native)
         return import_own(call, device, native, NULL, event);
     return cushim_fail(call, CUSHIM_ERROR_BAD_HANDLE,
                        "this process exported the event, and has since destroyed it: keep an event until its imports "

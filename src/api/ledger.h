@@ -15,7 +15,7 @@ struct cushim_ledger_entry {
 
 /* The exporter's side. These never fail, and the caller keeps them from running at the same time. */
 struct cushim_ledger_entry cushim_ledger_add(void *event);
-void cushim_ledger_remove(const struct cushim_ledger_entry *entry);
+void cushim_ledger_remove(const struct cushim_ledger_entry *entry, bool frees_memory);
 void cushim_ledger_close(void);
 /* For a forked child, which has none of its parent's ledger. */
 void cushim_ledger_forget(void);
@@ -29,5 +29,8 @@ enum cushim_ledger_answer {
 /* Whether process @p pid keeps this ledger, and so is alive. It is one cheap system call. */
 bool cushim_ledger_kept_by(const struct cushim_ledger_entry *entry, uint32_t pid);
 
-/* For a listed entry, *event is what its exporter passed to cushim_ledger_add. */
-enum cushim_ledger_answer cushim_ledger_look_up(const struct cushim_ledger_entry *entry, void **event);
+/* For memory that cushim frees. It costs no more than the above until the exporter first frees some. */
+enum cushim_ledger_answer cushim_ledger_look_up_memory(const struct cushim_ledger_entry *entry, uint32_t pid);
+
+/* What process @p pid passed to cushim_ledger_add, or NULL unless the entry is listed. */
+void *cushim_ledger_look_up_event(const struct cushim_ledger_entry *entry, uint32_t pid);

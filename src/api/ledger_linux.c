@@ -13,7 +13,9 @@ struct slot {
 
 enum {
     SLOTS = 65536,
-    LEDGER_SIZE = SLOTS * sizeof(struct slot)
+    LEDGER_SIZE = SLOTS * sizeof(struct slot),
+    /* A bit of the segment's mode, which an importer reads in a twentieth of the time that attaching takes. */
+    HAS_FREED_MEMORY = 0100
 };
 
 static struct {
@@ -21,6 +23,7 @@ static struct {
     uint32_t id;
     uint32_t mark, serial;
     uint32_t ever_used, free_count, first_free;
+    bool has_freed_memory;
 } own;
 
 static struct slot *attach(uint32_t id, int flags)
@@ -79,10 +82,21 @@ struct cushim_ledger_entry cushim_ledger_add(void *event)
     return entry;
 }
 
-void cushim_ledger_remove(const struct cushim_ledger_entry *entry)
+static bool announce_freed_memory(void)
+{
+    struct shmid_ds about;
+    if (shmctl((int)own.id, IPC_STAT, &about) != 0)
+        return false;
+    about.shm_perm.mode |= HAS_FREED_MEMORY;
+    return shmctl((int)own.id, IPC_SET, &about) == 0;
+}
+
+void cushim_ledger_remove(const struct cushim_ledger_entry *entry, bool frees_memory)
 {
     if (entry->slot == CUSHIM_LEDGER_NONE)
         return;
+    if (frees_memory && !own.has_freed_memory)
+        own.has_freed_memory = announce_freed_memory();
     atomic_store(&own.slots[entry->slot].stamp, (uint64_t)own.mark << 32);
     atomic_store(&own.slots[entry->slot].value, own.first_free);
     own.first_free = entry->slot;
@@ -107,23 +121,47 @@ static bool find(const struct cushim_ledger_entry *entry, struct shmid_ds *about
            about->shm_segsz == LEDGER_SIZE;
 }
 
+static bool is_kept_by(const struct shmid_ds *about, uint32_t pid)
+{
+    return (uint32_t)about->shm_cpid == pid && about->shm_nattch > 0;
+}
+
 bool cushim_ledger_kept_by(const struct cushim_ledger_entry *entry, uint32_t pid)
 {
     struct shmid_ds about;
-    return find(entry, &about) && (uint32_t)about.shm_cpid == pid && about.shm_nattch > 0;
+    return find(entry, &about) && is_kept_by(&about, pid);
 }
 
-enum cushim_ledger_answer cushim_ledger_look_up(const struct cushim_ledger_entry *entry, void **event)
+static enum cushim_ledger_answer read_slot(const struct cushim_ledger_entry *entry, uint64_t *value)
 {
-    struct shmid_ds about;
-    struct slot *slots = entry->slot < SLOTS && find(entry, &about) ? attach(entry->ledger, SHM_RDONLY) : NULL;
+    struct slot *slots = entry->slot < SLOTS ? attach(entry->ledger, SHM_RDONLY) : NULL;
     if (!slots)
         return CUSHIM_LEDGER_UNREACHABLE;
     /* In this order: while the stamp stands, the value is the event. */
-    *event = (void *)(uintptr_t)atomic_load(&slots[entry->slot].value);
+    *value = atomic_load(&slots[entry->slot].value);
     uint64_t stamp = atomic_load(&slots[entry->slot].stamp);
     shmdt(slots);
     if (stamp >> 32 != entry->stamp >> 32)
         return CUSHIM_LEDGER_UNREACHABLE;
     return stamp == entry->stamp ? CUSHIM_LEDGER_LISTED : CUSHIM_LEDGER_REMOVED;
+}
+
+enum cushim_ledger_answer cushim_ledger_look_up_memory(const struct cushim_ledger_entry *entry, uint32_t pid)
+{
+    struct shmid_ds about;
+    if (!find(entry, &about))
+        return CUSHIM_LEDGER_UNREACHABLE;
+    if (is_kept_by(&about, pid) && !(about.shm_perm.mode & HAS_FREED_MEMORY))
+        return CUSHIM_LEDGER_LISTED;
+    uint64_t unused;
+    return read_slot(entry, &unused);
+}
+
+void *cushim_ledger_look_up_event(const struct cushim_ledger_entry *entry, uint32_t pid)
+{
+    uint64_t value;
+    /* A removed entry's value is no event, whatever stamp is asked for. */
+    bool listed = (uint32_t)entry->stamp != 0 && cushim_ledger_kept_by(entry, pid) &&
+                  read_slot(entry, &value) == CUSHIM_LEDGER_LISTED;
+    return listed ? (void *)(uintptr_t)value : NULL;
 }

@@ -135,8 +135,7 @@ static cushim_status check_still_there(const char *call, const struct cushim_imp
 {
     if (!import->fields.owned)
         return cushim_import_check_alive(call, import);
-    void *no_event;
-    switch (cushim_ledger_look_up(&import->fields.entry, &no_event)) {
+    switch (cushim_ledger_look_up_memory(&import->fields.entry, import->fields.exporter.pid)) {
     case CUSHIM_LEDGER_LISTED:
         return CUSHIM_OK;
     case CUSHIM_LEDGER_REMOVED:

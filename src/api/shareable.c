@@ -170,7 +170,9 @@ static cushim_status open_descriptor(const char *call, int fd, struct mapping *m
     cushim_status status = CUSHIM_CALL(call, cuMemImportFromShareableHandle, &mapping->allocation, (void *)(intptr_t)fd,
                                        CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
     mapping->allocated = status == CUSHIM_OK;
-    if (status != CUDA_ERROR_UNKNOWN && status != CUDA_ERROR_INVALID_VALUE)
+    /* Which of these a wrong descriptor gets depends on the kernel. */
+    if (status != CUDA_ERROR_UNKNOWN && status != CUDA_ERROR_INVALID_VALUE && status != CUDA_ERROR_INVALID_DEVICE &&
+        status != CUDA_ERROR_OPERATING_SYSTEM)
         return status;
     cushim_fail_append(": descriptor %d is closed, or is not GPU memory. Its number means nothing in another process: "
                        "pass the handle with cushim_ipc_send",
