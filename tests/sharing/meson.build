@@ -1,0 +1,27 @@
+sharing_dep = declare_dependency(
+  link_with: static_library('sharing-support', 'objects.c', 'peer.c', dependencies: api_fixture_dep),
+  dependencies: api_fixture_dep,
+)
+sharing_settings = {
+  'env': {'CUSHIM_LIBRARY': cushim_shared.full_path(), 'HANDLE_FIXTURES': meson.current_source_dir() / 'fixtures'},
+  'depends': cushim_shared,
+  'timeout': 300,
+}
+
+foreach name : ['handle', 'liveness', 'socket']
+  program = executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [sharing_dep, internal_dep, process_support_dep])
+  test(name, program, suite: 'sharing', kwargs: sharing_settings)
+endforeach
+
+foreach name : ['event', 'exporter', 'external', 'memory', 'sweep']
+  program = executable('test_' + name, 'test_@0@.c'.format(name), dependencies: sharing_dep)
+  test(name, program, suite: 'sharing', kwargs: sharing_settings)
+  foreach version : older_drivers
+    test('@0@ on driver @1@'.format(name, version), program, args: '--driver=' + version, suite: 'sharing', kwargs: sharing_settings)
+  endforeach
+  test('sharing @0@ on a GPU'.format(name), program, args: '--gpu', suite: 'gpu', is_parallel: false, kwargs: sharing_settings)
+endforeach
+
+if not meson.is_cross_build()
+  test('PyTorch and CuPy', python, args: [files('test_interchange.py'), cushim_shared], suite: 'gpu', is_parallel: false, timeout: 300)
+endif

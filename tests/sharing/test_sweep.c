@@ -1,0 +1,195 @@
+/* Each way of sharing, with each of its driver calls failed in turn. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "api/sweep.h"
+#include "objects.h"
+
+enum {
+    SIZE = 2 * MIB,
+    BYTE = 0x5a
+};
+
+static cushim_status check_last_byte(const cushim_buffer *buffer)
+{
+    unsigned char byte = 0;
+    cushim_status status = cushim_buffer_read(buffer, cushim_buffer_size(buffer) - 1, &byte, 1, NULL);
+    if (status == CUSHIM_OK)
+        assert_int_equal(byte, BYTE);
+    return status;
+}
+
+static cushim_status share_with_self(void *kind)
+{
+    cushim_status status = CUSHIM_OK;
+    cushim_device *device = NULL;
+    cushim_buffer *buffer = NULL, *wrapper = NULL, *import = NULL;
+    cushim_event *event = NULL, *event_import = NULL;
+    cushim_ipc_handle handle = {0}, event_handle;
+    STEP(cushim_device_open(0, &device));
+    STEP(cushim_buffer_create(device, *(cushim_memory_kind *)kind, SIZE, &buffer));
+    STEP(cushim_buffer_write(buffer, SIZE - 1, &(unsigned char){BYTE}, 1, NULL));
+    STEP(cushim_buffer_export(buffer, &handle));
+    STEP(cushim_buffer_import(device, &handle, 0, &import));
+    STEP(check_last_byte(import));
+    if (!handle.has_fd) {
+        STEP(cushim_buffer_wrap(device, cushim_buffer_address(buffer), 1, &wrapper));
+        STEP(cushim_buffer_export(wrapper, &handle));
+        STEP(cushim_buffer_export(wrapper, &handle));
+    }
+    STEP(cushim_event_create(device, CUSHIM_EVENT_SHAREABLE, &event));
+    STEP(cushim_event_export(event, &event_handle));
+    STEP(cushim_event_import(device, &event_handle, &event_import));
+    cushim_ipc_close(&handle);
+    CLEAN_UP(cushim_device_close(device));
+    CLEAN_UP(cushim_buffer_destroy(wrapper));
+    CLEAN_UP(cushim_buffer_destroy(buffer));
+    CLEAN_UP(cushim_event_destroy(event));
+    CLEAN_UP(cushim_buffer_destroy(import));
+    CLEAN_UP(cushim_event_destroy(event_import));
+    return status;
+}
+
+DEFINE_TEST(exporting)
+{
+    sweep(share_with_self, &(cushim_memory_kind){CUSHIM_MEMORY_DEVICE});
+    sweep(share_with_self, &(cushim_memory_kind){CUSHIM_MEMORY_SHAREABLE});
+}
+
+struct exports {
+    cushim_ipc_handle memory[2], event;
+};
+
+static void export_everything(int socket)
+{
+    cushim_buffer *device = filled_buffer(CUSHIM_MEMORY_DEVICE, SIZE, BYTE);
+    cushim_buffer *shareable = filled_buffer(CUSHIM_MEMORY_SHAREABLE, SIZE, BYTE);
+    cushim_event *event = shareable_event();
+    cushim_ipc_handle handle = handle_of_event(event);
+    send_buffer(socket, device);
+    send_buffer(socket, shareable);
+    handle_send(socket, &handle);
+    await_hang_up(socket);
+    assert_ok(cushim_buffer_destroy(device));
+    assert_ok(cushim_buffer_destroy(shareable));
+    assert_ok(cushim_event_destroy(event));
+}
+
+static cushim_status import_everything(void *data)
+{
+    const struct exports *exports = data;
+    cushim_status status = CUSHIM_OK;
+    cushim_device *device = NULL;
+    cushim_buffer *buffers[4] = {0};
+    cushim_event *event = NULL;
+    STEP(cushim_device_open(0, &device));
+    STEP(cushim_event_import(device, &exports->event, &event));
+    STEP(cushim_event_wait(event, NULL));
+    STEP(cushim_event_sync(event, CUSHIM_FOREVER));
+    for (size_t i = 0; i < 4; i++) {
+        STEP(cushim_buffer_import(device, &exports->memory[i % 2], 0, &buffers[i]));
+        STEP(check_last_byte(buffers[i]));
+    }
+    CLEAN_UP(cushim_device_close(device));
+    for (size_t i = 0; i < 4; i++)
+        CLEAN_UP(cushim_buffer_destroy(buffers[i]));
+    CLEAN_UP(cushim_event_destroy(event));
+    assert_int_not_equal(status, CUSHIM_ERROR_PEER_GONE);
+    return status;
+}
+
+static cushim_status map_everything(void *data)
+{
+    int fd = ((const struct exports *)data)->memory[1].fd;
+    cushim_status status = CUSHIM_OK;
+    cushim_device *device = NULL;
+    cushim_external *external = NULL;
+    cushim_buffer *buffer = NULL;
+    cushim_image *image = NULL;
+    STEP(cushim_device_open(0, &device));
+    STEP(cushim_external_import(device, fd, SIZE, 0, &external));
+    STEP(cushim_external_reimport(external, fd, SIZE, 0));
+    STEP(cushim_external_map(external, MIB, MIB, &buffer));
+    STEP(cushim_external_reimport(external, fd, SIZE, 0));
+    STEP(cushim_external_map_image(external, 0, &(cushim_image_config){.width = 8, .height = 8, .levels = 2}, &image));
+    STEP(check_last_byte(buffer));
+    CLEAN_UP(cushim_device_close(device));
+    CLEAN_UP(cushim_external_destroy(external));
+    CLEAN_UP(cushim_buffer_destroy(buffer));
+    CLEAN_UP(cushim_image_destroy(image));
+    assert_true(fcntl(fd, F_GETFD) >= 0);
+    return status;
+}
+
+static void sweep_over_exports(sweep_scenario *scenario)
+{
+    struct peer exporter = peer_with_rig(export_everything);
+    struct exports exports;
+    exports.memory[0] = handle_receive(exporter.socket);
+    exports.memory[1] = handle_receive(exporter.socket);
+    exports.event = handle_receive(exporter.socket);
+    sweep(scenario, &exports);
+    cushim_ipc_close(&exports.memory[1]);
+    peer_finish(exporter);
+}
+
+DEFINE_TEST(importing)
+{
+    sweep_over_exports(import_everything);
+}
+
+DEFINE_TEST(external_memory)
+{
+    sweep_over_exports(map_everything);
+}
+
+static cushim_status signal_and_wait(void *unused)
+{
+    (void)unused;
+    int fd = cushim_mock_semaphore_fd(false);
+    cushim_status status = CUSHIM_OK;
+    cushim_device *device = NULL;
+    cushim_semaphore *semaphore = NULL;
+    STEP(cushim_device_open(0, &device));
+    STEP(cushim_semaphore_import(device, CUSHIM_SEMAPHORE_BINARY, fd, &semaphore));
+    STEP(cushim_semaphore_signal(semaphore, 0, NULL));
+    STEP(cushim_semaphore_wait(semaphore, 0, NULL));
+    STEP(cushim_stream_sync(device, NULL, CUSHIM_FOREVER));
+    CLEAN_UP(cushim_device_close(device));
+    CLEAN_UP(cushim_semaphore_destroy(semaphore));
+    assert_int_equal(close(fd), 0);
+    return status;
+}
+
+DEFINE_TEST(semaphores)
+{
+    needs_mock();
+    sweep(signal_and_wait, NULL);
+}
+
+DEFINE_TEST(closing_an_import_reports_the_drivers_error)
+{
+    needs_mock();
+    struct peer exporter = peer_with_rig(export_everything);
+    static const char *const closers[] = {"cuIpcCloseMemHandle", "cuMemUnmap"};
+    for (size_t i = 0; i < 2; i++) {
+        cushim_ipc_handle handle = handle_receive(exporter.socket);
+        cushim_buffer *buffer = imported(&handle, 0);
+        cushim_mock_fail(closers[i], 1, CUDA_ERROR_UNKNOWN);
+        assert_fails(cushim_buffer_destroy(buffer), CUDA_ERROR_UNKNOWN, closers[i]);
+        cushim_ipc_close(&handle);
+    }
+    peer_finish(exporter);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(exporting),
+        TEST(importing),
+        TEST(external_memory),
+        TEST(semaphores),
+        TEST(closing_an_import_reports_the_drivers_error),
+    };
+    return RUN_WITH_PEERS(argc, argv, tests);
+}
