@@ -31,11 +31,16 @@ static void expect(bool holds, const char *what, int line)
     failures += !holds;
 }
 
+static bool was_passed(int index, const void *value, size_t size)
+{
+    return sizes[index] == size && memcmp(bytes[index], value, size) == 0;
+}
+
 #define EXPECT(condition) expect(condition, #condition, __LINE__)
-#define EXPECT_ARGUMENT(index, type, value)                                                         \
-    do {                                                                                            \
-        type expected = value;                                                                      \
-        EXPECT(sizes[index] == sizeof(type) && memcmp(bytes[index], &expected, sizeof(type)) == 0); \
+#define EXPECT_ARGUMENT(index, type, value)                 \
+    do {                                                    \
+        type expected = value;                              \
+        EXPECT(was_passed(index, &expected, sizeof(type))); \
     } while (0)
 
 static cushim_launch_config config;

@@ -21,7 +21,7 @@ static bool run_and_close(const char *variable, struct plugin_task task)
     task.stream = rig.stream;
     atomic_store(&calls, 0);
     assert_int_equal(plugin ? plugin->work(&task) : CUSHIM_ERROR_SYSTEM, CUSHIM_OK);
-    dlclose(library);
+    assert_true(library && dlclose(library) == 0);
     return dlopen(path, RTLD_NOW | RTLD_NOLOAD) != NULL;
 }
 
