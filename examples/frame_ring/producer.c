@@ -3,10 +3,6 @@
 
 #include "ring.h"
 
-enum {
-    NO_GPU = 77
-};
-
 /* Gives the number of frames that the consumer took. */
 static unsigned long serve(cushim_device *device, cushim_buffer *ring, cushim_stream stream, int consumer,
                            unsigned long frames)
@@ -44,10 +40,7 @@ int main(int argc, char **argv)
         return 2;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
-    if (!cushim_available()) {
-        printf("%s\n", cushim_error_message());
-        return NO_GPU;
-    }
+    require_gpu(CUSHIM_FEATURE_IPC | CUSHIM_FEATURE_SHAREABLE_MEMORY);
     cushim_device *device;
     cushim_buffer *ring;
     cushim_stream stream;

@@ -7,12 +7,10 @@
  */
 #pragma once
 
-#include <cushim/cushim.h>
-
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+
+#include "../check.h"
 
 enum {
     SLOTS = 4,
@@ -29,16 +27,9 @@ static inline unsigned char shade_of(unsigned long frame)
 /* False when the peer has gone. Any other failure ends the program. */
 static inline bool peer_lives(cushim_status status)
 {
-    if (status == CUSHIM_OK || status == CUSHIM_ERROR_PEER_GONE)
-        return status == CUSHIM_OK;
-    fprintf(stderr, "%s\n", cushim_error_message());
-    exit(1);
-}
-
-static inline void check(cushim_status status)
-{
-    if (!peer_lives(status))
-        exit(1);
+    if (status != CUSHIM_ERROR_PEER_GONE)
+        check(status);
+    return status == CUSHIM_OK;
 }
 
 static inline bool tell(int peer, unsigned long frame)

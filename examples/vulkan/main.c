@@ -1,9 +1,5 @@
 /* Vulkan shares a buffer, an image and a timeline semaphore with a kernel, and reads back what the kernel wrote. */
-#include <cushim/cushim.h>
-
-#include <stdio.h>
-#include <stdlib.h>
-
+#include "../check.h"
 #include "host.h"
 #include "paint_ptx.h"
 
@@ -11,16 +7,8 @@ enum {
     HANDED_OVER = 1,
     PAINTED = 2,
     SEED = 0x01020304,
-    NO_GPU = 77
+    SKIPPED = 77
 };
-
-static void check(cushim_status status)
-{
-    if (status != CUSHIM_OK) {
-        fprintf(stderr, "%s\n", cushim_error_message());
-        exit(1);
-    }
-}
 
 static cushim_external *import(cushim_device *device, const struct exported_memory *memory)
 {
@@ -92,13 +80,11 @@ int main(void)
 {
     cushim_device_info gpu;
     struct host host;
-    if (cushim_device_describe(0, &gpu) != CUSHIM_OK) {
-        printf("%s\n", cushim_error_message());
-        return NO_GPU;
-    }
+    require_gpu(CUSHIM_FEATURE_TIMELINE_SEMAPHORES);
+    check(cushim_device_describe(0, &gpu));
     if (!host_open(&host, gpu.uuid)) {
         printf("Vulkan has no driver for %s\n", gpu.name);
-        return NO_GPU;
+        return SKIPPED;
     }
     cushim_device *device;
     check(cushim_device_open_uuid(gpu.uuid, &device));

@@ -43,7 +43,9 @@ CUSHIM_API cushim_status cushim_external_import(cushim_device *device, int fd, s
 CUSHIM_API cushim_status cushim_external_reimport(cushim_external *external, int fd, size_t size, unsigned flags);
 
 /**
- * Make a buffer of a range of the memory. It keeps the memory alive, and cushim_buffer_destroy() frees the mapping.
+ * Make a buffer of a range of the memory. It keeps the memory alive.
+ *
+ * Ranges may overlap: the buffers of one import share a mapping, which cushim_buffer_destroy() frees with the last.
  *
  * @retval CUSHIM_ERROR_ARGUMENT  the range is empty, or leaves the memory
  */

@@ -1,6 +1,5 @@
 #include "api/external.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "api/buffer.h"
@@ -41,7 +40,7 @@ static cushim_status import_memory(const char *call, cushim_device *device, int 
     if (flags & ~(unsigned)CUSHIM_EXTERNAL_DEDICATED)
         return cushim_fail(call, CUSHIM_ERROR_ARGUMENT, "flags %#x are unknown: pass 0 or CUSHIM_EXTERNAL_DEDICATED",
                            flags);
-    struct cushim_external_memory *memory = malloc(sizeof *memory);
+    struct cushim_external_memory *memory = calloc(1, sizeof *memory);
     if (!memory)
         return cushim_fail_memory(call);
     cushim_status status = import_native(call, fd, size, flags, &memory->native);
@@ -52,6 +51,7 @@ static cushim_status import_memory(const char *call, cushim_device *device, int 
     memory->size = size;
     memory->device = cushim_device_retain(device);
     atomic_init(&memory->references, 1);
+    pthread_mutex_init(&memory->mapping_lock, NULL);
     *imported = memory;
     return CUSHIM_OK;
 }
@@ -59,6 +59,7 @@ static cushim_status import_memory(const char *call, cushim_device *device, int 
 static cushim_status free_memory(const char *call, struct cushim_external_memory *memory)
 {
     cushim_device *device = memory->device;
+    pthread_mutex_destroy(&memory->mapping_lock);
     free(memory);
     return cushim_device_drop(call, device);
 }
@@ -153,9 +154,29 @@ cushim_status cushim_external_hold_range(const char *call, cushim_external *exte
                        limit);
 }
 
-static cushim_status free_mapping(const char *call, cushim_buffer *root)
+static cushim_status join_mapping(const char *call, struct cushim_external_memory *memory, CUdeviceptr *base)
 {
-    return CUSHIM_CALL_FREE(call, cuMemFree_v2, root->address);
+    cushim_status status = CUSHIM_OK;
+    CUDA_EXTERNAL_MEMORY_BUFFER_DESC whole = {.size = memory->size};
+    pthread_mutex_lock(&memory->mapping_lock);
+    if (memory->buffer_count == 0)
+        status = CUSHIM_CALL(call, cuExternalMemoryGetMappedBuffer, &memory->mapping, memory->native, &whole);
+    memory->buffer_count += status == CUSHIM_OK;
+    *base = memory->mapping;
+    pthread_mutex_unlock(&memory->mapping_lock);
+    if (status == CUDA_ERROR_INVALID_VALUE)
+        cushim_fail_append(": the memory may be smaller than the %zu bytes that it was imported as", memory->size);
+    return status;
+}
+
+static cushim_status leave_mapping(const char *call, cushim_buffer *root)
+{
+    struct cushim_external_memory *memory = root->data;
+    pthread_mutex_lock(&memory->mapping_lock);
+    cushim_status status =
+        --memory->buffer_count == 0 ? CUSHIM_CALL_FREE(call, cuMemFree_v2, memory->mapping) : CUSHIM_OK;
+    pthread_mutex_unlock(&memory->mapping_lock);
+    return status;
 }
 
 static cushim_status drop_memory(const char *call, cushim_buffer *root)
@@ -165,7 +186,7 @@ static cushim_status drop_memory(const char *call, cushim_buffer *root)
 
 cushim_status cushim_external_map(cushim_external *external, size_t offset, size_t size, cushim_buffer **buffer)
 {
-    static const struct cushim_buffer_class class = {CUSHIM_BUFFER_EXTERNAL, free_mapping, drop_memory};
+    static const struct cushim_buffer_class class = {CUSHIM_BUFFER_EXTERNAL, leave_mapping, drop_memory};
     if (!buffer)
         return cushim_fail_null(__func__, "the place for the buffer");
     *buffer = NULL;
@@ -174,19 +195,17 @@ cushim_status cushim_external_map(cushim_external *external, size_t offset, size
     if (!memory)
         return status;
 
-    CUdeviceptr address = 0;
+    CUdeviceptr base = 0;
     struct cushim_scope scope;
     status = cushim_enter_relaxed(__func__, memory->device, &scope);
     if (status == CUSHIM_OK) {
-        CUDA_EXTERNAL_MEMORY_BUFFER_DESC range = {.offset = offset, .size = size};
-        status = CUSHIM_CALL(__func__, cuExternalMemoryGetMappedBuffer, &address, memory->native, &range);
+        status = join_mapping(__func__, memory, &base);
         cushim_leave(&scope);
     }
-    if (status == CUDA_ERROR_INVALID_VALUE)
-        cushim_fail_append(": the memory may be smaller than the %zu bytes that it was imported as", memory->size);
     if (status != CUSHIM_OK)
         return cushim_last_failure(status, cushim_external_memory_drop(__func__, memory));
-    cushim_buffer draft = {.address = address, .size = size, .device = memory->device, .class = &class, .data = memory};
+    cushim_buffer draft = {
+        .address = base + offset, .size = size, .device = memory->device, .class = &class, .data = memory};
     return cushim_buffer_adopt(__func__, &draft, buffer);
 }
 

@@ -3,6 +3,8 @@
 
 #include <cushim/external.h>
 
+#include <pthread.h>
+
 #include "api/device.h"
 
 /* One import. Its mappings hold it, so they outlive a reimport and the external itself. */
@@ -11,6 +13,12 @@ struct cushim_external_memory {
     size_t size;
     cushim_device *device;
     cushim_references references;
+
+    /* Its buffers share one mapping of the whole. The driver does not keep overlapping ones coherent, and can refuse
+     * to map a part. */
+    pthread_mutex_t mapping_lock;
+    CUdeviceptr mapping;
+    size_t buffer_count;
 };
 
 /* Gives a reference to the present memory, if the range is within it. */

@@ -68,11 +68,12 @@ cushim_status cushim_unless_exporter_died(const char *call, const struct cushim_
                        (unsigned)exporter->pid);
 }
 
-cushim_status cushim_import_check_alive(const char *call, const struct cushim_import *import)
+/* Neither sign is enough. A pid can be reused, and the driver keeps a dead process's address space, with its ledger,
+ * for as long as a child has its descriptors. */
+cushim_status cushim_import_check_alive(const char *call, const struct cushim_process *exporter, bool has_ledger)
 {
-    if (cushim_ledger_kept_by(&import->fields.entry, import->fields.exporter.pid))
-        return CUSHIM_OK;
-    return cushim_unless_exporter_died(call, &import->fields.exporter, CUSHIM_OK);
+    return has_ledger && cushim_process_runs(exporter->pid) ? CUSHIM_OK
+                                                            : cushim_unless_exporter_died(call, exporter, CUSHIM_OK);
 }
 
 cushim_status cushim_import_fail_open(const char *call, const char *entry_point, CUresult result)

@@ -18,8 +18,8 @@ cushim_status cushim_import_begin(const char *call, cushim_device *device, const
 cushim_status cushim_unless_exporter_died(const char *call, const struct cushim_process *exporter,
                                           cushim_status status);
 
-/* Refuses a dead exporter, without a look at /proc while its ledger vouches for it. */
-cushim_status cushim_import_check_alive(const char *call, const struct cushim_import *import);
+/* Refuses a dead exporter. If its ledger was found, a live one costs no look at /proc. */
+cushim_status cushim_import_check_alive(const char *call, const struct cushim_process *exporter, bool has_ledger);
 
 /* For a failed cuIpcOpen call. */
 cushim_status cushim_import_fail_open(const char *call, const char *entry_point, CUresult result);

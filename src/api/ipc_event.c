@@ -166,7 +166,8 @@ cushim_status cushim_event_import(cushim_device *device, const cushim_ipc_handle
     if (import.from_self)
         return import_from_self(__func__, device, &import.fields, event);
     /* The driver opens a dead process's event as readily as a live one's. */
-    status = cushim_import_check_alive(__func__, &import);
+    bool has_ledger = cushim_ledger_kept_by(&import.fields.entry, import.fields.exporter.pid);
+    status = cushim_import_check_alive(__func__, &import.fields.exporter, has_ledger);
     if (status != CUSHIM_OK)
         return status;
     status = open_raw(__func__, device, import.fields.raw, &import.fields.exporter, event);

@@ -21,12 +21,12 @@ void cushim_ledger_close(void);
 void cushim_ledger_forget(void);
 
 enum cushim_ledger_answer {
-    CUSHIM_LEDGER_UNREACHABLE, /* the exporter has died, or is another user's, or is in another IPC namespace */
+    CUSHIM_LEDGER_UNREACHABLE, /* the exporter is gone, or is another user's, or is in another IPC namespace */
     CUSHIM_LEDGER_LISTED,
     CUSHIM_LEDGER_REMOVED
 };
 
-/* Whether process @p pid keeps this ledger, and so is alive. It is one cheap system call. */
+/* Whether process @p pid made this ledger, and it is still there. It is one cheap system call. */
 bool cushim_ledger_kept_by(const struct cushim_ledger_entry *entry, uint32_t pid);
 
 /* For memory that cushim frees. It costs no more than the above until the exporter first frees some. */

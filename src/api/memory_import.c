@@ -131,18 +131,15 @@ static cushim_status import_own(const char *call, cushim_device *device, const s
 }
 
 /* The driver would open a stale handle, and a dead process's while another import has it open. */
-static cushim_status check_still_there(const char *call, const struct cushim_import *import)
+static cushim_status check_still_there(const char *call, const struct cushim_handle_fields *fields)
 {
-    if (!import->fields.owned)
-        return cushim_import_check_alive(call, import);
-    switch (cushim_ledger_look_up_memory(&import->fields.entry, import->fields.exporter.pid)) {
-    case CUSHIM_LEDGER_LISTED:
-        return CUSHIM_OK;
-    case CUSHIM_LEDGER_REMOVED:
+    uint32_t pid = fields->exporter.pid;
+    if (!fields->owned)
+        return cushim_import_check_alive(call, &fields->exporter, cushim_ledger_kept_by(&fields->entry, pid));
+    enum cushim_ledger_answer answer = cushim_ledger_look_up_memory(&fields->entry, pid);
+    if (answer == CUSHIM_LEDGER_REMOVED)
         return fail_freed(call);
-    default:
-        return cushim_unless_exporter_died(call, &import->fields.exporter, CUSHIM_OK);
-    }
+    return cushim_import_check_alive(call, &fields->exporter, answer == CUSHIM_LEDGER_LISTED);
 }
 
 static cushim_status import_by_bytes(const char *call, cushim_device *device, const struct cushim_import *import,
@@ -154,7 +151,7 @@ static cushim_status import_by_bytes(const char *call, cushim_device *device, co
         const struct cushim_export *exported = cushim_export_find(CUSHIM_IPC_MEMORY, fields->raw, fields->entry.stamp);
         return import_own(call, device, fields, range, exported ? exported->object : NULL, buffer);
     }
-    cushim_status status = check_still_there(call, import);
+    cushim_status status = check_still_there(call, fields);
     if (status == CUSHIM_OK)
         status = open_raw(call, device, fields->raw, range, buffer);
     /* The range was within the allocation that was exported, so this is another. */

@@ -127,3 +127,11 @@ bool cushim_process_died(const struct cushim_process *peer)
     /* Last, so that a process which is reaped between two looks is still found out. */
     return died_by_procfs(peer) || (kill((pid_t)peer->pid, 0) != 0 && errno == ESRCH);
 }
+
+/* The C library registers this list for each thread, and the kernel clears it as the thread exits. */
+bool cushim_process_runs(uint32_t pid)
+{
+    void *list = NULL;
+    size_t size;
+    return syscall(SYS_get_robust_list, (pid_t)pid, &list, &size) == 0 && list;
+}

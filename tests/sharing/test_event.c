@@ -1,8 +1,10 @@
 /* Events shared with another process. */
 #include <pthread.h>
 #include <signal.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
+#include "format.h"
 #include "objects.h"
 
 enum {
@@ -125,6 +127,8 @@ static void export_and_leave_a_child(int socket)
 {
     cushim_ipc_handle handle = handle_of_event(shareable_event());
     if (fork() == 0) {
+        /* A real driver has the same effect, through the descriptors that the child inherits. */
+        assert_ptr_not_equal(shmat((int)handle_field(&handle, AT_LEDGER, 4), NULL, SHM_RDONLY), (void *)-1);
         handle_send(socket, &handle);
         await_hang_up(socket);
         _exit(0);

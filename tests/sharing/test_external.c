@@ -41,6 +41,7 @@ DEFINE_TEST(mappings_are_views_of_one_memory_and_outlive_the_external)
         assert_non_null(cushim_external_native(external));
         cushim_buffer *whole = mapped(external, 0, SIZE), *part = mapped(external, 4097, 2);
         assert_ok(cushim_external_destroy(external));
+        assert_int_equal(cushim_buffer_address(part), cushim_buffer_address(whole) + 4097);
         fill(part, 2);
         unsigned char bytes[4];
         assert_ok(cushim_buffer_read(whole, 4096, bytes, 4, rig.stream));
@@ -49,6 +50,7 @@ DEFINE_TEST(mappings_are_views_of_one_memory_and_outlive_the_external)
         assert_fails(cushim_buffer_export(part, &handle), CUSHIM_ERROR_UNSUPPORTED, "external memory");
         cushim_address address = cushim_buffer_address(whole);
         assert_ok(cushim_buffer_destroy(whole));
+        assert_filled(part, 2, 2);
         assert_ok(cushim_buffer_destroy(part));
         assert_false(is_mapped(address));
     }

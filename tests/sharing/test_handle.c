@@ -1,5 +1,6 @@
 /* The handle's format. None of this needs a driver. */
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -17,6 +18,55 @@ static void assert_bad(cushim_ipc_handle handle, const char *words)
     assert_fails(cushim_ipc_describe(&handle, &info), CUSHIM_ERROR_BAD_HANDLE, words);
     assert_memory_equal(&info, &nothing, sizeof info);
     assert_fails(cushim_ipc_check(&handle), CUSHIM_ERROR_BAD_HANDLE, words);
+}
+
+/* These were exported on an H100. They must never be changed. */
+static struct cushim_handle_fields read_stored(const char *name, cushim_ipc_kind kind, size_t range_size)
+{
+    char path[4096];
+    size_t size;
+    assert_non_null(getenv("HANDLE_FIXTURES"));
+    snprintf(path, sizeof path, "%s/version1_%s.handle", getenv("HANDLE_FIXTURES"), name);
+    unsigned char *bytes = read_whole_file(path, &size);
+    cushim_ipc_handle handle = {0};
+    assert_int_equal(size, sizeof handle.bytes);
+    memcpy(handle.bytes, bytes, size);
+    free(bytes);
+
+    assert_ok(cushim_ipc_describe(&handle, &info));
+    assert_int_equal(info.kind, kind);
+    assert_int_equal(info.size, range_size);
+    assert_memory_equal(info.uuid, "\x7a\x5b\x91\x6c\x2c\xb6\xae\x7a\x0a\xbe\x96\x4b\xc3\xaf\xa1\x7f", 16);
+    assert_fails(cushim_ipc_check(&handle), CUSHIM_ERROR_BAD_HANDLE, "another host");
+
+    struct cushim_handle_fields fields;
+    unsigned char again[CUSHIM_HANDLE_SIZE];
+    assert_ok(cushim_handle_decode("cushim_test", &handle, &fields));
+    cushim_handle_encode(&fields, again);
+    assert_memory_equal(again, handle.bytes, sizeof again);
+    return fields;
+}
+
+DEFINE_TEST(stored_version_1_handles_are_read_and_written_as_ever)
+{
+    assert_int_equal(read_stored("event", CUSHIM_IPC_EVENT, 0).entry.slot, 1);
+    assert_true(read_stored("shareable", CUSHIM_IPC_MEMORY, 4 << 20).by_descriptor);
+    struct cushim_handle_fields fields = read_stored("memory", CUSHIM_IPC_MEMORY, 1000);
+    assert_true(fields.owned && !fields.by_descriptor);
+    assert_int_equal(fields.offset, 4096);
+    assert_int_equal(fields.allocation_size, 4 << 20);
+    assert_memory_equal(fields.exporter.boot, "\x98\xe0\x85\x3e", 4);
+    assert_int_equal(fields.exporter.pid, 663);
+    assert_int_equal(fields.exporter.pid_namespace, 4026531836);
+    assert_int_equal(fields.exporter.time_namespace, 4026531834);
+    assert_int_equal(fields.exporter.pidfd_inode, 505);
+    assert_int_equal(fields.exporter.start_time, 2700);
+    assert_int_equal(fields.allocation_address, 0x7fd1fc800000);
+    assert_int_equal(fields.allocation_id, 927);
+    assert_int_equal(fields.entry.ledger, 0);
+    assert_int_equal(fields.entry.slot, 0);
+    assert_int_equal(fields.entry.stamp, 0x88cf645900000001);
+    assert_memory_equal(fields.raw, "\xc0\xb7\xe7\x04", 4);
 }
 
 DEFINE_TEST(every_flipped_bit_is_damage)
@@ -104,6 +154,7 @@ DEFINE_TEST(closing_twice_closes_the_descriptor_once)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(stored_version_1_handles_are_read_and_written_as_ever),
         cmocka_unit_test(every_flipped_bit_is_damage),
         cmocka_unit_test(every_two_flipped_bits_are_damage),
         cmocka_unit_test(a_zeroed_handle_is_empty),
