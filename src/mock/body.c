@@ -21,11 +21,26 @@ struct call {
 };
 
 static struct list bodies; /* one for each name that was registered or launched, until the reset */
+static char library_path[SETTINGS_MAX_PATH];
 static void *body_library; /* never closed: its destructors could call the mock */
 
-void cushim_mock_use_body_library(void *library)
+void cushim_mock_name_body_library(const char *path)
 {
+    snprintf(library_path, sizeof library_path, "%s", path);
+}
+
+bool cushim_mock_load_body_library(void)
+{
+    if (!library_path[0] || body_library)
+        return true;
+    cushim_mock_unlock(); /* a constructor in it may call the mock */
+    void *library = dlopen(library_path, RTLD_NOW | RTLD_LOCAL);
+    cushim_mock_lock();
     body_library = library;
+    if (!library)
+        snprintf(cushim_mock_state.config_error, sizeof cushim_mock_state.config_error,
+                 "CUSHIM_MOCK: \"kernels\" cannot be loaded: %.200s", dlerror());
+    return library != NULL;
 }
 
 void cushim_mock_reset_bodies(void)
@@ -34,6 +49,7 @@ void cushim_mock_reset_bodies(void)
         free(bodies.items[i]);
     cushim_mock_list_clear(&bodies);
     body_library = NULL;
+    library_path[0] = 0;
 }
 
 static struct body *body_named(const char *name)

@@ -1,7 +1,7 @@
 /* What works before there is a context: initialisation, names of errors, and finding entry points. */
 #include <stdio.h>
 
-#include "core.h"
+#include "module.h"
 
 static const struct result {
     int number;
@@ -52,7 +52,7 @@ CUresult cushim_mock_cuInit(unsigned flags)
     REQUIRE(cushim_mock_state.phase != PHASE_FORKED, CUDA_ERROR_NOT_INITIALIZED);
     REQUIRE(cushim_mock_state.phase != PHASE_EXITED, CUDA_ERROR_DEINITIALIZED);
     ARGUMENT(flags == 0);
-    if (cushim_mock_state.config_error[0]) {
+    if (cushim_mock_state.config_error[0] || !cushim_mock_load_body_library()) {
         fprintf(stderr, "%s\n", cushim_mock_state.config_error);
         return cushim_mock_log(CUDA_ERROR_INVALID_VALUE, "%s", cushim_mock_state.config_error);
     }

@@ -72,7 +72,9 @@ CUresult cushim_mock_point_to_args(const struct work *work, void ***args);
 
 bool cushim_mock_has_body(const struct work *work);
 CUresult cushim_mock_run_kernel(const struct context *context, const struct work *work);
-void cushim_mock_use_body_library(void *library);
+void cushim_mock_name_body_library(const char *path);
+/* Drops the lock meanwhile. A failure becomes the configuration's error. */
+bool cushim_mock_load_body_library(void);
 void cushim_mock_reset_bodies(void);
 
 /* Runs the function without the lock. False, with the address, if it touched memory that is not there. */

@@ -1,5 +1,4 @@
 /* The lock, and the mock's life: configuration, reset, fork and exit. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/auxv.h>
@@ -66,6 +65,9 @@ static void tear_down(void)
     cushim_mock_drop_work(NULL);
     cushim_mock_free_contexts();
     cushim_mock_reset_bodies();
+    /* A failed assertion in a body jumps out past the mock, and the next test starts here. */
+    cushim_mock_forget_bodies();
+    cushim_mock_thread.in_callback = false;
     cushim_mock_reset_calls();
     cushim_mock_reset_log();
     memset(&cushim_mock_state, 0, sizeof cushim_mock_state);
@@ -98,62 +100,36 @@ static void start(const cushim_mock_config *wanted)
     config->memory = config->memory ? smaller(config->memory, SIZE_MAX / 2) : DEFAULT_MEMORY;
 }
 
-/* This runs without the lock, since a constructor in the library may call the mock. */
-static void *read_settings(const char *text, struct settings *settings)
+/* Not inlined, so that other calls do not pay for its large frame. */
+__attribute__((noinline)) static bool apply_settings(const char *text)
 {
-    if (!cushim_mock_parse_settings(text, strnlen(text, SETTINGS_MAX_LENGTH + 1), settings) || !settings->kernels[0])
-        return NULL;
-    void *library = dlopen(settings->kernels, RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-        snprintf(settings->error, sizeof settings->error, "\"kernels\" cannot be loaded: %.200s", dlerror());
-    return library;
-}
-
-static bool apply_settings(struct settings *settings, void *library)
-{
-    start(&settings->config);
-    cushim_mock_use_body_library(library);
-    for (size_t i = 0; i < settings->failure_count; i++) {
-        const struct failure *failure = &settings->failures[i];
+    struct settings settings;
+    text = text ? text : "";
+    cushim_mock_parse_settings(text, strnlen(text, SETTINGS_MAX_LENGTH + 1), &settings);
+    start(&settings.config);
+    cushim_mock_name_body_library(settings.kernels);
+    for (size_t i = 0; i < settings.failure_count; i++) {
+        const struct failure *failure = &settings.failures[i];
         if (failure->name[0] && !cushim_mock_is_call_name(failure->name))
-            snprintf(settings->error, sizeof settings->error, "\"fail\" names \"%.95s\", which is no driver call",
+            snprintf(settings.error, sizeof settings.error, "\"fail\" names \"%.95s\", which is no driver call",
                      failure->name);
         cushim_mock_plan_failure(failure->name, failure->nth, failure->result);
     }
-    if (settings->trace[0] && !cushim_mock_open_trace(settings->trace))
-        snprintf(settings->error, sizeof settings->error, "\"trace\" cannot be written to %.150s: %.60s",
-                 settings->trace, strerror(errno));
-    if (!settings->error[0])
+    if (settings.trace[0] && !cushim_mock_open_trace(settings.trace))
+        snprintf(settings.error, sizeof settings.error, "\"trace\" cannot be written to %.150s: %.60s", settings.trace,
+                 strerror(errno));
+    if (!settings.error[0])
         return true;
     cushim_mock_plan_failure(NULL, 0, 0);
-    snprintf(cushim_mock_state.config_error, sizeof cushim_mock_state.config_error, "CUSHIM_MOCK: %s", settings->error);
+    snprintf(cushim_mock_state.config_error, sizeof cushim_mock_state.config_error, "CUSHIM_MOCK: %s", settings.error);
     return false;
-}
-
-/* Not inlined, so that only the first call pays for its large frame. */
-__attribute__((noinline)) static void configure_from_environment(void)
-{
-    static _Thread_local bool reading;
-    if (reading) {
-        start(NULL); /* a constructor of the kernels library got here: the settings follow when it is done */
-        return;
-    }
-    struct settings settings;
-    const char *text = getauxval(AT_SECURE) ? NULL : getenv("CUSHIM_MOCK");
-    reading = true;
-    pthread_mutex_unlock(&lock);
-    void *library = read_settings(text ? text : "", &settings);
-    pthread_mutex_lock(&lock);
-    reading = false;
-    if (!epoch || cushim_mock_thread.epoch)
-        apply_settings(&settings, library);
 }
 
 void cushim_mock_lock(void)
 {
     take_lock();
     if (!epoch)
-        configure_from_environment();
+        apply_settings(getauxval(AT_SECURE) ? NULL : getenv("CUSHIM_MOCK"));
     if (cushim_mock_thread.epoch != epoch) {
         cushim_mock_thread.epoch = epoch;
         cushim_mock_thread.id = ++cushim_mock_state.last_id;
@@ -227,10 +203,8 @@ void cushim_mock_reset(const cushim_mock_config *config)
 
 bool cushim_mock_configure(const char *text)
 {
-    struct settings settings;
-    void *library = read_settings(text ? text : "", &settings);
     take_lock();
-    bool applied = apply_settings(&settings, library);
+    bool applied = apply_settings(text) && cushim_mock_load_body_library();
     cushim_mock_unlock();
     return applied;
 }

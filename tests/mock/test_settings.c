@@ -1,0 +1,126 @@
+/* The text of CUSHIM_MOCK. */
+#include "support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "support/process.h"
+
+static void assert_file_contains(const char *path, const char *part)
+{
+    char text[4096] = "";
+    FILE *file = fopen(path, "re");
+    assert_true(file && fread(text, 1, sizeof text - 1, file) > 0);
+    fclose(file);
+    assert_contains(text, part);
+}
+
+static void assert_refused(const char *settings, const char *reason)
+{
+    assert_false(cushim_mock_configure(settings));
+    OK(cushim_driver_use(cushim_mock_symbols()));
+    int saved = dup(STDERR_FILENO);
+    FILE *file = fopen("errors", "we");
+    dup2(fileno(file), STDERR_FILENO);
+    CUresult result = cuInit(0);
+    dup2(saved, STDERR_FILENO);
+    close(saved);
+    fclose(file);
+    assert_int_equal(result, CUDA_ERROR_INVALID_VALUE);
+    assert_file_contains("errors", reason);
+}
+
+static void every_key_takes_effect(void **state)
+{
+    (void)state;
+    int value;
+    size_t total;
+    CUdeviceptr address;
+    assert_true(cushim_mock_configure(
+        "devices=2,version=12.4,memory=3M,,concurrent_managed=0,fail=cuMemAlloc:2:2,kernels=" MOCK_BODIES
+        ",trace=calls.log"));
+    start_driver();
+    OK(cuDeviceGetCount(&value));
+    assert_int_equal(value, 2);
+    OK(cuDriverGetVersion(&value));
+    assert_int_equal(value, 12040);
+    OK(cuDeviceTotalMem(&total, 1));
+    assert_int_equal(total, 3 * MIB);
+    OK(cuDeviceGetAttribute(&value, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 0));
+    assert_false(value);
+    address = zeroed(8);
+    OK(launch_fill(kernel("fill"), address, 9, 8, NULL));
+    assert_int_equal(first_byte(address), 9);
+    assert_int_equal(cuMemAlloc(&address, 8), CUDA_ERROR_OUT_OF_MEMORY);
+    assert_file_contains("calls.log", "cuInit = 0 CUDA_SUCCESS\n");
+    assert_file_contains("calls.log", "kernel fill grid 1,1,1 block 1,1,1 shared 0\n");
+    assert_file_contains("calls.log", "cuMemAlloc_v2 = 2 CUDA_ERROR_OUT_OF_MEMORY (planned)\n");
+}
+
+static void a_kernel_never_finds_its_body_in_libc(void **state)
+{
+    (void)state;
+    assert_true(cushim_mock_configure("kernels=" MOCK_BODIES));
+    start_driver();
+    OK(cuLaunchKernel(kernel("abort"), 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
+    OK(cuCtxSynchronize());
+    assert_int_equal(cushim_mock_launches("abort"), 1);
+}
+
+static void no_devices_and_a_failure_of_any_call_can_be_written(void **state)
+{
+    (void)state;
+    assert_true(cushim_mock_configure("devices=0,fail=*:1:999"));
+    OK(cushim_driver_use(cushim_mock_symbols()));
+    assert_int_equal(cuInit(0), CUDA_ERROR_UNKNOWN);
+    assert_int_equal(cuInit(0), CUDA_ERROR_NO_DEVICE);
+}
+
+static void a_mistake_fails_initialisation_and_is_named(void **state)
+{
+    (void)state;
+    static const char *const mistakes[][2] = {
+        {"devices=1,devcies=2", "unknown key \"devcies\""},
+        {"devices", "\"devices\" takes"},
+        {"devices=65", "but got \"65\""},
+        {"devices=-1", "\"devices\" takes"},
+        {"version=10020", "\"version\" takes"},
+        {"version=12.", "\"version\" takes"},
+        {"memory=99999999999999999999", "\"memory\" takes"},
+        {"memory=9999999999T", "\"memory\" takes"},
+        {"memory=G", "\"memory\" takes"},
+        {"concurrent_managed=2", "\"concurrent_managed\" takes"},
+        {"fail=cuMemAlloc:0:2", "\"fail\" takes"},
+        {"fail=cuMemAlloc:1", "\"fail\" takes"},
+        {"fail=cuMalloc:1:2", "\"cuMalloc\", which is no driver call"},
+        {"kernels=./absent.so", "\"kernels\" cannot be loaded"},
+        {"trace=absent/calls.log", "\"trace\" cannot be written"},
+    };
+    for (size_t i = 0; i < sizeof mistakes / sizeof mistakes[0]; i++)
+        assert_refused(mistakes[i][0], mistakes[i][1]);
+}
+
+static void text_past_the_size_limit_is_refused(void **state)
+{
+    (void)state;
+    static char text[16386];
+    memset(text, ',', sizeof text - 2);
+    assert_true(cushim_mock_configure(text));
+    text[sizeof text - 2] = ',';
+    assert_refused(text, "longer than 16384 bytes");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(every_key_takes_effect, enter_scratch_folder, leave_scratch_folder),
+        cmocka_unit_test(a_kernel_never_finds_its_body_in_libc),
+        cmocka_unit_test(no_devices_and_a_failure_of_any_call_can_be_written),
+        cmocka_unit_test_setup_teardown(a_mistake_fails_initialisation_and_is_named, enter_scratch_folder,
+                                        leave_scratch_folder),
+        cmocka_unit_test_setup_teardown(text_past_the_size_limit_is_refused, enter_scratch_folder,
+                                        leave_scratch_folder),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,63 @@
+/* The mock as libcuda.so.1, loaded by a program that also links it. */
+#include "support.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "support/process.h"
+
+static void configure_from_the_environment(void)
+{
+    int count;
+    void *function;
+    CUdriverProcAddressQueryResult found;
+    setenv("CUSHIM_MOCK", "devices=3,version=12000", 1);
+    unsetenv("CUDA_VISIBLE_DEVICES");
+    OK(cushim_driver_load(MOCK_DRIVER));
+    OK(cuInit(0));
+    OK(cuDeviceGetCount(&count));
+    assert_int_equal(count, 3);
+    OK(cuGetProcAddress("cuFuncGetName", &function, 12000, 0, &found));
+    assert_null(function);
+    CUresult (*newer)(const char **, CUfunction) = (__typeof__(newer))cushim_driver_symbol("cuFuncGetName");
+    assert_int_equal(newer(&(const char *){NULL}, NULL), 36);
+}
+
+static void the_environment_configures_it_and_newer_calls_answer_36(void **state)
+{
+    (void)state;
+    run_in_child(configure_from_the_environment);
+}
+
+static void the_loaded_and_the_linked_mock_are_one(void **state)
+{
+    (void)state;
+    cushim_mock_reset(NULL);
+    OK(cushim_driver_load(MOCK_DRIVER));
+    cushim_mock_fail("cuInit", 1, CUDA_ERROR_UNKNOWN);
+    assert_int_equal(cuInit(0), CUDA_ERROR_UNKNOWN);
+    assert_int_equal(cushim_mock_calls("cuInit"), 1);
+}
+
+static void it_exports_every_entry_point_and_the_linked_library_none(void **state)
+{
+    (void)state;
+    void *driver = dlopen(MOCK_DRIVER, RTLD_NOW | RTLD_LOCAL);
+    size_t count = 0;
+    assert_non_null(driver);
+    for (const cushim_symbol *symbol = cushim_mock_symbols(); symbol->name; symbol++, count++) {
+        assert_non_null(dlsym(driver, symbol->name));
+        assert_null(dlsym(RTLD_DEFAULT, symbol->name));
+    }
+    assert_true(count > 500);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_environment_configures_it_and_newer_calls_answer_36),
+        cmocka_unit_test(the_loaded_and_the_linked_mock_are_one),
+        cmocka_unit_test(it_exports_every_entry_point_and_the_linked_library_none),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,105 @@
+#include "support.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+enum {
+    THREADS = 8,
+    ROUNDS = 200,
+    SIZE = 100
+};
+
+static CUfunction fill;
+static CUevent shared_event;
+static atomic_int host_calls, mistakes;
+
+static void count_call(void *unused)
+{
+    (void)unused;
+    host_calls++;
+}
+
+static bool round_trip(int byte, CUstream stream)
+{
+    CUdeviceptr address;
+    unsigned char seen[SIZE] = {0};
+    return !(cuMemAlloc(&address, SIZE) || launch_fill(fill, address, byte, SIZE, stream) ||
+             cuEventRecord(shared_event, stream) || cuLaunchHostFunc(stream, count_call, NULL) ||
+             cuStreamWaitEvent(stream, shared_event, 0) || (cuStreamQuery(stream) == CUDA_ERROR_UNKNOWN) ||
+             cuMemcpyDtoHAsync(seen, address, SIZE, stream) || cuMemFree(address)) &&
+           seen[0] == byte && seen[SIZE - 1] == byte;
+}
+
+static void *work(void *number)
+{
+    CUcontext context;
+    CUstream own = NULL;
+    mistakes += cuDevicePrimaryCtxRetain(&context, 0) || cuCtxPushCurrent(context) || cuStreamCreate(&own, 0);
+    const CUstream streams[] = {own, NULL, CU_STREAM_PER_THREAD};
+    for (int i = 0; i < ROUNDS; i++)
+        mistakes += !round_trip((int)(intptr_t)number * 16 + i % 16, streams[i % 3]);
+    mistakes += cuStreamDestroy(own) || cuDevicePrimaryCtxRelease(0);
+    return NULL;
+}
+
+static void many_threads_share_one_context(void **state)
+{
+    (void)state;
+    pthread_t threads[THREADS];
+    fill = kernel("fill");
+    OK(cuEventCreate(&shared_event, 0));
+    for (intptr_t i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, work, (void *)i), 0);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    assert_int_equal(mistakes, 0);
+    assert_int_equal(host_calls, THREADS * ROUNDS);
+    assert_int_equal(cushim_mock_launches("fill"), THREADS * ROUNDS);
+    assert_int_equal(cushim_mock_leaks(), 3);
+}
+
+static sem_t entered, gate;
+
+static void block(const cushim_mock_launch *launch, void *data)
+{
+    (void)launch;
+    (void)data;
+    sem_post(&entered);
+    await_post(&gate);
+}
+
+static void *synchronise(void *stream)
+{
+    return (void *)(uintptr_t)cuStreamSynchronize(stream);
+}
+
+static void a_body_that_blocks_holds_up_only_its_own_stream(void **state)
+{
+    (void)state;
+    CUstream stream = new_stream();
+    pthread_t waiter;
+    void *result;
+    sem_init(&entered, 0, 0);
+    sem_init(&gate, 0, 0);
+    cushim_mock_kernel("abort", block, NULL);
+    OK(cuLaunchKernel(kernel("abort"), 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL));
+    assert_int_equal(pthread_create(&waiter, NULL, synchronise, stream), 0);
+    await_post(&entered);
+    CUdeviceptr address = zeroed(8);
+    OK(launch_fill(kernel("fill"), address, 6, 8, NULL));
+    assert_int_equal(first_byte(address), 6);
+    assert_int_equal(cuStreamQuery(stream), CUDA_ERROR_NOT_READY);
+    sem_post(&gate);
+    pthread_join(waiter, &result);
+    assert_null(result);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ON_A_GPU(many_threads_share_one_context),
+        ON_A_GPU(a_body_that_blocks_holds_up_only_its_own_stream),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
