@@ -133,12 +133,11 @@ static const struct memory *find_overrun(const struct context *context, const st
 static CUresult run_body(const struct context *context, const struct body *body, const struct work *work)
 {
     const struct launch *launch = &work->launch;
-    struct call call = {body->function, body->data, {launch->grid, launch->block, launch->shared_bytes, NULL}};
+    void *args[cushim_mock_point_to_args(work, NULL) + 1];
+    cushim_mock_point_to_args(work, args);
+    struct call call = {body->function, body->data, {launch->grid, launch->block, launch->shared_bytes, args}};
     void *address;
-    TRY(cushim_mock_point_to_args(work, &call.launch.args));
-    bool returned = cushim_mock_run_trapped(call_body, &call, &address);
-    free(call.launch.args);
-    if (!returned)
+    if (!cushim_mock_run_trapped(call_body, &call, &address))
         return cushim_mock_log(CUDA_ERROR_ILLEGAL_ADDRESS, "kernel %s may not touch address %p", body->name, address);
     const struct memory *memory = find_overrun(context, work);
     if (memory)

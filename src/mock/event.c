@@ -129,7 +129,7 @@ CUresult cushim_mock_cuEventRecord(CUevent event, CUstream stream)
 
 CUresult cushim_mock_cuStreamWaitEvent(CUstream stream_handle, CUevent handle, unsigned flags)
 {
-    struct event *event;
+    struct event *event = NULL;
     struct stream *stream;
     TRY(cushim_mock_open_stream(stream_handle, &stream));
     TRY(cushim_mock_spoil_capture(stream, cushim_mock_event(handle, &event)));
@@ -165,7 +165,7 @@ static CUresult poll_event(struct event *event)
 
 CUresult cushim_mock_cuEventQuery(CUevent handle)
 {
-    struct event *event;
+    struct event *event = NULL;
     TRY(open_for_wait(handle, &event));
     TRY(cushim_mock_refuse_unsafe_call());
     return poll_event(event);
@@ -173,7 +173,7 @@ CUresult cushim_mock_cuEventQuery(CUevent handle)
 
 CUresult cushim_mock_cuEventSynchronize(CUevent handle)
 {
-    struct event *event;
+    struct event *event = NULL;
     TRY(open_for_wait(handle, &event));
     TRY(cushim_mock_refuse_unsafe_call());
     uint64_t promised = promised_by(event);

@@ -100,14 +100,13 @@ CUresult cushim_mock_plan_launch(struct context *context, struct launch launch, 
     return CUDA_SUCCESS;
 }
 
-CUresult cushim_mock_point_to_args(const struct work *work, void ***args)
+size_t cushim_mock_point_to_args(const struct work *work, void **args)
 {
     const struct function *function = cushim_mock_find(KIND_FUNCTION, work->launch.function);
-    HANDLE(function);
-    ALLOCATED(*args = calloc(function->facts->param_count + 1, sizeof **args));
-    for (size_t i = 0; i < function->facts->param_count; i++)
-        (*args)[i] = (void *)(work->payload + function->facts->params[i].offset);
-    return CUDA_SUCCESS;
+    size_t count = function ? function->facts->param_count : 0;
+    for (size_t i = 0; args && i < count; i++)
+        args[i] = (void *)(work->payload + function->facts->params[i].offset);
+    return count;
 }
 
 static bool has_what_it_needs(CUfunction handle, void **params, void **extra)

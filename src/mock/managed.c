@@ -2,12 +2,13 @@
 #include "allocation.h"
 #include "graph.h"
 
-/* Headers before 12.2 have no names for these. */
 enum {
-    LOCATION_HOST = 2,
+    LOCATION_HOST = CU_MEM_LOCATION_TYPE_HOST,
     LOCATION_HOST_NUMA,
     LOCATION_HOST_NUMA_CURRENT
 };
+
+/* Headers before 12.2 have no names for these. */
 enum {
     RANGE_PREFERRED_TYPE = 5,
     RANGE_PREFERRED_ID,
@@ -50,8 +51,8 @@ static bool can_page(void)
 
 static CUmemLocation location_of(CUdevice device)
 {
-    return (CUmemLocation){device == CU_DEVICE_CPU ? (CUmemLocationType)LOCATION_HOST : CU_MEM_LOCATION_TYPE_DEVICE,
-                           device};
+    return (CUmemLocation){.type = device == CU_DEVICE_CPU ? CU_MEM_LOCATION_TYPE_HOST : CU_MEM_LOCATION_TYPE_DEVICE,
+                           .id = device};
 }
 
 /* The host has one NUMA node. */

@@ -68,7 +68,7 @@ mock_library_settings = {
   'link_whole': cushim_mock_static,
   'dependencies': internal_dep,
   'gnu_symbol_visibility': 'hidden',
-  'link_args': ['-Wl,-z,nodelete', '-Wl,-Bsymbolic'],
+  'link_args': ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
   'install': true,
 }
 cushim_mock_shared = shared_library(

@@ -67,8 +67,8 @@ CUresult cushim_mock_settle_cluster(const struct function *function, struct laun
 /* Checks a launch against every limit, and takes a copy of its arguments. */
 CUresult cushim_mock_plan_launch(struct context *context, struct launch launch, void **params, void **extra,
                                  struct work **work);
-/* A pointer to each argument in a launch's payload, for free(). */
-CUresult cushim_mock_point_to_args(const struct work *work, void ***args);
+/* Counts a launch's arguments, and unless args is NULL points it to each in the payload. */
+size_t cushim_mock_point_to_args(const struct work *work, void **args);
 
 bool cushim_mock_has_body(const struct work *work);
 CUresult cushim_mock_run_kernel(const struct context *context, const struct work *work);

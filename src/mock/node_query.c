@@ -10,7 +10,8 @@ CUresult cushim_mock_cuGraphKernelNodeGetParams(CUgraphNode handle, CUDA_KERNEL_
     ARGUMENT(params);
     const struct launch *launch = &node->action.work->launch;
     if (!node->args)
-        TRY(cushim_mock_point_to_args(node->action.work, &node->args));
+        ALLOCATED(node->args = calloc(cushim_mock_point_to_args(node->action.work, NULL) + 1, sizeof *node->args));
+    cushim_mock_point_to_args(node->action.work, node->args);
     *params = (CUDA_KERNEL_NODE_PARAMS_v1){
         launch->function, launch->grid.x,  launch->grid.y,       launch->grid.z, launch->block.x,
         launch->block.y,  launch->block.z, launch->shared_bytes, node->args,     NULL};
@@ -110,11 +111,11 @@ CUresult cushim_mock_cuGraphMemAllocNodeGetParams(CUgraphNode handle, CUDA_MEM_A
     TRY(cushim_mock_node_of_type(handle, CU_GRAPH_NODE_TYPE_MEM_ALLOC, &node));
     ARGUMENT(params);
     const struct memory *memory = cushim_mock_find(KIND_MEMORY, node->action.work->held);
-    *params =
-        (CUDA_MEM_ALLOC_NODE_PARAMS){.poolProps = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                                   .location = {CU_MEM_LOCATION_TYPE_DEVICE, memory->device->ordinal}},
-                                     .bytesize = memory->size,
-                                     .dptr = memory->start};
+    *params = (CUDA_MEM_ALLOC_NODE_PARAMS){
+        .poolProps = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                      .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = memory->device->ordinal}},
+        .bytesize = memory->size,
+        .dptr = memory->start};
     return CUDA_SUCCESS;
 }
 

@@ -202,8 +202,10 @@ void cushim_mock_drop_work(const struct context *context)
         cushim_mock_release_stream(stream);
         i = 0;
     }
-    if (!context)
+    if (!context) {
         watching = false;
+        cushim_mock_keep_point(&unsettled, (struct point){0});
+    }
 }
 
 static bool has_idle_callback(const struct stream *stream)

@@ -64,6 +64,7 @@ static void tear_down(void)
     cushim_mock_join_threads(true);
     cushim_mock_drop_work(NULL);
     cushim_mock_free_contexts();
+    cushim_mock_free_lingering_streams();
     cushim_mock_reset_bodies();
     /* A failed assertion in a body jumps out past the mock, and the next test starts here. */
     cushim_mock_forget_bodies();

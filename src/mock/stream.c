@@ -3,17 +3,31 @@
 
 #define LONG_PAUSE (100 * MILLISECOND)
 
+static struct list lingering; /* streams that were destroyed while something held them */
+
+void cushim_mock_free_lingering_streams(void)
+{
+    for (size_t i = 0; i < lingering.count; i++)
+        free(lingering.items[i]);
+    cushim_mock_list_clear(&lingering);
+}
+
 void cushim_mock_release_stream(struct stream *stream)
 {
-    if (stream && --stream->references == 0)
+    if (stream && --stream->references == 0) {
+        cushim_mock_list_remove(&lingering, stream);
         free(stream);
+    }
 }
 
 /* Its queued work still runs, and keeps it allocated. */
 static void destroy_stream(void *pointer)
 {
-    cushim_mock_leave_capture(pointer);
-    cushim_mock_release_stream(pointer);
+    struct stream *stream = pointer;
+    cushim_mock_leave_capture(stream);
+    if (stream->references > 1)
+        (void)cushim_mock_list_add(&lingering, stream);
+    cushim_mock_release_stream(stream);
 }
 
 CUresult cushim_mock_new_stream(struct context *context, struct stream **stream)

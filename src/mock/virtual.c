@@ -210,7 +210,7 @@ CUresult cushim_mock_cuMemImportFromShareableHandle(CUmemGenericAllocationHandle
     REQUIRE(device, CUDA_ERROR_INVALID_DEVICE);
     CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
 
-                                      .location = {CU_MEM_LOCATION_TYPE_DEVICE, device->ordinal}};
+                                      .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device->ordinal}};
     struct physical *physical;
     TRY(new_physical(fcntl(fd, F_DUPFD_CLOEXEC, 0), label.size, &properties, &physical));
     *handle = (uintptr_t)physical->object.handle;

@@ -140,6 +140,8 @@ struct point cushim_mock_end_of(struct stream *stream);
 void cushim_mock_keep_point(struct point *kept, struct point point);
 bool cushim_mock_has_passed(struct point point);
 void cushim_mock_release_stream(struct stream *stream);
+/* For a reset: those held by a thread that a fork left behind, or by a call that a body jumped out of. */
+void cushim_mock_free_lingering_streams(void);
 
 /* Blocks until the point has passed, and gives its context's fault. */
 CUresult cushim_mock_finish(struct point point);

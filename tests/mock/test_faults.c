@@ -112,6 +112,19 @@ static void jump_out(const cushim_mock_launch *launch, void *data)
     longjmp(escape, 1);
 }
 
+static void a_reset_recovers_from_a_body_that_jumped_out_as_a_failed_assertion_does(void **state)
+{
+    (void)state;
+    cushim_mock_kernel("abort", jump_out, NULL);
+    OK(cuLaunchKernel(kernel("abort"), 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
+    if (!setjmp(escape)) {
+        cuCtxSynchronize();
+        fail();
+    }
+    open_gpu(NULL);
+    OK(fill_and_wait(zeroed(8), 1, 8));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +135,7 @@ int main(void)
         ON_A_GPU(a_fault_stays_and_stops_later_work_and_the_log_explains_it),
         ON_A_GPU(a_wild_pointer_faults_and_the_hosts_handler_is_put_back),
         ON_A_GPU(a_body_may_not_call_the_driver),
+        ON_A_GPU(a_reset_recovers_from_a_body_that_jumped_out_as_a_failed_assertion_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -120,7 +120,7 @@ CASE(granularity_of_bad_properties)
 
 CASE(pool_calls_about_a_missing_device)
 {
-    CUmemAccessDesc access = {{CU_MEM_LOCATION_TYPE_DEVICE, 99}, READ_WRITE};
+    CUmemAccessDesc access = {.location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = 99}, .flags = READ_WRITE};
     SEE(cuDeviceGetDefaultMemPool(OUT(CUmemoryPool), 99));
     SEE(cuDeviceGetMemPool(OUT(CUmemoryPool), 99));
     SEE(cuDeviceSetMemPool(99, default_pool()));
