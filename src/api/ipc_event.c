@@ -165,13 +165,18 @@ cushim_status cushim_event_import(cushim_device *device, const cushim_ipc_handle
         return status;
     if (import.from_self)
         return import_from_self(__func__, device, &import.fields, event);
-    /* The driver opens a dead process's event as readily as a live one's. */
+    status = open_raw(__func__, device, import.fields.raw, &import.fields.exporter, event);
+    if (status != CUSHIM_OK)
+        return cushim_unless_exporter_died(__func__, &import.fields.exporter, status);
+    /* The driver opens a dead process's event as readily as a live one's, and it may then look reached. So the question
+     * comes last: an exporter that is alive now was alive for the open. */
     bool has_ledger = cushim_ledger_kept_by(&import.fields.entry, import.fields.exporter.pid);
     status = cushim_import_check_alive(__func__, &import.fields.exporter, has_ledger);
-    if (status != CUSHIM_OK)
-        return status;
-    status = open_raw(__func__, device, import.fields.raw, &import.fields.exporter, event);
-    return status == CUSHIM_OK ? status : cushim_unless_exporter_died(__func__, &import.fields.exporter, status);
+    if (status != CUSHIM_OK) {
+        status = cushim_last_failure(status, cushim_event_drop(__func__, *event));
+        *event = NULL;
+    }
+    return status;
 }
 
 cushim_status cushim_event_import_raw(cushim_device *device, const unsigned char raw[64], cushim_event **event)

@@ -123,6 +123,26 @@ DEFINE_TEST(a_killed_exporter_ends_the_wait_and_is_waited_for_no_more)
     destroy_imports();
 }
 
+static __typeof__(cuIpcOpenEventHandle) *drivers_open;
+
+static CUresult kill_exporter_then_open(CUevent *event, CUipcEventHandle handle)
+{
+    peer_kill(shared.exporter);
+    return drivers_open(event, handle);
+}
+
+DEFINE_TEST(an_exporter_that_dies_during_the_import_is_not_taken_to_have_finished)
+{
+    import_pending_work();
+    drivers_open = (__typeof__(drivers_open))cushim_driver_symbol("cuIpcOpenEventHandle");
+    cushim_symbol overrides[] = {CUSHIM_SYMBOL(cuIpcOpenEventHandle, kill_exporter_then_open), {0}};
+    assert_ok(cushim_driver_override(overrides));
+    cushim_event *late;
+    assert_fails(cushim_event_import(rig.device, &shared.handle, &late), CUSHIM_ERROR_PEER_GONE, "has died");
+    assert_null(late);
+    destroy_imports();
+}
+
 static void export_and_leave_a_child(int socket)
 {
     cushim_ipc_handle handle = handle_of_event(shareable_event());
@@ -151,6 +171,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(an_import_follows_the_exporters_work),
         TEST(a_killed_exporter_ends_the_wait_and_is_waited_for_no_more),
+        TEST(an_exporter_that_dies_during_the_import_is_not_taken_to_have_finished),
         TEST(an_exporters_child_does_not_stand_in_for_it),
     };
     return RUN_WITH_PEERS(argc, argv, tests);
