@@ -1,10 +1,12 @@
 /* A System V segment, because that takes no descriptor and no file, and vanishes with its process. */
 #include "api/ledger.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <time.h>
+#include <unistd.h>
 
 struct slot {
     _Atomic uint64_t stamp; /* the ledger's mark, then a serial number that is 0 once the entry is removed */
@@ -14,6 +16,8 @@ struct slot {
 enum {
     SLOTS = 65536,
     LEDGER_SIZE = SLOTS * sizeof(struct slot),
+    NEWBORN_KEY = 0x63757368,
+    MOST_TRIES = 8,
     /* A bit of the segment's mode, which an importer reads in a twentieth of the time that attaching takes. */
     HAS_FREED_MEMORY = 0100
 };
@@ -32,15 +36,34 @@ static struct slot *attach(uint32_t id, int flags)
     return address == (void *)-1 ? NULL : address;
 }
 
+/* Whether or not its creator lives: one that does finds it gone, and tries again. */
+static bool remove_newborn(key_t key)
+{
+    struct shmid_ds about;
+    int id = shmget(key, 0, 0);
+    if (id < 0 || shmctl(id, IPC_STAT, &about) != 0)
+        return true;
+    return about.shm_segsz == LEDGER_SIZE && about.shm_perm.cuid == geteuid() && shmctl(id, IPC_RMID, NULL) == 0;
+}
+
+/* A process that is killed before it has marked its segment for removal leaves it behind. So until then the segment has
+ * a key, by which the user's next exporter finds and removes it. */
 static void open_own(void)
 {
-    int id = shmget(IPC_PRIVATE, LEDGER_SIZE, 0600);
-    if (id < 0)
-        return;
-    own.id = (uint32_t)id;
-    own.slots = attach(own.id, 0);
-    /* Linux lets others attach until the last one detaches. */
-    shmctl(id, IPC_RMID, NULL);
+    key_t key = (key_t)((NEWBORN_KEY ^ geteuid()) & INT32_MAX);
+    for (int tries = 1; !own.slots && tries <= MOST_TRIES; tries++) {
+        int id = shmget(tries < MOST_TRIES ? key : IPC_PRIVATE, LEDGER_SIZE, IPC_CREAT | IPC_EXCL | 0600);
+        if (id >= 0) {
+            own.id = (uint32_t)id;
+            own.slots = attach(own.id, 0);
+            /* This frees the key. Linux lets others attach until the last one detaches. */
+            shmctl(id, IPC_RMID, NULL);
+        } else if (errno != EEXIST) {
+            return;
+        } else if (!remove_newborn(key)) {
+            key = IPC_PRIVATE;
+        }
+    }
     /* A child would keep it there after this process has died. */
     if (own.slots)
         madvise(own.slots, LEDGER_SIZE, MADV_DONTFORK);
