@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/ipc.h"
+
 /* Guards the list and the ledger. It is never held across a driver call. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct cushim_export *newest;
@@ -42,10 +44,11 @@ cushim_status cushim_export_publish(const char *call, const cushim_device *devic
     if (!exported)
         return cushim_fail_memory(call);
     *exported = *draft;
-    exported->fields.exporter = cushim_process_self();
     exported->withdraw = withdraw;
     exported->fork_count = atomic_load(&cushim_fork_count);
-    cushim_status status = cushim_gpu_uuid(call, device->gpu, exported->fields.uuid);
+    cushim_status status = cushim_identify_self(call, &exported->fields.exporter);
+    if (status == CUSHIM_OK)
+        status = cushim_gpu_uuid(call, device->gpu, exported->fields.uuid);
 
     lock_list();
     if (status == CUSHIM_OK && !atomic_load(place)) {

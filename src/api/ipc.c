@@ -9,6 +9,16 @@ void cushim_handle_fill(cushim_ipc_handle *handle, const unsigned char bytes[CUS
     handle->fd = -1;
 }
 
+cushim_status cushim_identify_self(const char *call, struct cushim_process *self)
+{
+    *self = cushim_process_self();
+    if (!self->passing_error)
+        return CUSHIM_OK;
+    return cushim_fail(call, CUSHIM_ERROR_SYSTEM,
+                       "cannot read this process's identity: %s: free some memory or descriptors, and try again",
+                       strerror(self->passing_error));
+}
+
 static cushim_status check_host(const char *call, const struct cushim_process *self,
                                 const struct cushim_process *exporter)
 {
@@ -52,7 +62,10 @@ cushim_status cushim_import_begin(const char *call, cushim_device *device, const
         return cushim_fail(call, CUSHIM_ERROR_BAD_HANDLE, "the handle is for %s",
                            kind == CUSHIM_IPC_MEMORY ? "an event, not memory: give it to cushim_event_import"
                                                      : "memory, not an event: give it to cushim_buffer_import");
-    struct cushim_process self = cushim_process_self();
+    struct cushim_process self;
+    status = cushim_identify_self(call, &self);
+    if (status != CUSHIM_OK)
+        return status;
     import->from_self = cushim_process_is_self(&self, &import->fields.exporter);
     status = check_host(call, &self, &import->fields.exporter);
     return status == CUSHIM_OK ? check_gpu(call, device, import) : status;

@@ -10,6 +10,9 @@ struct cushim_import {
     bool from_other_gpu;
 };
 
+/* Fails rather than give less than can be known: a handle would keep the gap, and its exporter's death go unseen. */
+cushim_status cushim_identify_self(const char *call, struct cushim_process *self);
+
 /* Every check of a handle that comes before asking after its exporter. */
 cushim_status cushim_import_begin(const char *call, cushim_device *device, const cushim_ipc_handle *handle,
                                   cushim_ipc_kind kind, struct cushim_import *import);

@@ -12,6 +12,7 @@ struct cushim_process {
     uint32_t time_namespace; /* start times read in different ones cannot be compared */
     uint32_t pidfd_inode;    /* tells apart two owners of a pid within one clock tick, from Linux 6.9 */
     uint64_t start_time;
+    int passing_error; /* an errno, if a field is zero only because memory or descriptors were short just now */
 };
 
 struct cushim_process cushim_process_self(void);

@@ -37,9 +37,10 @@ static int view_by_pidfd(uint32_t pid, struct pidfd_view *view)
     return 0;
 }
 
-static bool may_pass(int error)
+static void note_if_passing(struct cushim_process *self, int error)
 {
-    return error == EMFILE || error == ENFILE || error == ENOMEM || error == EINTR;
+    if (error == EMFILE || error == ENFILE || error == ENOMEM || error == EINTR)
+        self->passing_error = error;
 }
 
 /* False if asking again later might learn more. */
@@ -47,14 +48,14 @@ static bool identify(struct cushim_process *self)
 {
     struct cushim_procfs_stat stat = {0};
     struct pidfd_view view = {0};
-    bool partial = may_pass(cushim_procfs_boot(self->boot));
-    partial |= may_pass(cushim_procfs_namespace("/proc/self/ns/pid", &self->pid_namespace));
-    partial |= may_pass(cushim_procfs_namespace(time_namespace_link, &self->time_namespace));
-    partial |= may_pass(cushim_procfs_stat("/proc/self/stat", &stat));
-    partial |= may_pass(view_by_pidfd(self->pid, &view));
+    note_if_passing(self, cushim_procfs_boot(self->boot));
+    note_if_passing(self, cushim_procfs_namespace("/proc/self/ns/pid", &self->pid_namespace));
+    note_if_passing(self, cushim_procfs_namespace(time_namespace_link, &self->time_namespace));
+    note_if_passing(self, cushim_procfs_stat("/proc/self/stat", &stat));
+    note_if_passing(self, view_by_pidfd(self->pid, &view));
     self->start_time = stat.start_time;
     self->pidfd_inode = view.inode;
-    return !partial;
+    return self->passing_error == 0;
 }
 
 struct cushim_process cushim_process_self(void)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "api/drain.h"
+#include "api/ipc.h"
 #include "api/scope.h"
 
 /* The driver maps an allocation only as a whole, so the buffer may be a part of this. */
@@ -143,14 +144,15 @@ cushim_status cushim_shareable_export(const char *call, const cushim_buffer *buf
                                           .offset = buffer->offset,
                                           .size = buffer->size,
                                           .allocation_size = mapping->size,
-                                          .exporter = cushim_process_self(),
                                           .entry = {.ledger = CUSHIM_LEDGER_NONE, .slot = CUSHIM_LEDGER_NONE}};
     struct cushim_scope scope;
     cushim_status status = cushim_enter_relaxed(call, buffer->device, &scope);
     if (status != CUSHIM_OK)
         return status;
     int fd = -1;
-    status = cushim_gpu_uuid(call, buffer->device->gpu, fields.uuid);
+    status = cushim_identify_self(call, &fields.exporter);
+    if (status == CUSHIM_OK)
+        status = cushim_gpu_uuid(call, buffer->device->gpu, fields.uuid);
     if (status == CUSHIM_OK)
         status = CUSHIM_CALL(call, cuMemExportToShareableHandle, &fd, mapping->allocation,
                              CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
