@@ -57,16 +57,6 @@ static cushim_status fail_socket(const struct transfer *transfer)
                        transfer->socket);
 }
 
-static cushim_status begin(const char *call, int socket, int timeout_ms, struct transfer *transfer)
-{
-    *transfer = (struct transfer){.call = call, .socket = socket, .timeout_ms = timeout_ms, .start_ns = now_ns()};
-    /* Any other family would drop the descriptor without a word. */
-    if (socket_option(socket, SO_DOMAIN) != AF_UNIX)
-        return fail_socket(transfer);
-    transfer->stream = socket_option(socket, SO_TYPE) == SOCK_STREAM;
-    return cushim_check_timeout(call, timeout_ms);
-}
-
 static cushim_status fail_hung_up(const struct transfer *transfer)
 {
     return cushim_fail(transfer->call, CUSHIM_ERROR_PEER_GONE, "the other end of the socket has hung up");
@@ -80,6 +70,19 @@ static cushim_status fail_errno(const struct transfer *transfer, const char *sys
     if (error == ENOTCONN || error == EINVAL)
         return fail_socket(transfer);
     return cushim_fail(transfer->call, CUSHIM_ERROR_SYSTEM, "%s failed: %s", system_call, strerror(error));
+}
+
+static cushim_status begin(const char *call, int socket, int timeout_ms, struct transfer *transfer)
+{
+    *transfer = (struct transfer){.call = call, .socket = socket, .timeout_ms = timeout_ms, .start_ns = now_ns()};
+    int family = socket_option(socket, SO_DOMAIN), type = family < 0 ? -1 : socket_option(socket, SO_TYPE);
+    if (type < 0 && errno != EBADF && errno != ENOTSOCK)
+        return fail_errno(transfer, "getsockopt");
+    /* Any other family would drop the descriptor without a word. */
+    if (family != AF_UNIX)
+        return fail_socket(transfer);
+    transfer->stream = type == SOCK_STREAM;
+    return cushim_check_timeout(call, timeout_ms);
 }
 
 /* Returns when it is worth trying again. */
@@ -135,10 +138,12 @@ cushim_status cushim_ipc_send(int unix_socket, const cushim_ipc_handle *handle, 
     return status;
 }
 
-static bool has_hung_up(int socket, int within_ms)
+/* 1 if the peer has hung up, 0 if not, and -1 if the system would not say. */
+static int poll_hang_up(int socket, int within_ms)
 {
     struct pollfd watched = {.fd = socket, .events = POLLRDHUP};
-    return poll(&watched, 1, within_ms) == 1;
+    int ready = poll(&watched, 1, within_ms);
+    return ready < 0 && errno == EINTR ? poll(&watched, 1, 0) : ready;
 }
 
 /* So that a short timeout loses nothing, and can simply be repeated. */
@@ -146,7 +151,7 @@ static cushim_status await_whole_message(const struct transfer *transfer)
 {
     int queued;
     while (ioctl(transfer->socket, FIONREAD, &queued) == 0 && queued < CUSHIM_HANDLE_SIZE &&
-           !has_hung_up(transfer->socket, queued > 0 && transfer->timeout_ms > 0 ? 1 : 0)) {
+           poll_hang_up(transfer->socket, queued > 0 && transfer->timeout_ms > 0 ? 1 : 0) != 1) {
         if (transfer->timeout_ms > PATIENCE_MS && queued > 0 && elapsed_ms(transfer) >= PATIENCE_MS)
             break;
         cushim_status status = await(transfer, POLLIN);
@@ -203,8 +208,10 @@ static cushim_status receive_more(struct transfer *transfer, struct arrival *arr
 
     take_descriptors(&message, arrival);
     transfer->done += (size_t)got;
-    if (transfer->done == 0 && (transfer->stream || has_hung_up(transfer->socket, 0)))
-        return fail_hung_up(transfer);
+    /* Outside a stream, no bytes may also be an empty message. */
+    int hung_up = transfer->done > 0 ? 0 : transfer->stream ? 1 : poll_hang_up(transfer->socket, 0);
+    if (hung_up)
+        return hung_up > 0 ? fail_hung_up(transfer) : fail_errno(transfer, "poll");
     if (message.msg_flags & MSG_TRUNC)
         return cushim_fail(transfer->call, CUSHIM_ERROR_BAD_HANDLE,
                            "the message is longer than a handle's %d bytes: send each with cushim_ipc_send",
