@@ -24,6 +24,10 @@ static cushim_status make_device(const char *call, CUcontext context, CUdevice g
     CUresult id_result = CU(cuCtxGetId)(context, &id);
     if (cushim_unless_lacking(id_result) != CUDA_SUCCESS)
         return cushim_fail_call(call, "cuCtxGetId", id_result);
+    int version = 0;
+    cushim_status status = CUSHIM_CALL_OPTIONAL(call, cuDriverGetVersion, &version);
+    if (status != CUSHIM_OK)
+        return status;
     cushim_device *device = malloc(sizeof *device);
     if (!device)
         return cushim_fail_memory(call);
@@ -31,7 +35,7 @@ static cushim_status make_device(const char *call, CUcontext context, CUdevice g
         .context = context,
         .gpu = gpu,
         .borrowed = borrowed,
-        .driver_version = cushim_driver_version(),
+        .driver_version = version,
         .has_context_id = id_result == CUDA_SUCCESS,
         .context_id = id,
         .references = 1,

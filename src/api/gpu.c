@@ -107,9 +107,13 @@ cushim_status cushim_gpu_features(const char *call, CUdevice gpu, unsigned *feat
     found |= CU_HAS(cuIpcGetMemHandle) ? CUSHIM_FEATURE_IPC : 0;
     found |= CU_HAS(cuMemCreate) ? CUSHIM_FEATURE_SHAREABLE_MEMORY : 0;
     found |= CU_HAS(cuLaunchKernelEx) ? CUSHIM_FEATURE_CLUSTER_LAUNCH : 0;
-    found |= CU_HAS(cuUserObjectCreate) && cushim_driver_version() >= 11030 ? CUSHIM_FEATURE_USER_OBJECTS : 0;
 
     *features = 0;
+    int version = 0;
+    cushim_status asked = CUSHIM_CALL_OPTIONAL(call, cuDriverGetVersion, &version);
+    if (asked != CUSHIM_OK)
+        return asked;
+    found |= CU_HAS(cuUserObjectCreate) && version >= 11030 ? CUSHIM_FEATURE_USER_OBJECTS : 0;
     for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
         int value;
         cushim_status status = attribute_or_zero(call, gpu, needs[i].attribute, &value);

@@ -85,6 +85,34 @@ DEFINE_TEST(no_fault_leaks_into_a_context_that_lives_on)
         sweep(beside_the_hosts_context, &all[i]);
 }
 
+DEFINE_TEST(a_version_that_cannot_be_read_is_not_taken_for_an_old_one)
+{
+    needs_mock();
+    needs_driver(11030);
+    cushim_device *device;
+    cushim_device_info info;
+    cushim_mock_fail("cuDriverGetVersion", 1, CUDA_ERROR_UNKNOWN);
+    assert_fails(cushim_device_open(0, &device), CUDA_ERROR_UNKNOWN, "cuDriverGetVersion");
+    cushim_mock_fail("cuDriverGetVersion", 1, CUDA_ERROR_UNKNOWN);
+    assert_fails(cushim_device_describe(0, &info), CUDA_ERROR_UNKNOWN, "cuDriverGetVersion");
+}
+
+DEFINE_TEST(freeing_on_a_full_gpu_waits_for_the_work_and_spoils_no_capture)
+{
+    needs_mock();
+    cushim_stream capturing;
+    cushim_buffer *shareable = zeroed_buffer(CUSHIM_MEMORY_SHAREABLE, 4);
+    assert_ok(cushim_buffer_fill(shareable, 0, 4, 1, rig.stream));
+    assert_ok(cushim_stream_create(rig.device, NULL, &capturing));
+    assert_ok(cushim_graph_begin(rig.device, capturing));
+    cushim_mock_fail("cuMemAlloc", 1, CUDA_ERROR_OUT_OF_MEMORY);
+    assert_ok(cushim_buffer_destroy(shareable));
+    assert_true(cushim_mock_failed());
+    assert_ok(cushim_graph_end(rig.device, capturing, NULL));
+    assert_ok(cushim_stream_sync(rig.device, rig.stream, CUSHIM_FOREVER));
+    assert_ok(cushim_stream_destroy(rig.device, capturing));
+}
+
 DEFINE_TEST(a_destroy_reports_the_drivers_error)
 {
     needs_mock();
@@ -124,6 +152,8 @@ int main(int argc, char **argv)
         TEST(launches_survive_any_fault),
         TEST(graphs_survive_any_fault),
         TEST(no_fault_leaks_into_a_context_that_lives_on),
+        TEST(a_version_that_cannot_be_read_is_not_taken_for_an_old_one),
+        TEST(freeing_on_a_full_gpu_waits_for_the_work_and_spoils_no_capture),
         TEST(a_destroy_reports_the_drivers_error),
         TEST(everything_can_be_destroyed_after_a_kernel_faults),
     };
