@@ -79,22 +79,21 @@ static bool read_float_bits(const ptx_token *token, ptx_value *value)
     return true;
 }
 
-static bool read_decimal(const ptx_token *token, ptx_value *value)
+static bool read_decimal(ptx_lexer *lexer, ptx_value *value)
 {
-    char text[MAX_LITERAL_LENGTH + 1], *end = text;
-    if (token->length > MAX_LITERAL_LENGTH)
-        return false;
-    memcpy(text, token->text, token->length);
-    text[token->length] = '\0';
+    const ptx_token *token = &lexer->token;
+    char text[MAX_LITERAL_LENGTH + 1] = "", *end;
+    if (token->length <= MAX_LITERAL_LENGTH)
+        memcpy(text, token->text, token->length);
     if (!strpbrk(text, ".eE") || strpbrk(text, "xX"))
-        return false;
+        return PTX_EXPECTED(lexer, "a constant");
     /* The host program's locale may want a decimal comma. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (plain) {
-        value->real = strtod_l(text, &end, plain);
-        freelocale(plain);
-    }
-    return *end == '\0';
+    if (!plain)
+        return FAIL_NO_MEMORY(lexer->error);
+    value->real = strtod_l(text, &end, plain);
+    freelocale(plain);
+    return *end == '\0' || PTX_EXPECTED(lexer, "a constant");
 }
 
 static bool read_literal(ptx_parser *parser, ptx_value *value)
@@ -110,7 +109,9 @@ static bool read_literal(ptx_parser *parser, ptx_value *value)
             return false;
     } else if (cushim_ptx_integer(token, &value->integer)) {
         value->is_unsigned = token->text[token->length - 1] == 'U' || value->integer > INT64_MAX;
-    } else if (token->kind == PTX_NUMBER && (read_float_bits(token, value) || read_decimal(token, value))) {
+    } else if (token->kind == PTX_NUMBER) {
+        if (!read_float_bits(token, value) && !read_decimal(&parser->lexer, value))
+            return false;
         value->is_float = true;
     } else {
         return PTX_EXPECTED(&parser->lexer, "a constant");
