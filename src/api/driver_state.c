@@ -31,7 +31,6 @@ bool cushim_driver_is_held(void)
 
 static int initialise(void)
 {
-    cushim_fork_watch();
     /* Marked first: a child forked during cuInit inherits the driver's locks. */
     atomic_store(&cushim_driver_started_at, atomic_load(&cushim_fork_count) + 1);
     int result = CU(cuInit)(0);
@@ -49,6 +48,8 @@ cushim_status cushim_driver_start(const char *call)
     if (result == NOT_ASKED) {
         if (!cushim_choice_has_driver() && !CU_HAS(cuInit))
             return cushim_fail(call, CUSHIM_ERROR_NO_DRIVER, "%s", cushim_choice_absence());
+        if (!cushim_fork_watch())
+            return cushim_fail(call, CUSHIM_ERROR_SYSTEM, "there is no memory for a fork handler");
         result = initialise();
     }
     if (result == CUDA_SUCCESS)

@@ -21,7 +21,7 @@ atomic_uint cushim_fork_count;
 static atomic_int under_way;
 static _Atomic pthread_t loading_thread, forking_thread;
 static _Atomic pid_t watched_process;
-static atomic_bool split_a_load;
+static atomic_bool split_a_load, handlers_were_refused;
 
 static bool is_this_thread(_Atomic pthread_t *thread)
 {
@@ -71,13 +71,17 @@ static void after_fork_in_child(void)
 static void register_handlers(void)
 {
     atomic_store(&watched_process, getpid());
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0)
+        atomic_store(&handlers_were_refused, true);
 }
 
-void cushim_fork_watch(void)
+bool cushim_fork_watch(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, register_handlers);
+    if (atomic_load(&handlers_were_refused) && atomic_exchange(&handlers_were_refused, false))
+        register_handlers();
+    return !atomic_load(&handlers_were_refused);
 }
 
 int cushim_fork_guard_enter(void)

@@ -15,4 +15,5 @@ bool cushim_fork_split_a_load(void);
 
 /* Grows in the child at each fork after the first cushim_fork_watch, which entering implies. */
 extern __attribute__((visibility("hidden"))) atomic_uint cushim_fork_count;
-void cushim_fork_watch(void);
+/* False if there was no memory for the handlers. The next call tries again. */
+bool cushim_fork_watch(void);

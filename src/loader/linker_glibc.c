@@ -10,6 +10,7 @@
 struct folders {
     Dl_serinfo *list;
     unsigned count, first_system;
+    bool unknown;
 };
 
 /* /lib, /usr/lib64, /usr/lib/x86_64-linux-gnu and the like. */
@@ -37,13 +38,14 @@ static unsigned first_system_folder(const Dl_serpath *paths, unsigned count)
 /* object_path: NULL for the program. */
 static struct folders folders_of(const char *object_path)
 {
-    struct folders folders = {0};
+    struct folders folders = {.unknown = true};
     Dl_serinfo size;
     void *object = dlopen(object_path, RTLD_LAZY | RTLD_NOLOAD);
     if (object && dlinfo(object, RTLD_DI_SERINFOSIZE, &size) == 0 &&
         (folders.list = malloc(size.dls_size + sizeof size))) {
         *folders.list = size;
         if (dlinfo(object, RTLD_DI_SERINFO, folders.list) == 0) {
+            folders.unknown = false;
             folders.count = folders.list->dls_cnt;
             folders.first_system = first_system_folder(folders.list->dls_serpath, folders.count);
         }
@@ -64,13 +66,14 @@ static bool visit_range(const struct folders *folders, unsigned from, unsigned t
     return false;
 }
 
-bool cushim_linker_walk(cushim_path_visitor folder, cushim_path_visitor cache, void *data)
+bool cushim_linker_walk(cushim_path_visitor folder, cushim_path_visitor cache, void *data, bool *incomplete)
 {
     /* In a plugin or in libcushim.so, the program's run path counts too: -lcuda there would have used it. */
     struct cushim_object_facts self;
     cushim_own_object(&self);
     struct folders own = self.is_program ? (struct folders){0} : folders_of(self.path);
     struct folders program = folders_of(NULL);
+    *incomplete = own.unknown || program.unknown;
 
     bool ended = visit_range(&own, 0, own.first_system, folder, data) ||
                  visit_range(&program, 0, program.first_system, folder, data) || cache("/etc/ld.so.cache", data) ||

@@ -1,6 +1,7 @@
 /* musl has no cache and does not tell its search path, so its rules are followed here. */
 #include "loader/linker.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -14,6 +15,7 @@
 struct walk {
     cushim_path_visitor visit;
     void *data;
+    bool *incomplete;
 };
 
 static size_t origin_token_length(const char *entry)
@@ -42,7 +44,7 @@ static bool walk_run_path(const struct walk *walk, const struct cushim_object_fa
 {
     char program[PATH_MAX] = "";
     if (object->is_program && readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        program[0] = '\0';
+        *walk->incomplete |= object->run_path != NULL;
     const char *owner = object->is_program ? program : object->path;
     return walk_list(walk, object->run_path, getauxval(AT_SECURE) ? NULL : owner);
 }
@@ -55,18 +57,20 @@ static bool walk_system_folders(const struct walk *walk, const char *interpreter
     int file = -1;
     if (name && snprintf(text, sizeof text, "/etc/%.*s.path", (int)strcspn(name, "."), name) > 0)
         file = open(text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    *walk->incomplete |= name && file < 0 && errno != ENOENT;
     if (file < 0)
         return walk_list(walk, "/lib:/usr/local/lib:/usr/lib", NULL);
     ssize_t length = read(file, text, sizeof text - 1);
     close(file);
+    *walk->incomplete |= length < 0;
     text[length > 0 ? length : 0] = '\0';
     return walk_list(walk, text, NULL);
 }
 
-bool cushim_linker_walk(cushim_path_visitor folder, cushim_path_visitor cache, void *data)
+bool cushim_linker_walk(cushim_path_visitor folder, cushim_path_visitor cache, void *data, bool *incomplete)
 {
     (void)cache;
-    struct walk walk = {folder, data};
+    struct walk walk = {folder, data, incomplete};
     struct cushim_object_facts self, program;
     cushim_own_object(&self);
     cushim_program_object(&program);

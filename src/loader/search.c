@@ -126,6 +126,13 @@ static bool try_process(struct search *search)
     return index == 0 && note_empty(search, "this process");
 }
 
+static bool try_linker(struct search *search)
+{
+    bool incomplete = false;
+    return cushim_linker_walk(try_folder, try_cache, search, &incomplete) ||
+           (incomplete && refuse(search, "the linker's list of folders", "cannot be read"));
+}
+
 static bool can_load(struct search *search)
 {
     if (cushim_fork_split_a_load())
@@ -156,7 +163,7 @@ struct cushim_found cushim_search(cushim_place_visitor visit, void *data)
         if (!search.library)
             refuse(&search, "CUSHIM_DRIVER", "names that file, so no other was tried: correct it, or unset it");
         return (struct cushim_found){search.library, true};
-    } else if (can_load(&search) && !try_process(&search) && !cushim_linker_walk(try_folder, try_cache, &search)) {
+    } else if (can_load(&search) && !try_process(&search) && !try_linker(&search)) {
         for (const char *folder = platform_folders; *folder && !try_folder(folder, &search);)
             folder += strlen(folder) + 1;
     }
