@@ -46,6 +46,8 @@ static void await_order(int socket)
     order.body(socket);
     rig_tear_down(NULL);
     rig_close();
+    /* Not _exit: the driver has threads to end, and a leak checker runs now. */
+    exit(0);
 }
 
 int run_with_peers(int argc, char **argv, const struct CMUnitTest *tests, size_t count)
