@@ -43,6 +43,16 @@ static void note_if_passing(struct cushim_process *self, int error)
         self->passing_error = error;
 }
 
+/* qemu-user makes up /proc/self/stat, and gives a forked child its parent's start time there. The first thread's file
+ * is real, but is missing where /proc is another PID namespace's. */
+static int read_own_stat(uint32_t pid, struct cushim_procfs_stat *stat)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/self/task/%u/stat", (unsigned)pid);
+    int error = cushim_procfs_stat(path, stat);
+    return error == ENOENT ? cushim_procfs_stat("/proc/self/stat", stat) : error;
+}
+
 /* False if asking again later might learn more. */
 static bool identify(struct cushim_process *self)
 {
@@ -51,7 +61,7 @@ static bool identify(struct cushim_process *self)
     note_if_passing(self, cushim_procfs_boot(self->boot));
     note_if_passing(self, cushim_procfs_namespace("/proc/self/ns/pid", &self->pid_namespace));
     note_if_passing(self, cushim_procfs_namespace(time_namespace_link, &self->time_namespace));
-    note_if_passing(self, cushim_procfs_stat("/proc/self/stat", &stat));
+    note_if_passing(self, read_own_stat(self->pid, &stat));
     note_if_passing(self, view_by_pidfd(self->pid, &view));
     self->start_time = stat.start_time;
     self->pidfd_inode = view.inode;
