@@ -149,7 +149,7 @@ static bool read_weights(byte_span *in, uint8_t *weights, size_t *count)
 bool cushim_huffman_read(huffman_table *table, byte_span *in)
 {
     uint8_t weights[MAX_STORED_WEIGHTS + 1] = {0};
-    size_t count;
+    size_t count = 0;
     if (!read_weights(in, weights, &count))
         return false;
     uint32_t total = 0;

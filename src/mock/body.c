@@ -64,7 +64,7 @@ static struct body *body_named(const char *name)
         free(body);
         return NULL;
     }
-    memcpy(body->name, name, strlen(name));
+    memcpy(body->name, name, strlen(name) + 1);
     return body;
 }
 

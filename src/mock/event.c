@@ -129,10 +129,11 @@ CUresult cushim_mock_cuEventRecord(CUevent event, CUstream stream)
 
 CUresult cushim_mock_cuStreamWaitEvent(CUstream stream_handle, CUevent handle, unsigned flags)
 {
-    struct event *event = NULL;
+    struct event *event;
     struct stream *stream;
     TRY(cushim_mock_open_stream(stream_handle, &stream));
-    TRY(cushim_mock_spoil_capture(stream, cushim_mock_event(handle, &event)));
+    CUresult found = cushim_mock_event(handle, &event);
+    REQUIRE(found == CUDA_SUCCESS, cushim_mock_spoil_capture(stream, found));
     ARGUMENT(flags <= CU_EVENT_WAIT_EXTERNAL);
     if (flags) {
         REQUIRE(stream->capture, CUDA_ERROR_ILLEGAL_STATE);

@@ -168,7 +168,7 @@ static CUresult map_block(int fd, const struct label *label, const struct ticket
 
 CUresult cushim_mock_import_memory(const void *handle, struct context *context, struct memory **memory)
 {
-    int fd;
+    int fd = -1;
     struct label label;
     struct ticket ticket;
     memcpy(&ticket, handle, sizeof ticket);

@@ -25,8 +25,8 @@ CUresult cushim_mock_settle_cluster(const struct function *function, struct laun
         return function->facts->explicit_cluster ? CUDA_ERROR_INVALID_CLUSTER_SIZE : CUDA_SUCCESS;
     size_t most =
         function->attributes[CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED] ? LARGEST_CLUSTER : PORTABLE_CLUSTER;
-    if ((is_same(required, none) || is_same(required, cluster)) && volume(cluster) && volume(cluster) <= most &&
-        grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0)
+    if ((is_same(required, none) || is_same(required, cluster)) && cluster.x && cluster.y && cluster.z &&
+        volume(cluster) <= most && grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0)
         return CUDA_SUCCESS;
     return cushim_mock_log(CUDA_ERROR_INVALID_CLUSTER_SIZE,
                            "a cluster of %u x %u x %u blocks does not suit this kernel and grid", cluster.x, cluster.y,

@@ -59,6 +59,7 @@ static inline size_t volume(cushim_dim dim)
     return __builtin_mul_overflow((size_t)dim.x * dim.y, dim.z, &product) ? SIZE_MAX : product;
 }
 
+int cushim_mock_most_threads(const cushim_code_kernel *facts, int registers);
 int cushim_mock_blocks_per_processor(const struct function *function, size_t threads, size_t dynamic_shared);
 /* The cluster and cooperative attributes are those that matter here. */
 CUresult cushim_mock_read_launch_config(const CUlaunchConfig *config, CUfunction function, struct launch *launch);

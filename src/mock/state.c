@@ -10,7 +10,7 @@
 _Static_assert(sizeof(cushim_mock_config) == 64, "the size is part of the ABI");
 
 #define DEFAULT_MEMORY ((size_t)143156 * MIB)
-#define DEFAULT_VERSION (CUDA_VERSION > 13000 ? CUDA_VERSION : 13000)
+#define DEFAULT_VERSION ((int)larger(CUDA_VERSION, 13000))
 
 struct mock_state cushim_mock_state;
 _Thread_local struct thread_state cushim_mock_thread;

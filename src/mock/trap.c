@@ -9,9 +9,9 @@
 struct trap {
     sigjmp_buf escape;
     _Atomic(pthread_t) thread;
-    atomic_bool armed;
     void *volatile address;
     volatile unsigned remaps_seen;
+    atomic_bool armed;
 };
 
 enum {

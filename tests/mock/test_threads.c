@@ -95,11 +95,44 @@ static void a_body_that_blocks_holds_up_only_its_own_stream(void **state)
     assert_null(result);
 }
 
+static atomic_bool stop;
+static unsigned counted;
+
+static void count_until_stopped(const cushim_mock_launch *launch, void *counter)
+{
+    (void)launch;
+    sem_post(&entered);
+    for (; !stop; counted++)
+        (*(volatile unsigned *)counter)++;
+}
+
+static void a_running_body_loses_no_write_when_its_block_is_exported(void **state)
+{
+    (void)state;
+#ifdef __SANITIZE_THREAD__
+    skip(); /* it cannot see that page protection orders the body's writes with the export's reads */
+#endif
+    CUdeviceptr counter = zeroed(sizeof counted), neighbour = zeroed(8);
+    CUstream stream = new_stream();
+    pthread_t waiter;
+    sem_init(&entered, 0, 0);
+    cushim_mock_kernel("abort", count_until_stopped, BYTES(counter));
+    OK(cuLaunchKernel(kernel("abort"), 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL));
+    assert_int_equal(pthread_create(&waiter, NULL, synchronise, stream), 0);
+    await_post(&entered);
+    OK(cuIpcGetMemHandle(&(CUipcMemHandle){{0}}, neighbour));
+    stop = true;
+    pthread_join(waiter, NULL);
+    OK(cuCtxSynchronize());
+    assert_memory_equal(BYTES(counter), &counted, sizeof counted);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_A_GPU(many_threads_share_one_context),
         ON_A_GPU(a_body_that_blocks_holds_up_only_its_own_stream),
+        ON_A_GPU(a_running_body_loses_no_write_when_its_block_is_exported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
