@@ -169,7 +169,7 @@ static CUresult map_block(int fd, const struct label *label, const struct ticket
 CUresult cushim_mock_import_memory(const void *handle, struct context *context, struct memory **memory)
 {
     int fd = -1;
-    struct label label;
+    struct label label = {0};
     struct ticket ticket;
     memcpy(&ticket, handle, sizeof ticket);
     TRY(redeem(&ticket, DESCRIPTOR_BLOCK, &fd, &label));

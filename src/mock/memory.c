@@ -1,14 +1,9 @@
 /* Allocating and freeing device, managed and host memory. */
-#include <sys/mman.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "allocation.h"
 #include "graph.h"
-
-enum {
-    POPULATE_READ = 22,
-    POPULATE_WRITE
-};
 
 static CUresult allocate(enum memory_kind kind, size_t size, unsigned flags, CUdeviceptr *address)
 {
@@ -144,14 +139,24 @@ CUresult cushim_mock_cuMemFreeHost(void *pointer)
     return free_when_idle(memory);
 }
 
+/* Whether the process has all of the range mapped. Without /proc it is taken on trust. */
 static bool can_pin(uintptr_t start, size_t size, bool write)
 {
-    size_t lead = start % (size_t)sysconf(_SC_PAGESIZE);
-    void *first = (void *)(start - lead);
-    if (size > SIZE_MAX / 2 || madvise(first, size + lead, MADV_NORMAL) != 0)
+    if (!fits(start, size, UINTPTR_MAX))
         return false;
-    /* Only Linux 5.14 and later can tell whether pages are writable, and they know both requests. */
-    return !write || madvise(first, size + lead, POPULATE_WRITE) == 0 || madvise(first, 1, POPULATE_READ) != 0;
+    FILE *maps = fopen("/proc/self/maps", "re");
+    if (!maps)
+        return true;
+    uintptr_t end = start + size;
+    char *line = NULL, *rest;
+    for (size_t room = 0; start < end && getline(&line, &room, maps) > 0;) {
+        uintptr_t first = strtoull(line, &rest, 16), last = strtoull(rest + 1, &rest, 16);
+        if (first <= start && start < last && strncmp(rest, " rw", write ? 3 : 2) == 0)
+            start = last;
+    }
+    free(line);
+    fclose(maps);
+    return start >= end;
 }
 
 CUresult cushim_mock_cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags)

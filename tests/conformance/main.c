@@ -14,16 +14,17 @@ enum {
 };
 
 static const char usage[] =
-    "usage: conformance [--record] [--jobs N] [--batch N] ANSWERS [FILTER...]\n"
+    "usage: conformance [--record] [--jobs N] [--batch N] [--except CASE] ANSWERS [FILTER...]\n"
     "Runs the cases whose name contains a FILTER (all by default) and compares them with the file ANSWERS.\n"
     "  --record   write their answers to that file instead\n"
     "  --jobs N   run N processes at a time\n"
-    "  --batch N  let up to N ordinary cases share a process and its context\n";
+    "  --batch N  let up to N ordinary cases share a process and its context\n"
+    "  --except CASE  skip that case\n";
 
 static struct {
     bool record;
     unsigned jobs, batch;
-    const char *path;
+    const char *path, *except;
     char **filters;
     int filter_count;
 } options = {.jobs = 1, .batch = 1};
@@ -57,10 +58,13 @@ static bool parse_options(int argc, char **argv)
         {"record", no_argument, NULL, 'r'},
         {"jobs", required_argument, NULL, 'j'},
         {"batch", required_argument, NULL, 'b'},
+        {"except", required_argument, NULL, 'e'},
         {0},
     };
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         options.record |= option == 'r';
+        if (option == 'e')
+            options.except = optarg;
         if (option == '?' || (option == 'j' && !parse_count(optarg, MAX_JOBS, &options.jobs)) ||
             (option == 'b' && !parse_count(optarg, MAX_CASES, &options.batch)))
             return false;
@@ -148,9 +152,12 @@ static int by_start_then_name(const void *first, const void *second)
 static void keep_wanted_cases(void)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < run_count; i++)
-        if (runs[i].entry.run && is_wanted(runs[i].name))
+    for (size_t i = 0; i < run_count; i++) {
+        if (options.except && strcmp(runs[i].name, options.except) == 0)
+            skipped++;
+        else if (runs[i].entry.run && is_wanted(runs[i].name))
             runs[kept++] = runs[i];
+    }
     run_count = kept;
     qsort(runs, run_count, sizeof *runs, by_start_then_name);
 }

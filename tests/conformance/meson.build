@@ -58,10 +58,12 @@ conformance = executable(
 conformance_answers = files('answers.txt')
 conformance_bodies = shared_module('conformance-bodies', 'bodies.c', dependencies: internal_dep, name_prefix: '')
 
+# qemu-user spends gigabytes on the page table of that case's terabyte of addresses.
+emulator_limits = meson.is_cross_build() ? ['--except', 'mapping_edges/reserving_more_than_the_device_has'] : []
 test(
   'conformance-on-the-mock',
   conformance,
-  args: ['--jobs', '4', conformance_answers],
+  args: ['--jobs', '4', emulator_limits, conformance_answers],
   env: {'CUSHIM_DRIVER': mock_driver.full_path(), 'CUSHIM_MOCK': 'kernels=' + conformance_bodies.full_path()},
   depends: [mock_driver, conformance_bodies],
   suite: 'conformance',

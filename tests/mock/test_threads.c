@@ -106,6 +106,7 @@ static void count_until_stopped(const cushim_mock_launch *launch, void *counter)
         (*(volatile unsigned *)counter)++;
 }
 
+/* Valgrind resumes after a fault only with --px-default=allregs-at-mem-access. */
 static void a_running_body_loses_no_write_when_its_block_is_exported(void **state)
 {
     (void)state;
