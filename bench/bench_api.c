@@ -38,6 +38,7 @@ TIMED_ROUND(our_write, memory.repeats,
 TIMED_ROUND(their_write, memory.repeats, raw_write())
 TIMED_ROUND(our_read, memory.repeats,
             MUST(cushim_buffer_read(memory.buffer, 0, memory.host, memory.size, scene.stream)))
+TIMED_ROUND(unfinished_write, memory.repeats, MUST(cuMemcpyHtoD(memory.address, memory.host, memory.size)))
 TIMED_ROUND(their_read, memory.repeats, raw_read())
 
 static void compare_transfers(size_t size, const char *label)
@@ -50,6 +51,9 @@ static void compare_transfers(size_t size, const char *label)
     char what[64];
     snprintf(what, sizeof what, "write %s", label);
     compare(&(struct comparison){what, "raw", 1.05, rounds, our_write, their_write, NULL, NULL});
+    if (size == 4)
+        compare(&(struct comparison){what, "cuMemcpyHtoD, which returns early", 0, rounds, our_write, unfinished_write,
+                                     NULL, NULL});
     snprintf(what, sizeof what, "read %s", label);
     compare(&(struct comparison){what, "raw", 1.05, rounds, our_read, their_read, NULL, NULL});
     free(memory.host);

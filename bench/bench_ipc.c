@@ -9,93 +9,176 @@ enum {
     SIZE = 4 << 20
 };
 
-static cushim_buffer *own;
-static cushim_ipc_handle handle;
-static CUipcMemHandle raw_handle;
+/* Both processes make these; the parent times its own exports, and imports the child's. */
+static cushim_buffer *own, *own_shareable;
+static cushim_event *own_event;
 
-static int be_the_exporter(int socket)
+static cushim_ipc_handle memory_handle, shareable_handle, event_handle;
+static struct {
+    CUipcMemHandle memory;
+    CUipcEventHandle event;
+} raw;
+
+static void make_objects(void)
 {
     open_scene();
     MUST(cushim_buffer_create(scene.device, CUSHIM_MEMORY_DEVICE, SIZE, &own));
-    MUST(cushim_buffer_export(own, &handle));
-    MUST(cuIpcGetMemHandle(&raw_handle, cushim_buffer_address(own)));
-    MUST(cushim_ipc_send(socket, &handle, CUSHIM_FOREVER));
-    MUST(write(socket, &raw_handle, sizeof raw_handle) != sizeof raw_handle);
-    char end;
-    MUST(read(socket, &end, 1));
-    MUST(cushim_buffer_destroy(own));
-    close_scene();
-    return 0;
+    MUST(cushim_buffer_create(scene.device, CUSHIM_MEMORY_SHAREABLE, SIZE, &own_shareable));
+    MUST(cushim_event_create(scene.device, CUSHIM_EVENT_SHAREABLE, &own_event));
+    /* With a small allocation alive, the wait in closing shareable memory would look cheaper than it can be. */
+    MUST(cushim_buffer_destroy(scene.target));
+    scene.target = NULL;
 }
 
-static void export(void)
+static void destroy_objects(void)
+{
+    cushim_ipc_close(&shareable_handle);
+    MUST(cushim_event_destroy(own_event));
+    MUST(cushim_buffer_destroy(own_shareable));
+    MUST(cushim_buffer_destroy(own));
+    close_scene();
+}
+
+static void export_memory(void)
 {
     cushim_ipc_handle exported;
     MUST(cushim_buffer_export(own, &exported));
     cushim_ipc_close(&exported);
 }
 
-static void raw_export(void)
+static void raw_export_memory(void)
 {
     CUipcMemHandle exported;
     MUST(cuIpcGetMemHandle(&exported, cushim_buffer_address(own)));
 }
 
 /* The first export of an allocation is the one that does the driver's work. */
-static double first_export(void *export_own)
+static double first_export(void *call)
 {
     cushim_buffer *kept = own;
     MUST(cushim_buffer_create(scene.device, CUSHIM_MEMORY_DEVICE, SIZE, &own));
     double start = now();
-    (*(void (**)(void))export_own)();
+    (*(void (**)(void))call)();
     double seconds = now() - start;
     MUST(cushim_buffer_destroy(own));
     own = kept;
     return seconds;
 }
 
-static void import_and_close(void)
+static void be_the_exporter(int socket)
+{
+    make_objects();
+    MUST(cushim_buffer_export(own, &memory_handle));
+    MUST(cushim_buffer_export(own_shareable, &shareable_handle));
+    MUST(cushim_event_export(own_event, &event_handle));
+    MUST(cuIpcGetMemHandle(&raw.memory, cushim_buffer_address(own)));
+    MUST(cuIpcGetEventHandle(&raw.event, cushim_event_native(own_event)));
+    MUST(cushim_ipc_send(socket, &memory_handle, CUSHIM_FOREVER));
+    MUST(cushim_ipc_send(socket, &shareable_handle, CUSHIM_FOREVER));
+    MUST(cushim_ipc_send(socket, &event_handle, CUSHIM_FOREVER));
+    MUST(write(socket, &raw, sizeof raw) != sizeof raw);
+    /* Each byte asks it to free an export. */
+    for (char byte; read(socket, &byte, 1) == 1;) {
+        first_export(&(void (*)(void)){export_memory});
+        MUST(write(socket, &byte, 1) != 1);
+    }
+    destroy_objects();
+}
+
+static void import_memory(const cushim_ipc_handle *handle)
 {
     cushim_buffer *imported;
-    MUST(cushim_buffer_import(scene.device, &handle, 0, &imported));
+    MUST(cushim_buffer_import(scene.device, handle, 0, &imported));
     MUST(cushim_buffer_destroy(imported));
 }
 
-static void raw_import_and_close(void)
+static void raw_import_memory(void)
 {
     CUdeviceptr imported;
-    MUST(cuIpcOpenMemHandle(&imported, raw_handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
+    MUST(cuIpcOpenMemHandle(&imported, raw.memory, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
     MUST(cuIpcCloseMemHandle(imported));
 }
 
-TIMED_ROUND(our_export, 1000, export())
-TIMED_ROUND(their_export, 1000, raw_export())
-TIMED_ROUND(our_import, 10, import_and_close())
-TIMED_ROUND(their_import, 10, raw_import_and_close())
+static void raw_import_shareable(void)
+{
+    CUmemGenericAllocationHandle allocation;
+    CUdeviceptr address;
+    CUmemAccessDesc access = {.location.type = CU_MEM_LOCATION_TYPE_DEVICE,
+                              .flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    MUST(cuMemImportFromShareableHandle(&allocation, (void *)(intptr_t)shareable_handle.fd,
+                                        CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR));
+    MUST(cuMemAddressReserve(&address, SIZE, 0, 0, 0));
+    MUST(cuMemMap(address, SIZE, 0, allocation, 0));
+    MUST(cuMemSetAccess(address, SIZE, &access, 1));
+    MUST(cuMemUnmap(address, SIZE));
+    MUST(cuMemAddressFree(address, SIZE));
+    MUST(cuMemRelease(allocation));
+}
+
+static void import_event(void)
+{
+    cushim_event *imported;
+    MUST(cushim_event_import(scene.device, &event_handle, &imported));
+    MUST(cushim_event_destroy(imported));
+}
+
+static void raw_import_event(void)
+{
+    CUevent imported;
+    MUST(cuIpcOpenEventHandle(&imported, raw.event));
+    MUST(cuEventDestroy(imported));
+}
+
+TIMED_ROUND(our_export, 1000, export_memory())
+TIMED_ROUND(their_export, 1000, raw_export_memory())
+TIMED_ROUND(our_event_export, 1000, MUST(cushim_event_export(own_event, &(cushim_ipc_handle){0})))
+TIMED_ROUND(their_event_export, 1000, MUST(cuIpcGetEventHandle(&(CUipcEventHandle){0}, cushim_event_native(own_event))))
+TIMED_ROUND(our_import, 10, import_memory(data))
+TIMED_ROUND(their_import, 10, raw_import_memory())
+TIMED_ROUND(their_shareable_import, 10, raw_import_shareable())
+TIMED_ROUND(our_event_import, 100, import_event())
+TIMED_ROUND(their_event_import, 100, raw_import_event())
+
+static void compare_with_raw(const char *what, bench_round ours, bench_round theirs, void *our_data, void *their_data)
+{
+    compare(&(struct comparison){what, "raw", 1.1, 200, ours, theirs, our_data, their_data});
+}
+
+static void be_the_importer(int socket)
+{
+    make_objects();
+    MUST(cushim_ipc_receive(socket, &memory_handle, CUSHIM_FOREVER));
+    MUST(cushim_ipc_receive(socket, &shareable_handle, CUSHIM_FOREVER));
+    MUST(cushim_ipc_receive(socket, &event_handle, CUSHIM_FOREVER));
+    MUST(recv(socket, &raw, sizeof raw, MSG_WAITALL) != sizeof raw);
+
+    void (*ours)(void) = export_memory, (*theirs)(void) = raw_export_memory;
+    compare_with_raw("memory: first export", first_export, first_export, &ours, &theirs);
+    compare_with_raw("memory: export again", our_export, their_export, NULL, NULL);
+    compare_with_raw("memory: import and close", our_import, their_import, &memory_handle, NULL);
+    char byte = 0;
+    MUST(write(socket, &byte, 1) != 1 || read(socket, &byte, 1) != 1);
+    compare_with_raw("memory: import and close, once its exporter has freed any", our_import, their_import,
+                     &memory_handle, NULL);
+    compare_with_raw("shareable memory: import and close", our_import, their_shareable_import, &shareable_handle, NULL);
+    compare_with_raw("event: export", our_event_export, their_event_export, NULL, NULL);
+    compare_with_raw("event: import and close", our_event_import, their_event_import, NULL, NULL);
+    destroy_objects();
+}
 
 int main(void)
 {
-    int ends[2];
+    int ends[2], status;
     MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
     pid_t exporter = fork();
     MUST(exporter < 0);
     close(ends[exporter == 0 ? 0 : 1]);
-    if (exporter == 0)
-        return be_the_exporter(ends[1]);
-
-    open_scene();
-    MUST(cushim_buffer_create(scene.device, CUSHIM_MEMORY_DEVICE, SIZE, &own));
-    MUST(cushim_ipc_receive(ends[0], &handle, CUSHIM_FOREVER));
-    MUST(recv(ends[0], &raw_handle, sizeof raw_handle, MSG_WAITALL) != sizeof raw_handle);
-    void (*ours)(void) = export, (*theirs)(void) = raw_export;
-    compare(&(struct comparison){"IPC export", "raw", 1.1, 400, first_export, first_export, &ours, &theirs});
-    compare(&(struct comparison){"IPC export, again", "raw", 1.1, 200, our_export, their_export, NULL, NULL});
-    compare(&(struct comparison){"IPC import and close", "raw", 1.1, 200, our_import, their_import, NULL, NULL});
-
-    int status;
+    if (exporter == 0) {
+        be_the_exporter(ends[1]);
+        return 0;
+    }
+    be_the_importer(ends[0]);
     close(ends[0]);
     MUST(waitpid(exporter, &status, 0) != exporter || status);
-    MUST(cushim_buffer_destroy(own));
-    close_scene();
     return 0;
 }

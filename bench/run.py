@@ -21,7 +21,7 @@ def hardware(build: Path) -> str:
     return "; ".join(processor[:1] + (gpus or ["no GPU"]))
 
 
-def timed_figures(programs: Path) -> Iterator[Figure]:
+def timed_figures(programs: Path, failures: list[str]) -> Iterator[Figure]:
     def present(*names: str) -> list[Path]:
         for name in names:
             if not (programs / name).exists():
@@ -42,22 +42,25 @@ def timed_figures(programs: Path) -> Iterator[Figure]:
         if ran.returncode == SKIPPED:
             print(f"skipped: {command[0].name}, which needs a GPU", file=sys.stderr)
         elif ran.returncode != 0:
-            sys.exit(f"{command[0].name} failed with status {ran.returncode}: {ran.stderr}")
+            failures.append(f"{command[0].name} failed with status {ran.returncode}: {ran.stderr}")
         yield from parse(ran.stdout)
 
 
 def main(build: Path) -> None:
-    figures = []
+    figures: list[Figure] = []
     if all(map(shutil.which, ("valgrind", "strace", "strip"))):
         figures += counted_figures(build)
     else:
         print("skipped: the counted figures, which need valgrind, strace and strip", file=sys.stderr)
-    figures += timed_figures(build / "bench")
+    failures: list[str] = []
+    figures += timed_figures(build / "bench", failures)
     host = hardware(build)
     for figure in figures:
         figure.hardware = host
     save(figures, build / "bench/figures.jsonl")
     print(f"{host}\n\n{table(figures)}")
+    if failures:
+        sys.exit("\n".join(failures))
 
 
 if __name__ == "__main__":
