@@ -41,6 +41,9 @@ endif
 if get_option('benchmarks')
   subdir('bench')
 endif
+if get_option('fuzzers')
+  subdir('fuzz')
+endif
 cmocka_dep = dependency('cmocka', required: wanted['tests'])
 if cmocka_dep.found()
   subdir('tests')

@@ -1,10 +1,4 @@
-/*
- * A libFuzzer target for the readers of code images. From the repository's root:
- *
- *   clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE -Isrc \
- *       fuzz/image.c $(find src/image -name '*.c') -o fuzz-image
- *   mkdir -p corpus && ./fuzz-image corpus tests/image/fixtures
- */
+/* A libFuzzer target for the readers of code images. */
 #include "image/code.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /*
- * A libFuzzer target for IPC handles, and for the messages that carry them. It needs no driver. Link it with libcushim.
+ * A libFuzzer target for IPC handles, and for the messages that carry them. It needs no driver.
  *
  * The input is a byte of options, then what a peer sends: pieces that are each a length, a count of descriptors, and
- * that many bytes. Its first 192 bytes are also read as a handle. tests/sharing/fixtures is a corpus to start from.
+ * that many bytes. Its first 192 bytes are also read as a handle.
  */
 #include <cushim/ipc.h>
 

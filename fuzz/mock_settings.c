@@ -1,10 +1,4 @@
-/*
- * A libFuzzer target for the parser of CUSHIM_MOCK. From the repository's root:
- *
- *   clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -Iinclude -Isrc \
- *       fuzz/mock_settings.c src/mock/settings.c -o fuzz-mock-settings
- *   ./fuzz-mock-settings -max_len=17000
- */
+/* A libFuzzer target for the parser of CUSHIM_MOCK. */
 #include "mock/settings.h"
 
 #include <stdlib.h>

@@ -1,10 +1,13 @@
 /* Damaged libraries and linker caches get a reason, never a crash. */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <cushim/cushim.h>
 
+#include "loader/elf_check.h"
 #include "loader/ld_cache.h"
 #include "support/process.h"
 #include "support/test.h"
@@ -98,6 +101,33 @@ static void too_many_program_headers_are_refused_at_once(void **state)
     (void)state;
     ((ElfW(Ehdr) *)driver)->e_phnum = 0xffff;
     expect_refusal(driver_size, "damaged program headers");
+}
+
+static const char *fault_with_dynamic_entries(size_t count)
+{
+    struct library {
+        ElfW(Ehdr) header;
+        ElfW(Phdr) load, dynamic;
+        ElfW(Dyn) entries[CUSHIM_ELF_MOST_DYNAMIC_ENTRIES + 1];
+    } library = {.header = *(ElfW(Ehdr) *)driver, .entries = {{.d_tag = DT_STRTAB}, {.d_tag = DT_SYMTAB}}};
+    size_t start = offsetof(struct library, entries), size = count * sizeof *library.entries;
+    library.header.e_phoff = offsetof(struct library, load);
+    library.header.e_phnum = 2;
+    library.load = (ElfW(Phdr)){.p_type = PT_LOAD, .p_flags = PF_R, .p_filesz = start + size, .p_memsz = start + size};
+    library.dynamic =
+        (ElfW(Phdr)){.p_type = PT_DYNAMIC, .p_offset = start, .p_vaddr = start, .p_filesz = size, .p_memsz = size};
+    write_whole_file("library.so", &library, sizeof library);
+    int file = open("library.so", O_RDONLY);
+    const char *fault = cushim_elf_fault(file, sizeof library);
+    close(file);
+    return fault;
+}
+
+static void so_are_too_many_dynamic_entries(void **state)
+{
+    (void)state;
+    assert_null(fault_with_dynamic_entries(CUSHIM_ELF_MOST_DYNAMIC_ENTRIES));
+    assert_contains(fault_with_dynamic_entries(CUSHIM_ELF_MOST_DYNAMIC_ENTRIES + 1), "damaged dynamic section");
 }
 
 static void the_linkers_own_refusal_is_passed_on_and_cleared(void **state)
@@ -196,6 +226,7 @@ int main(void)
         TEST(segments_that_point_elsewhere_are_damaged),
         TEST(a_dynamic_entry_that_points_outside_is_damaged),
         TEST(too_many_program_headers_are_refused_at_once),
+        TEST(so_are_too_many_dynamic_entries),
         TEST(the_linkers_own_refusal_is_passed_on_and_cleared),
         TEST(a_stub_is_closed_again),
         TEST(both_cache_formats_are_read_and_survive_any_cut_or_flipped_bit),
