@@ -63,3 +63,10 @@ run_tests() {
     python3 "$root/scripts/count_results.py" "$folder/meson-logs/testlog.json"
     return "$status"
 }
+
+# build_fuzzers FOLDER
+build_fuzzers() {
+    need clang:clang libclang-rt-dev
+    CC=clang configure "$1" -Dfuzzers=true -Dbuildtype=debugoptimized -Dtests=disabled -Dexamples=disabled
+    ninja -C "$1" --quiet fuzzers
+}
