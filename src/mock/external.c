@@ -9,6 +9,7 @@ struct external {
     struct object object;
     int fd;
     size_t size;
+    bool dedicated;
 };
 
 struct semaphore {
@@ -53,6 +54,7 @@ CUresult cushim_mock_cuImportExternalMemory(CUexternalMemory *handle,
         return refuse_descriptor(own, CUDA_ERROR_OUT_OF_MEMORY);
     close(fd);
     external->fd = own;
+    external->dedicated = description->flags == CUDA_EXTERNAL_MEMORY_DEDICATED;
     external->object.bytes = external->size = smaller(description->size, label.size);
     *handle = external->object.handle;
     return CUDA_SUCCESS;
@@ -73,6 +75,7 @@ CUresult cushim_mock_cuExternalMemoryGetMappedBuffer(CUdeviceptr *address, CUext
     struct external *external;
     TRY(find_external(handle, &external));
     ARGUMENT(address && range && range->size && range->flags == 0 && fits(range->offset, range->size, external->size));
+    ARGUMENT(!external->dedicated || range->offset == 0);
     struct context *context = external->object.context;
     uintptr_t start = cushim_mock_map_descriptor(external->fd, range->offset, range->size);
     ALLOCATED(start);

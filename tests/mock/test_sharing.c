@@ -210,6 +210,21 @@ static void a_body_writes_a_level_of_an_external_image(void **state)
     munmap(other_side, SIZE);
 }
 
+static void dedicated_memory_maps_only_from_its_start(void **state)
+{
+    (void)state;
+    CUexternalMemory memory;
+    CUdeviceptr address;
+    OK(cuImportExternalMemory(&memory,
+                              &(CUDA_EXTERNAL_MEMORY_HANDLE_DESC){.type = CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD,
+                                                                  .handle.fd = cushim_mock_memory_fd(MIB),
+                                                                  .size = MIB,
+                                                                  .flags = CUDA_EXTERNAL_MEMORY_DEDICATED}));
+    CUDA_EXTERNAL_MEMORY_BUFFER_DESC part = {.offset = 4097, .size = 2}, whole = {.size = MIB};
+    assert_int_equal(cuExternalMemoryGetMappedBuffer(&address, memory, &part), CUDA_ERROR_INVALID_VALUE);
+    OK(cuExternalMemoryGetMappedBuffer(&address, memory, &whole));
+}
+
 static CUexternalSemaphore import_semaphore(int fd, CUexternalSemaphoreHandleType type)
 {
     CUexternalSemaphore semaphore;
@@ -262,6 +277,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(nothing_is_left_on_disk_or_open, enter_scratch_folder, leave_scratch_folder),
         ON_A_GPU(exporting_keeps_the_contents_of_the_whole_block),
         ON_A_GPU(a_body_writes_a_level_of_an_external_image),
+        ON_A_GPU(dedicated_memory_maps_only_from_its_start),
         ON_A_GPU(a_timeline_semaphore_holds_a_stream_until_its_value_comes),
         ON_A_GPU(a_wait_resets_a_binary_semaphore),
     };
