@@ -100,6 +100,6 @@ void cushim_mock_retain_object(CUuserObject object, uint64_t count);
 void cushim_mock_release_object(CUuserObject object, uint64_t count);
 /* Gives the destructors that this call set off a moment to finish. */
 void cushim_mock_await_destructors(void);
-void cushim_mock_forget_destructors(void); /* those on a thread that a fork left behind */
+void cushim_mock_forget_destructors(void); /* those that no thread is left to run */
 bool cushim_mock_copy_holdings(struct graph *to, const struct graph *from);
 void cushim_mock_release_holdings(struct graph *graph);

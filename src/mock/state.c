@@ -62,6 +62,7 @@ static void tear_down(void)
 {
     cushim_mock_state.resetting = true;
     cushim_mock_join_threads(true);
+    cushim_mock_forget_destructors();
     cushim_mock_drop_work(NULL);
     cushim_mock_free_contexts();
     cushim_mock_free_lingering_streams();

@@ -42,6 +42,8 @@ void cushim_mock_await_destructors(void)
 
 void cushim_mock_forget_destructors(void)
 {
+    while (dying.count)
+        cushim_mock_delete(dying.items[dying.count - 1]);
     reaping = false;
 }
 
@@ -65,6 +67,7 @@ void cushim_mock_release_object(CUuserObject handle, uint64_t count)
         return;
     object->references -= smaller(count, object->references);
     if (!object->references && cushim_mock_list_add(&dying, object)) {
+        object->object.internal = true; /* no leak, however long its destructor takes */
         reaping = reaping || cushim_mock_spawn(reap, NULL);
         caused_death = true;
     }

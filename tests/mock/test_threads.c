@@ -95,6 +95,19 @@ static void a_body_that_blocks_holds_up_only_its_own_stream(void **state)
     assert_null(result);
 }
 
+static void a_released_object_is_no_leak_while_its_destructor_runs(void **state)
+{
+    (void)state;
+    CUuserObject object;
+    sem_init(&gate, 0, 0);
+    OK(cuUserObjectCreate(&object, &gate, await_post, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
+    assert_int_equal(cushim_mock_leaks(), 2);
+    OK(cuUserObjectRelease(object, 1));
+    size_t leaks = cushim_mock_leaks();
+    sem_post(&gate);
+    assert_int_equal(leaks, 1);
+}
+
 static atomic_bool stop;
 static unsigned counted;
 
@@ -133,6 +146,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_A_GPU(many_threads_share_one_context),
         ON_A_GPU(a_body_that_blocks_holds_up_only_its_own_stream),
+        ON_A_GPU(a_released_object_is_no_leak_while_its_destructor_runs),
         ON_A_GPU(a_running_body_loses_no_write_when_its_block_is_exported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
