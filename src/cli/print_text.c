@@ -110,6 +110,26 @@ static void print_gpu(unsigned ordinal, const struct gpu *gpu)
     }
 }
 
+/* A health check keeps only this line, so it repeats the refusals, though not the long list of empty places. */
+static void print_no_driver(const struct findings *findings)
+{
+    bool searched = false;
+    print_coloured(YELLOW, "No driver:");
+    fputs(" a program here will run without a GPU", stdout);
+    for (const struct place *place = findings->places; place < findings->places + findings->place_count; place++) {
+        searched |= place->verdict == CUSHIM_PLACE_EMPTY;
+        if (place->verdict == CUSHIM_PLACE_REFUSED) {
+            fputs("; ", stdout);
+            print_escaped(place->path);
+            putchar(' ');
+            print_escaped(place->reason);
+        }
+    }
+    puts(searched ? ". If this host has a GPU, install the NVIDIA driver, start the container with the GPU, or give "
+                    "the driver's path in CUSHIM_DRIVER."
+                  : ".");
+}
+
 void print_text(const struct findings *findings)
 {
     print_places(findings);
@@ -123,10 +143,7 @@ void print_text(const struct findings *findings)
         print_coloured(GREEN, "Usable:");
         printf(" a program here can use %u GPU%s.\n", findings->gpu_count, findings->gpu_count == 1 ? "" : "s");
     } else if (findings->status == EXIT_NO_DRIVER) {
-        /* The fault would only repeat the search. */
-        print_coloured(YELLOW, "No driver:");
-        puts(" a program here will run without a GPU. If this host has one, install the NVIDIA driver, start the "
-             "container with the GPU, or give the driver's path in CUSHIM_DRIVER.");
+        print_no_driver(findings);
     } else {
         print_coloured(findings->status == EXIT_NO_GPU ? YELLOW : RED,
                        findings->status == EXIT_NO_GPU ? "No GPU: " : "Broken: ");

@@ -15,12 +15,14 @@ static const struct {
     const char *part, *symbol;
     int since;
 } api_parts[] = {
-    {"everything: cushim needs driver 11.0", "cuInit", 11000},
+    {"cushim's API, which may fail anywhere", "cuInit", 11000},
     {"timeline semaphores", "cuImportExternalSemaphore", 11020},
     {"graph user objects", "cuUserObjectCreate", 11030},
+    {"telling the MIG instances of a GPU apart by UUID", "cuDeviceGetUuid_v2", 11040},
     {"launches with clusters", "cuLaunchKernelEx", 11080},
+    {"noticing that the host has reset a context", "cuCtxGetId", 12000},
     {"prefetch and advice for one NUMA node", "cuMemPrefetchAsync_v2", 12020},
-    {"the check of a launch's arguments", "cuFuncGetParamInfo", 12040},
+    {"checking a launch's arguments where cushim cannot read the module itself", "cuFuncGetParamInfo", 12040},
     {"the driver's own log in messages", "cuLogsDumpToMemory", 12090},
 };
 _Static_assert(sizeof api_parts / sizeof *api_parts <= MOST_GAPS, "each part needs room");

@@ -79,6 +79,11 @@ void supervise_probe(struct findings *findings, bool test, double timeout_second
                  "the driver hung while %s, and timed out after %g s. A GPU is probably stuck: look for Xid errors in "
                  "dmesg, then reset it or reboot. If the host is only slow, raise --timeout",
                  activity, timeout_seconds);
+    else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+        SET_TEXT(findings->fault,
+                 "the probe was killed from outside while %s, probably for lack of memory: look in dmesg, and raise "
+                 "the memory limit",
+                 activity);
     else if (WIFSIGNALED(status))
         SET_TEXT(findings->fault,
                  "the driver crashed while %s, with signal %d (%s). Its files are probably damaged or from mixed "

@@ -1,4 +1,4 @@
-/* A driver that prints, then hangs, crashes or exits, as BAD_DRIVER says. */
+/* A driver that prints, then hangs, crashes, is killed or exits, as BAD_DRIVER says. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +31,8 @@ int cuInit(unsigned flags)
     fflush(stdout);
     if (is_mode("crash"))
         crash();
+    if (is_mode("killed"))
+        raise(SIGKILL);
     if (is_mode("exit"))
         _exit(0);
     for (;;)

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import shutil
 import signal
 import subprocess
@@ -48,10 +49,24 @@ class Doctor(unittest.TestCase):
         self.assertIn("CUDA 12.2", text)
         self.assertIn("(needs 12.4)", text)
 
+    def test_the_oldest_driver_lacks_all_that_the_manual_says(self):
+        manual = (Path(__file__).parent / "../../docs/api.md").read_text()
+        rows = re.findall(r"^\| (1\d)\.(\d) \|", manual, re.MULTILINE)
+        self.assertGreater(len(rows), 5)
+        _, facts = self.doctor(0, **MOCK, CUSHIM_MOCK="version=11000")
+        listed = {gap["needs"] for gap in facts["too_old_for"]}
+        self.assertLessEqual({int(major) * 1000 + int(minor) * 10 for major, minor in rows}, listed)
+
+    def test_a_system_folder_on_the_library_path_ranks_before_the_cache(self):
+        for folder in filter(os.path.isdir, ("/usr/lib", "/usr/lib64")):
+            facts = json.loads(cushim("doctor", "--json", LD_LIBRARY_PATH=folder).stdout)
+            self.assertIn(facts["search"][1]["place"], (folder, f"{folder}/libcuda.so.1"))
+
     def test_no_driver_is_3(self):
         text, facts = self.doctor(3, CUSHIM_DRIVER="none")
         self.assertEqual((facts["status"], facts["driver"], facts["devices"]), ("no_driver", None, []))
-        self.assertIn('CUSHIM_DRIVER is "none"', text)
+        self.assertIn('CUSHIM_DRIVER is "none"', text.splitlines()[-1])
+        self.assertNotIn("install", text)
 
     def test_no_gpu_is_4(self):
         for variables in ({"CUSHIM_MOCK": "devices=0"}, {"CUDA_VISIBLE_DEVICES": ""}):
@@ -72,6 +87,7 @@ class Doctor(unittest.TestCase):
             "hang": "hung while initialising",
             "crash": "crashed while initialising",
             "crash-on-load": "crashed while being loaded",
+            "killed": "killed from outside",
             "exit": "ended the process",
         }
         for mode, fault in faults.items():
