@@ -17,7 +17,8 @@ static cushim_status fail_while_held(const char *call)
                        "made from it");
 }
 
-static cushim_status fail_with_report(const char *call, const struct cushim_report *report)
+/* Out of line, so that its stack space is not taken during the search. */
+static __attribute__((noinline)) cushim_status fail_with_report(const char *call, const struct cushim_report *report)
 {
     char line[CUSHIM_REPORT_SIZE];
     cushim_report_write(report, line);

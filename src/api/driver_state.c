@@ -59,7 +59,7 @@ cushim_status cushim_driver_start(const char *call)
         return cushim_fail_forked(call);
     cushim_status status = cushim_fail_driver(call, "cuInit", result);
     if (result == CUDA_ERROR_UNKNOWN)
-        cushim_fail_append(": the nvidia-uvm kernel module is missing, or a suspend broke it: load it again");
+        cushim_fail_append(": the nvidia-uvm kernel module is probably missing, or a suspend broke it: load it again");
     return status;
 }
 

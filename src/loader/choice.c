@@ -6,7 +6,6 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "loader/fork_guard.h"
 #include "loader/library.h"
@@ -18,7 +17,6 @@ static _Atomic(void *) given_library, found_library;
 static atomic_bool found_library_may_be_wrapped, first_search_begun;
 
 enum {
-    PAUSE_NS = 200 * 1000,
     MOST_PAUSES = 500
 };
 
@@ -78,7 +76,7 @@ static bool is_settled(void)
 static void let_another_thread_search(void)
 {
     for (int pauses = 0; pauses < MOST_PAUSES && !is_settled(); pauses++)
-        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+        cushim_pause();
 }
 
 /* Out of line, so that the report's stack space is taken only for a search. */

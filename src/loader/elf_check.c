@@ -12,6 +12,11 @@ static const char truncated[] = "is truncated";
 static const char bad_segments[] = "has damaged program headers";
 static const char bad_dynamic[] = "has a damaged dynamic section";
 
+/* Entries read at a time: the first call may come on a small stack. */
+enum {
+    DYNAMIC_BATCH = 16
+};
+
 struct segments {
     ElfW(Phdr) at[CUSHIM_ELF_MOST_SEGMENTS];
     size_t count;
@@ -92,9 +97,9 @@ static bool is_sound(const struct segments *all, const ElfW(Phdr) * part)
     case PT_TLS:
         return part->p_filesz <= part->p_memsz && (!part->p_filesz || is_mapped_as_stated(all, part));
     case PT_GNU_RELRO: {
-        /* Some linkers round its end up to a page, of up to 64 KiB. */
+        /* Some linkers round its end up to a page. */
         const ElfW(Phdr) *load = holder(all, part->p_vaddr, 0, PF_W);
-        return load && part->p_memsz <= load->p_memsz + 0x10000;
+        return load && part->p_memsz <= load->p_memsz + load->p_align;
     }
     default:
         return true;
@@ -130,16 +135,22 @@ static bool points_into_the_file(const struct segments *all, const ElfW(Dyn) * e
 /* A copy that was cut off after its space was reserved has its full size, and zeros from there on. */
 static const char *dynamic_fault(int file, const struct segments *all, const ElfW(Phdr) * dynamic)
 {
-    ElfW(Dyn) entries[CUSHIM_ELF_MOST_DYNAMIC_ENTRIES];
-    if (!dynamic || dynamic->p_filesz > sizeof entries ||
-        !read_whole(file, entries, dynamic->p_filesz, dynamic->p_offset))
+    ElfW(Dyn) batch[DYNAMIC_BATCH];
+    if (!dynamic || dynamic->p_filesz > CUSHIM_ELF_MOST_DYNAMIC_ENTRIES * sizeof *batch)
         return bad_dynamic;
     bool has_strings = false, has_symbols = false;
-    for (size_t i = 0; i < dynamic->p_filesz / sizeof *entries && points_into_the_file(all, &entries[i]); i++) {
-        if (entries[i].d_tag == DT_NULL)
+    for (size_t i = 0; i < dynamic->p_filesz / sizeof *batch; i++) {
+        const ElfW(Dyn) *entry = &batch[i % DYNAMIC_BATCH];
+        size_t done = i * sizeof *batch, left = dynamic->p_filesz - done;
+        if (entry == batch &&
+            !read_whole(file, batch, left < sizeof batch ? left : sizeof batch, dynamic->p_offset + done))
+            break;
+        if (!points_into_the_file(all, entry))
+            break;
+        if (entry->d_tag == DT_NULL)
             return has_strings && has_symbols ? NULL : bad_dynamic;
-        has_strings |= entries[i].d_tag == DT_STRTAB;
-        has_symbols |= entries[i].d_tag == DT_SYMTAB;
+        has_strings |= entry->d_tag == DT_STRTAB;
+        has_symbols |= entry->d_tag == DT_SYMTAB;
     }
     return bad_dynamic;
 }

@@ -21,7 +21,15 @@ atomic_uint cushim_fork_count;
 static atomic_int under_way;
 static _Atomic pthread_t loading_thread, forking_thread;
 static _Atomic pid_t watched_process;
-static atomic_bool split_a_load, handlers_were_refused;
+static atomic_bool split_a_load, handlers_were_refused, being_unloaded;
+
+void cushim_pause(void)
+{
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+}
 
 static bool is_this_thread(_Atomic pthread_t *thread)
 {
@@ -39,7 +47,7 @@ static void start(int one, int all_others, int one_other, _Atomic pthread_t *oth
                 return;
             continue;
         }
-        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+        cushim_pause();
         pauses++;
         seen = atomic_load(&under_way);
     }
@@ -67,11 +75,17 @@ static void after_fork_in_child(void)
     atomic_fetch_add(&cushim_fork_count, 1);
 }
 
-/* glibc drops these handlers when the object that holds them is unloaded, and musl unloads nothing. */
+/* glibc drops the handlers when the object that holds them is unloaded, and musl unloads nothing. But destructors with
+ * a priority run after that, and handlers registered by a first call there would outlive their code. */
+__attribute__((destructor)) static void stop_registering(void)
+{
+    atomic_store(&being_unloaded, true);
+}
+
 static void register_handlers(void)
 {
     atomic_store(&watched_process, getpid());
-    if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0)
+    if (!atomic_load(&being_unloaded) && pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0)
         atomic_store(&handlers_were_refused, true);
 }
 

@@ -10,6 +10,9 @@
 int cushim_fork_guard_enter(void);
 void cushim_fork_guard_leave(int guard);
 
+/* Sleeps for 0.2 ms. Like fork and the driver's calls, which wait this way, it is not a cancellation point. */
+void cushim_pause(void);
+
 /* Whether this process is a child whose fork could not wait. It must not load a library. */
 bool cushim_fork_split_a_load(void);
 

@@ -47,8 +47,9 @@ static cushim_function function_in(void *library, const char *name)
 static const char *why_not_a_driver(void *library)
 {
     CUresult (*get_version)(int *) = (CUresult(*)(int *))function_in(library, "cuDriverGetVersion");
-    int version;
-    if (get_version && get_version(&version) == CUDA_ERROR_STUB_LIBRARY)
+    int version, result = get_version ? (int)get_version(&version) : 0;
+    /* Stubs that are older than code 34 give -1. */
+    if (result == CUDA_ERROR_STUB_LIBRARY || result == -1)
         return "is the CUDA toolkit's stub, which serves only for linking";
     return get_version || function_in(library, "cuInit") ? NULL : "is not a CUDA driver: it has no cuInit";
 }
@@ -86,11 +87,17 @@ void cushim_library_open(const char *path, struct cushim_attempt *attempt)
 {
     attempt->library = NULL;
     /* O_NONBLOCK: a FIFO of that name must not hang the program. */
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+    /* In two steps, to tell a dangling link from no file at no cost to the many folders that hold neither. */
+    int file = open(path, flags | O_NOFOLLOW);
+    bool is_link = file < 0 && errno == ELOOP;
+    if (is_link)
+        file = open(path, flags);
     int error = errno;
-    attempt->missing = file < 0 && (error == ENOENT || error == ENOTDIR);
-    if (attempt->missing) {
-        explain(attempt, "does not exist", NULL);
+    bool leads_nowhere = file < 0 && (error == ENOENT || error == ENOTDIR);
+    attempt->missing = leads_nowhere && !is_link;
+    if (leads_nowhere) {
+        explain(attempt, is_link ? "is a link to a file that does not exist" : "does not exist", NULL);
     } else if (file < 0) {
         explain(attempt, "cannot be opened: ", strerror(error));
     } else {

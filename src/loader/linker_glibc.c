@@ -13,26 +13,22 @@ struct folders {
     bool unknown;
 };
 
-/* /lib, /usr/lib64, /usr/lib/x86_64-linux-gnu and the like. */
-static bool looks_like_a_system_folder(const char *folder)
+/* /lib64 and then /usr/lib64, say. */
+static bool is_pair(const Dl_serpath *paths)
 {
-    if (strncmp(folder, "/usr", 4) == 0)
-        folder += 4;
-    if (strncmp(folder, "/lib", 4) != 0)
-        return false;
-    const char *rest = folder + 4 + strspn(folder + 4, "x2346");
-    return *rest == '\0' || (*rest == '/' && !strchr(rest + 1, '/') && strstr(rest, "-linux-"));
+    return strncmp(paths[1].dls_name, "/usr", 4) == 0 && strcmp(paths[1].dls_name + 4, paths[0].dls_name) == 0;
 }
 
-/* The cache ranks between the run paths and the system's folders, but glibc does not mark where those begin. */
+/* The cache ranks between the run paths and the system's folders, but glibc does not mark where those begin. They are
+ * pairs with no repeats, or else one folder. */
 static unsigned first_system_folder(const Dl_serpath *paths, unsigned count)
 {
     unsigned first = count;
-    for (; first > 0 && looks_like_a_system_folder(paths[first - 1].dls_name); first--)
-        for (unsigned later = first; later < count; later++)
-            if (strcmp(paths[first - 1].dls_name, paths[later].dls_name) == 0)
+    for (; first >= 2 && is_pair(&paths[first - 2]); first -= 2)
+        for (unsigned later = first; later < count; later += 2)
+            if (strcmp(paths[first - 2].dls_name, paths[later].dls_name) == 0)
                 return first;
-    return first;
+    return first == count && count > 0 ? count - 1 : first;
 }
 
 /* object_path: NULL for the program. */

@@ -59,15 +59,17 @@ static int describe_if_wanted(struct dl_phdr_info *object, size_t size, void *da
 {
     (void)size;
     struct object_query *query = data;
-    bool is_program = query->visited++ == 0;
+    bool is_first = query->visited++ == 0;
     if (query->address && !has_code_at(object, query->address))
         return 0;
     const char *run_path = dynamic_string(object, DT_RUNPATH);
+    const char *interpreter = segment_of_type(object, PT_INTERP);
     *query->facts = (struct cushim_object_facts){
         .path = object->dlpi_name,
         .run_path = run_path ? run_path : dynamic_string(object, DT_RPATH),
-        .interpreter = segment_of_type(object, PT_INTERP),
-        .is_program = is_program,
+        .interpreter = interpreter,
+        /* Under dlmopen a library comes first. Unlike a static program, it needs others. */
+        .is_program = is_first && (interpreter || !dynamic_string(object, DT_NEEDED)),
         .is_driver = is_driver(object),
         .is_own = has_code_at(object, (uintptr_t)describe_if_wanted),
     };
@@ -99,7 +101,7 @@ bool cushim_program_is_static(void)
 {
     struct cushim_object_facts program;
     cushim_program_object(&program);
-    return program.is_own && !program.interpreter;
+    return program.is_program && program.is_own && !program.interpreter;
 }
 
 struct driver_query {

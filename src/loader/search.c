@@ -1,5 +1,6 @@
 /* The folders are walked here, not by dlopen("libcuda.so.1"): that stops at an empty file, raises SIGBUS on a
- * truncated one, and takes the toolkit's stub for a driver. */
+ * truncated one, and takes the toolkit's stub for a driver. The first call may come on a small stack, so no buffer
+ * for a path is held longer, or made larger, than it must be. */
 #include "loader/search.h"
 
 #include <limits.h>
@@ -77,16 +78,16 @@ static bool try_file(struct search *search, const char *path, const char *folder
 /* The path is made absolute, so that dlopen does not search for it and it stays true after a chdir. */
 static bool try_joined(struct search *search, const char *start, const char *ending, const char *folder)
 {
-    char path[PATH_MAX];
-    size_t length = 0;
+    size_t length = 0, own_size = strlen(start) + strlen(ending) + 1;
+    if (own_size > PATH_MAX)
+        return refuse(search, "a path", "is too long");
+    char path[start[0] == '/' ? own_size : PATH_MAX + 1];
     if (start[0] != '/') {
-        if (!getcwd(path, sizeof path - 1))
-            return refuse(search, start, "is relative, and the working folder cannot be read");
+        if (!getcwd(path, sizeof path - own_size))
+            return refuse(search, start, "is relative, and the working folder is gone or its name too long");
         length = strlen(path);
         path[length++] = '/';
     }
-    if (length + strlen(start) + strlen(ending) >= sizeof path)
-        return refuse(search, "a path", "is too long");
     stpcpy(stpcpy(path + length, start), ending);
     return try_file(search, path, folder);
 }
@@ -112,7 +113,7 @@ static bool try_cache(const char *cache_path, void *data)
     return search->cache_lists_the_driver ? search->library != NULL : note_empty(search, cache_path);
 }
 
-static bool try_process(struct search *search)
+static __attribute__((noinline)) bool try_process(struct search *search)
 {
     char path[PATH_MAX];
     unsigned index = 0;

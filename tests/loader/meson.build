@@ -2,12 +2,13 @@ subdir('fixtures/host_driver')
 
 # Each file reaches the tests as an environment variable of its name.
 fixtures = {}
-foreach name, version : {'FIRST_DRIVER': 'FAKE_FIRST', 'SECOND_DRIVER': 'FAKE_SECOND', 'STUB_DRIVER': 'FAKE_STUB'}
+foreach kind : ['FIRST', 'SECOND', 'STUB', 'OLD_STUB']
+  name = kind + '_DRIVER'
   fixtures += {
     name: shared_module(
       name.to_lower(),
       'fixtures/fake_driver.c',
-      c_args: '-DVERSION=' + version,
+      c_args: '-DVERSION=FAKE_' + kind,
       dependencies: internal_dep,
       link_args: '-Wl,-soname,libcuda.so.1',
     ),

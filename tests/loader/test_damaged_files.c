@@ -96,6 +96,20 @@ static void a_dynamic_entry_that_points_outside_is_damaged(void **state)
     expect_refusal(driver_size, "damaged dynamic section");
 }
 
+static void a_read_only_part_rounded_up_to_a_huge_page_is_sound(void **state)
+{
+    (void)state;
+    last_segment_of_type(PT_GNU_RELRO)->p_memsz = 1 << 20;
+    expect_refusal(driver_size, "damaged program headers");
+
+    for (unsigned i = 0; i < segment_count(); i++)
+        segment(i)->p_align = 2 << 20;
+    write_whole_file("huge.so", driver, driver_size);
+    int file = open("huge.so", O_RDONLY | O_CLOEXEC);
+    assert_null(cushim_elf_fault(file, driver_size));
+    close(file);
+}
+
 static void too_many_program_headers_are_refused_at_once(void **state)
 {
     (void)state;
@@ -225,6 +239,7 @@ int main(void)
         TEST(a_library_whose_tail_is_zeros_is_damaged),
         TEST(segments_that_point_elsewhere_are_damaged),
         TEST(a_dynamic_entry_that_points_outside_is_damaged),
+        TEST(a_read_only_part_rounded_up_to_a_huge_page_is_sound),
         TEST(too_many_program_headers_are_refused_at_once),
         TEST(so_are_too_many_dynamic_entries),
         TEST(the_linkers_own_refusal_is_passed_on_and_cleared),

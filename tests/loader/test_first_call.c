@@ -177,10 +177,62 @@ static void cancel_the_loading_thread(void)
     assert_int_equal(other_version, FAKE_FIRST);
 }
 
+static void *cancel_self_then_get_version(void *version)
+{
+    pthread_cancel(pthread_self());
+    return get_version(version);
+}
+
+static void cancel_a_thread_that_waits_for_the_load(void)
+{
+    pthread_t waiter;
+    int version = 0;
+    start_a_slow_load();
+    assert_int_equal(pthread_create(&waiter, NULL, cancel_self_then_get_version, &version), 0);
+    pthread_join(waiter, NULL);
+    pthread_join(other_thread, NULL);
+    assert_int_equal(version, FAKE_FIRST);
+}
+
 static void a_cancelled_thread_finishes_its_load(void **state)
 {
     (void)state;
     run_in_child(cancel_the_loading_thread);
+    run_in_child(cancel_a_thread_that_waits_for_the_load);
+}
+
+static unsigned char painted_stack[1 << 20] __attribute__((aligned(4096)));
+
+static void *measure_the_first_call(void *used)
+{
+    int version;
+    size_t untouched = 0;
+    cuDriverGetVersion(&version);
+    while (painted_stack[untouched] == 0x5a)
+        untouched++;
+    *(uintptr_t *)used = (uintptr_t)&version - (uintptr_t)&painted_stack[untouched];
+    return NULL;
+}
+
+static void make_the_first_call_on_a_painted_stack(void)
+{
+    pthread_attr_t attributes;
+    uintptr_t used = 0;
+    memset(painted_stack, 0x5a, sizeof painted_stack);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, painted_stack, sizeof painted_stack);
+    assert_int_equal(pthread_create(&other_thread, &attributes, measure_the_first_call, &used), 0);
+    pthread_join(other_thread, NULL);
+    assert_in_range(used, 1, 16 * 1024);
+    expect_the_driver();
+}
+
+static void the_first_call_takes_at_most_16_kib_of_stack(void **state)
+{
+    (void)state;
+    if (getenv("UNDER_A_SANITIZER"))
+        skip();
+    run_in_child(make_the_first_call_on_a_painted_stack);
 }
 
 static void expect_forked(void)
@@ -219,6 +271,7 @@ int main(void)
         cmocka_unit_test(a_fork_that_the_load_is_waiting_for_does_not_deadlock),
         cmocka_unit_test(a_child_forked_during_the_load_gets_a_whole_driver),
         cmocka_unit_test(a_cancelled_thread_finishes_its_load),
+        cmocka_unit_test(the_first_call_takes_at_most_16_kib_of_stack),
         cmocka_unit_test(loading_is_safe_before_fork_and_initialising_is_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -120,11 +120,37 @@ static void end_a_thread_and_fork_after_the_unload(void)
     run_in_child(do_nothing);
 }
 
+static void fork_after_a_first_call_from_the_last_destructor(void)
+{
+    setenv("PLUGIN_CALLS_AS_IT_UNLOADS", "1", 1);
+    dlclose(open_plugin("SECOND_PLUGIN"));
+    run_in_child(do_nothing);
+}
+
 static void nothing_of_a_plugin_runs_after_it_is_unloaded(void **state)
 {
     (void)state;
     run_in_child(end_a_thread_and_fork_after_the_unload);
+    run_in_child(fork_after_a_first_call_from_the_last_destructor);
 }
+
+#ifdef LM_ID_NEWLM
+static void call_a_plugin_in_a_new_namespace(void)
+{
+    void *plugin = dlmopen(LM_ID_NEWLM, getenv("FIRST_PLUGIN"), RTLD_NOW);
+    assert_non_null(plugin);
+    assert_int_equal(call(plugin, "plugin_version"), FAKE_SECOND);
+}
+
+static void a_plugin_in_its_own_namespace_is_not_taken_for_a_static_program(void **state)
+{
+    (void)state;
+    if (getenv("UNDER_A_SANITIZER"))
+        skip(); /* its runtime cannot be loaded twice */
+    setenv("CUSHIM_DRIVER", getenv("SECOND_DRIVER"), 1);
+    run_in_child(call_a_plugin_in_a_new_namespace);
+}
+#endif
 
 int main(void)
 {
@@ -133,6 +159,9 @@ int main(void)
         cmocka_unit_test(nothing_of_a_plugin_runs_after_it_is_unloaded),
         cmocka_unit_test(two_plugins_and_the_host_share_the_driver_but_not_their_tables),
         cmocka_unit_test(thousands_of_loads_and_unloads_leak_nothing),
+#ifdef LM_ID_NEWLM
+        cmocka_unit_test(a_plugin_in_its_own_namespace_is_not_taken_for_a_static_program),
+#endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

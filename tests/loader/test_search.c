@@ -113,6 +113,8 @@ static const struct {
     {"cp \"$VARIABLES\" libcuda.so.1", "is not a CUDA driver"},
     {"mkdir libcuda.so.1", "is a folder"},
     {"mkfifo libcuda.so.1", "is not a regular file"},
+    {"cp \"$OLD_STUB_DRIVER\" libcuda.so.1", "is the CUDA toolkit's stub"},
+    {"ln -s libcuda.so.580 libcuda.so.1", "is a link to a file that does not exist"},
     {"ln -s libcuda.so.1 libcuda.so.1", "cannot be opened"},
 };
 
