@@ -13,6 +13,7 @@
 #include "support/test.h"
 
 #include "fixtures/fake_driver.h"
+#include "name_driver.h"
 
 enum {
     THREADS = 64
@@ -58,7 +59,7 @@ static void race_to_a_driver(void)
 
 static void race_to_a_stub(void)
 {
-    setenv("CUSHIM_DRIVER", getenv("STUB_DRIVER"), 1);
+    name_driver("STUB_DRIVER");
     race_threads_to(CUDA_ERROR_NO_DEVICE);
 }
 
@@ -263,7 +264,7 @@ static void loading_is_safe_before_fork_and_initialising_is_not(void **state)
 
 int main(void)
 {
-    setenv("CUSHIM_DRIVER", getenv("FIRST_DRIVER"), 1);
+    name_driver("FIRST_DRIVER");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_is_loaded_before_the_first_call),
         cmocka_unit_test(racing_threads_agree_and_load_the_driver_once),

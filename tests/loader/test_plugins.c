@@ -11,6 +11,7 @@
 #include "support/test.h"
 
 #include "fixtures/fake_driver.h"
+#include "name_driver.h"
 
 static int call(void *plugin, const char *name)
 {
@@ -93,7 +94,7 @@ static void thousands_of_loads_and_unloads_leak_nothing(void **state)
 {
     (void)state;
     check_cycles_leak_nothing(FAKE_FIRST);
-    setenv("CUSHIM_DRIVER", getenv("STUB_DRIVER"), 1);
+    name_driver("STUB_DRIVER");
     check_cycles_leak_nothing(0);
 }
 
@@ -147,7 +148,7 @@ static void a_plugin_in_its_own_namespace_is_not_taken_for_a_static_program(void
     (void)state;
     if (getenv("UNDER_A_SANITIZER"))
         skip(); /* its runtime cannot be loaded twice */
-    setenv("CUSHIM_DRIVER", getenv("SECOND_DRIVER"), 1);
+    name_driver("SECOND_DRIVER");
     run_in_child(call_a_plugin_in_a_new_namespace);
 }
 #endif

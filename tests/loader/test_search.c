@@ -84,9 +84,9 @@ static void the_variable_is_ignored_in_a_setuid_program(void **state)
               "probe id");
     if (strcmp(run_shell("./id -u")->output, "1\n") != 0)
         skip();
-    const struct outcome *outcome = run_shell("CUSHIM_DRIVER=$PWD/first/libcuda.so.1 ./probe");
-    assert_contains(outcome->output, "available=");
-    assert_null(strstr(outcome->output, "first/libcuda"));
+    const char *output = run_shell("CUSHIM_DRIVER=$PWD/first/libcuda.so.1 ./probe")->output;
+    assert_null(strstr(output, "first/libcuda"));
+    assert_contains(output, "available=");
 }
 
 static void a_driver_already_in_the_process_wins_whatever_its_file_is_called(void **state)

@@ -9,6 +9,7 @@
 #include "support/test.h"
 
 #include "fixtures/fake_driver.h"
+#include "name_driver.h"
 
 static const cushim_symbol every_entry_point[] = {
 #define CUSHIM_ENTRY(name, ...) {#name, (cushim_function)(name)},
@@ -24,7 +25,7 @@ static int use_no_driver(void **state)
 
 static void use_fake_driver(void)
 {
-    setenv("CUSHIM_DRIVER", getenv("FIRST_DRIVER"), 1);
+    name_driver("FIRST_DRIVER");
     assert_int_equal(cushim_driver_use(NULL), CUSHIM_OK);
 }
 
