@@ -86,7 +86,7 @@ CUSHIM_API cushim_status cushim_event_export(cushim_event *event, cushim_ipc_han
  * cushim_event_sync() gives CUSHIM_ERROR_PEER_GONE if the exporter dies, but a stream that is already waiting then
  * waits for ever. To survive the peer, use cushim_event_sync() rather than cushim_event_wait().
  *
- * @retval CUSHIM_ERROR_BAD_HANDLE  as for cushim_buffer_import()
+ * @retval CUSHIM_ERROR_BAD_HANDLE  as for cushim_buffer_import(), or the exporter has destroyed the event
  * @retval CUSHIM_ERROR_PEER_GONE   the exporter has died
  */
 CUSHIM_API cushim_status cushim_event_import(cushim_device *device, const cushim_ipc_handle *handle,

@@ -27,8 +27,7 @@ static void withdraw(struct cushim_export *exported)
     /* In a child the lock may be held by a thread that is not there. */
     if (exported->fork_count == atomic_load(&cushim_fork_count)) {
         lock_list();
-        const struct cushim_handle_fields *fields = &exported->fields;
-        cushim_ledger_remove(&fields->entry, fields->kind == CUSHIM_IPC_MEMORY && fields->owned);
+        cushim_ledger_remove(&exported->fields.entry, cushim_handle_loss(&exported->fields));
         *(exported->newer ? &exported->newer->older : &newest) = exported->older;
         if (exported->older)
             exported->older->newer = exported->newer;

@@ -29,19 +29,18 @@ static cushim_status check_host(const char *call, const struct cushim_process *s
                        "host can share a GPU's memory and events");
 }
 
-static cushim_status check_gpu(const char *call, const cushim_device *device, struct cushim_import *import)
+static cushim_status check_gpu(const char *call, const cushim_device *device, const unsigned char exporters[16])
 {
     unsigned char uuid[16];
     cushim_status status = cushim_gpu_uuid(call, device->gpu, uuid);
-    import->from_other_gpu = status == CUSHIM_OK && memcmp(uuid, import->fields.uuid, sizeof uuid) != 0;
-    if (!import->from_other_gpu)
+    if (status != CUSHIM_OK || memcmp(uuid, exporters, sizeof uuid) == 0)
         return status;
     CUdevice gpu;
-    status = cushim_gpu_find_uuid(call, import->fields.uuid, &gpu);
+    status = cushim_gpu_find_uuid(call, exporters, &gpu);
     if (status != CUSHIM_ERROR_ARGUMENT)
         return status;
     char text[CUSHIM_UUID_TEXT_SIZE];
-    cushim_uuid_text(import->fields.uuid, text);
+    cushim_uuid_text(exporters, text);
     return cushim_fail(call, CUSHIM_ERROR_BAD_HANDLE,
                        "the handle is for %s, a GPU that is not visible to this process: add it to "
                        "CUDA_VISIBLE_DEVICES, or to the container",
@@ -68,7 +67,7 @@ cushim_status cushim_import_begin(const char *call, cushim_device *device, const
         return status;
     import->from_self = cushim_process_is_self(&self, &import->fields.exporter);
     status = check_host(call, &self, &import->fields.exporter);
-    return status == CUSHIM_OK ? check_gpu(call, device, import) : status;
+    return status == CUSHIM_OK ? check_gpu(call, device, import->fields.uuid) : status;
 }
 
 cushim_status cushim_unless_exporter_died(const char *call, const struct cushim_process *exporter, cushim_status status)
@@ -81,12 +80,24 @@ cushim_status cushim_unless_exporter_died(const char *call, const struct cushim_
                        (unsigned)exporter->pid);
 }
 
-/* Neither sign is enough. A pid can be reused, and the driver keeps a dead process's address space, with its ledger,
- * for as long as a child has its descriptors. */
-cushim_status cushim_import_check_alive(const char *call, const struct cushim_process *exporter, bool has_ledger)
+cushim_status cushim_import_fail_stale(const char *call, cushim_ipc_kind kind)
 {
-    return has_ledger && cushim_process_runs(exporter->pid) ? CUSHIM_OK
-                                                            : cushim_unless_exporter_died(call, exporter, CUSHIM_OK);
+    return cushim_fail(call, CUSHIM_ERROR_BAD_HANDLE, "the handle is stale, because its exporter has %s",
+                       kind == CUSHIM_IPC_EVENT ? "destroyed the event: keep an event until its imports are gone"
+                                                : "freed the memory: keep a buffer until its imports are gone, or use "
+                                                  "CUSHIM_MEMORY_SHAREABLE");
+}
+
+cushim_status cushim_import_check_still_there(const char *call, const struct cushim_handle_fields *fields)
+{
+    uint32_t pid = fields->exporter.pid;
+    enum cushim_ledger_answer answer = cushim_ledger_look_up(&fields->entry, pid, cushim_handle_loss(fields));
+    /* Neither sign is enough to spare the look at /proc. A pid can be reused, and the driver keeps a dead process's
+     * address space, with its ledger, for as long as a child has its descriptors. */
+    if (answer == CUSHIM_LEDGER_LISTED && cushim_process_runs(pid))
+        return CUSHIM_OK;
+    cushim_status status = answer == CUSHIM_LEDGER_REMOVED ? cushim_import_fail_stale(call, fields->kind) : CUSHIM_OK;
+    return cushim_unless_exporter_died(call, &fields->exporter, status);
 }
 
 cushim_status cushim_import_fail_open(const char *call, const char *entry_point, CUresult result)

@@ -7,7 +7,6 @@
 struct cushim_import {
     struct cushim_handle_fields fields;
     bool from_self;
-    bool from_other_gpu;
 };
 
 /* Fails rather than give less than can be known: a handle would keep the gap, and its exporter's death go unseen. */
@@ -21,8 +20,11 @@ cushim_status cushim_import_begin(const char *call, cushim_device *device, const
 cushim_status cushim_unless_exporter_died(const char *call, const struct cushim_process *exporter,
                                           cushim_status status);
 
-/* Refuses a dead exporter. If its ledger was found, a live one costs no look at /proc. */
-cushim_status cushim_import_check_alive(const char *call, const struct cushim_process *exporter, bool has_ledger);
+/* For a handle whose exporter has since destroyed what it stands for. */
+cushim_status cushim_import_fail_stale(const char *call, cushim_ipc_kind kind);
+
+/* Refuses another process's handle that is stale, or whose exporter has died. The driver would open either. */
+cushim_status cushim_import_check_still_there(const char *call, const struct cushim_handle_fields *fields);
 
 /* For a failed cuIpcOpen call. */
 cushim_status cushim_import_fail_open(const char *call, const char *entry_point, CUresult result);

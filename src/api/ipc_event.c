@@ -103,11 +103,7 @@ static cushim_status import_from_self(const char *call, cushim_device *device,
     if (exported)
         return import_listed(call, device, exported, event);
     CUevent native = cushim_ledger_look_up_event(&fields->entry, fields->exporter.pid);
-    if (native)
-        return import_own(call, device, native, NULL, event);
-    return cushim_fail(call, CUSHIM_ERROR_BAD_HANDLE,
-                       "this process exported the event, and has since destroyed it: keep an event until its imports "
-                       "are gone");
+    return native ? import_own(call, device, native, NULL, event) : cushim_import_fail_stale(call, CUSHIM_IPC_EVENT);
 }
 
 static cushim_status forget_exporter(const char *call, cushim_event *event)
@@ -168,10 +164,9 @@ cushim_status cushim_event_import(cushim_device *device, const cushim_ipc_handle
     status = open_raw(__func__, device, import.fields.raw, &import.fields.exporter, event);
     if (status != CUSHIM_OK)
         return cushim_unless_exporter_died(__func__, &import.fields.exporter, status);
-    /* The driver opens a dead process's event as readily as a live one's, and it may then look reached. So the question
-     * comes last: an exporter that is alive now was alive for the open. */
-    bool has_ledger = cushim_ledger_kept_by(&import.fields.entry, import.fields.exporter.pid);
-    status = cushim_import_check_alive(__func__, &import.fields.exporter, has_ledger);
+    /* The driver opens a destroyed event, or a dead process's, as readily as any other, and it may then look reached.
+     * So the question comes last: what is there now was there for the open. */
+    status = cushim_import_check_still_there(__func__, &import.fields);
     if (status != CUSHIM_OK) {
         status = cushim_last_failure(status, cushim_event_drop(__func__, *event));
         *event = NULL;

@@ -17,9 +17,7 @@ enum {
     SLOTS = 65536,
     LEDGER_SIZE = SLOTS * sizeof(struct slot),
     NEWBORN_KEY = 0x63757368,
-    MOST_TRIES = 8,
-    /* A bit of the segment's mode, which an importer reads in a twentieth of the time that attaching takes. */
-    HAS_FREED_MEMORY = 0100
+    MOST_TRIES = 8
 };
 
 static struct {
@@ -27,7 +25,7 @@ static struct {
     uint32_t id;
     uint32_t mark, serial;
     uint32_t ever_used, free_count, first_free;
-    bool has_freed_memory;
+    unsigned announced; /* the losses that the mode shows */
 } own;
 
 static struct slot *attach(uint32_t id, int flags)
@@ -105,21 +103,21 @@ struct cushim_ledger_entry cushim_ledger_add(void *event)
     return entry;
 }
 
-static bool announce_freed_memory(void)
+static bool announce(enum cushim_ledger_loss loss)
 {
     struct shmid_ds about;
     if (shmctl((int)own.id, IPC_STAT, &about) != 0)
         return false;
-    about.shm_perm.mode |= HAS_FREED_MEMORY;
+    about.shm_perm.mode |= loss;
     return shmctl((int)own.id, IPC_SET, &about) == 0;
 }
 
-void cushim_ledger_remove(const struct cushim_ledger_entry *entry, bool frees_memory)
+void cushim_ledger_remove(const struct cushim_ledger_entry *entry, enum cushim_ledger_loss loss)
 {
     if (entry->slot == CUSHIM_LEDGER_NONE)
         return;
-    if (frees_memory && !own.has_freed_memory)
-        own.has_freed_memory = announce_freed_memory();
+    if ((loss & ~own.announced) && announce(loss))
+        own.announced |= loss;
     atomic_store(&own.slots[entry->slot].stamp, (uint64_t)own.mark << 32);
     atomic_store(&own.slots[entry->slot].value, own.first_free);
     own.first_free = entry->slot;
@@ -149,12 +147,6 @@ static bool is_kept_by(const struct shmid_ds *about, uint32_t pid)
     return (uint32_t)about->shm_cpid == pid && about->shm_nattch > 0;
 }
 
-bool cushim_ledger_kept_by(const struct cushim_ledger_entry *entry, uint32_t pid)
-{
-    struct shmid_ds about;
-    return find(entry, &about) && is_kept_by(&about, pid);
-}
-
 static enum cushim_ledger_answer read_slot(const struct cushim_ledger_entry *entry, uint64_t *value)
 {
     struct slot *slots = entry->slot < SLOTS ? attach(entry->ledger, SHM_RDONLY) : NULL;
@@ -169,13 +161,16 @@ static enum cushim_ledger_answer read_slot(const struct cushim_ledger_entry *ent
     return stamp == entry->stamp ? CUSHIM_LEDGER_LISTED : CUSHIM_LEDGER_REMOVED;
 }
 
-enum cushim_ledger_answer cushim_ledger_look_up_memory(const struct cushim_ledger_entry *entry, uint32_t pid)
+enum cushim_ledger_answer cushim_ledger_look_up(const struct cushim_ledger_entry *entry, uint32_t pid,
+                                                enum cushim_ledger_loss loss)
 {
     struct shmid_ds about;
     if (!find(entry, &about))
         return CUSHIM_LEDGER_UNREACHABLE;
-    if (is_kept_by(&about, pid) && !(about.shm_perm.mode & HAS_FREED_MEMORY))
+    if (is_kept_by(&about, pid) && !(about.shm_perm.mode & loss))
         return CUSHIM_LEDGER_LISTED;
+    if (loss == CUSHIM_LEDGER_NO_LOSS)
+        return CUSHIM_LEDGER_UNREACHABLE;
     uint64_t unused;
     return read_slot(entry, &unused);
 }
@@ -183,8 +178,9 @@ enum cushim_ledger_answer cushim_ledger_look_up_memory(const struct cushim_ledge
 void *cushim_ledger_look_up_event(const struct cushim_ledger_entry *entry, uint32_t pid)
 {
     uint64_t value;
+    struct shmid_ds about;
     /* A removed entry's value is no event, whatever stamp is asked for. */
-    bool listed = (uint32_t)entry->stamp != 0 && cushim_ledger_kept_by(entry, pid) &&
+    bool listed = (uint32_t)entry->stamp != 0 && find(entry, &about) && is_kept_by(&about, pid) &&
                   read_slot(entry, &value) == CUSHIM_LEDGER_LISTED;
     return listed ? (void *)(uintptr_t)value : NULL;
 }

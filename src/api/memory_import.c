@@ -28,13 +28,6 @@ static cushim_status check_range(const char *call, struct range range, size_t al
                        range.size, range.offset, allocation_size);
 }
 
-static cushim_status fail_freed(const char *call)
-{
-    return cushim_fail(call, CUSHIM_ERROR_BAD_HANDLE,
-                       "the handle is stale, because its exporter has freed the memory: keep a buffer until its "
-                       "imports are gone, or use CUSHIM_MEMORY_SHAREABLE");
-}
-
 static cushim_status close_mapping(const char *call, cushim_buffer *root)
 {
     return CUSHIM_CALL_FREE(call, cuIpcCloseMemHandle, (CUdeviceptr)(uintptr_t)root->data);
@@ -94,7 +87,7 @@ static cushim_status reach_own(const char *call, const cushim_device *device, co
     if (status != CUSHIM_OK)
         return status;
     if (id != fields->allocation_id || start != fields->allocation_address || size < fields->allocation_size)
-        return fail_freed(call);
+        return cushim_import_fail_stale(call, CUSHIM_IPC_MEMORY);
     if (gpu == device->gpu)
         return CUSHIM_OK;
     CUresult result = CU(cuCtxEnablePeerAccess)(owner, 0);
@@ -130,18 +123,6 @@ static cushim_status import_own(const char *call, cushim_device *device, const s
                                : cushim_last_failure(status, drop_original(call, &(cushim_buffer){.data = original}));
 }
 
-/* The driver would open a stale handle, and a dead process's while another import has it open. */
-static cushim_status check_still_there(const char *call, const struct cushim_handle_fields *fields)
-{
-    uint32_t pid = fields->exporter.pid;
-    if (!fields->owned)
-        return cushim_import_check_alive(call, &fields->exporter, cushim_ledger_kept_by(&fields->entry, pid));
-    enum cushim_ledger_answer answer = cushim_ledger_look_up_memory(&fields->entry, pid);
-    if (answer == CUSHIM_LEDGER_REMOVED)
-        return fail_freed(call);
-    return cushim_import_check_alive(call, &fields->exporter, answer == CUSHIM_LEDGER_LISTED);
-}
-
 static cushim_status import_by_bytes(const char *call, cushim_device *device, const struct cushim_import *import,
                                      cushim_buffer **buffer)
 {
@@ -151,12 +132,13 @@ static cushim_status import_by_bytes(const char *call, cushim_device *device, co
         const struct cushim_export *exported = cushim_export_find(CUSHIM_IPC_MEMORY, fields->raw, fields->entry.stamp);
         return import_own(call, device, fields, range, exported ? exported->object : NULL, buffer);
     }
-    cushim_status status = check_still_there(call, fields);
-    if (status == CUSHIM_OK)
-        status = open_raw(call, device, fields->raw, range, buffer);
+    cushim_status status = cushim_import_check_still_there(call, fields);
+    if (status != CUSHIM_OK)
+        return status;
+    status = open_raw(call, device, fields->raw, range, buffer);
     /* The range was within the allocation that was exported, so this is another. */
     if (status == CUSHIM_ERROR_ARGUMENT)
-        status = fail_freed(call);
+        status = cushim_import_fail_stale(call, CUSHIM_IPC_MEMORY);
     return status == CUSHIM_OK ? status : cushim_unless_exporter_died(call, &fields->exporter, status);
 }
 

@@ -156,6 +156,38 @@ static void export_and_leave_a_child(int socket)
     pause();
 }
 
+/* Sends the handles of a destroyed event, of its successor, and of a wrapper of that which is gone too. */
+static void export_successive_events(int socket)
+{
+    cushim_event *event = shareable_event(), *wrapper;
+    cushim_ipc_handle handles[3] = {handle_of_event(event)};
+    assert_ok(cushim_event_destroy(event));
+    event = shareable_event();
+    handles[1] = handle_of_event(event);
+    assert_ok(cushim_event_wrap(rig.device, cushim_event_native(event), &wrapper));
+    handles[2] = handle_of_event(wrapper);
+    assert_ok(cushim_event_destroy(wrapper));
+    for (size_t i = 0; i < 3; i++)
+        handle_send(socket, &handles[i]);
+    await_hang_up(socket);
+    assert_ok(cushim_event_destroy(event));
+}
+
+DEFINE_TEST(an_event_destroyed_and_made_again_is_not_mistaken_for_the_old)
+{
+    struct peer exporter = peer_with_rig(export_successive_events);
+    cushim_ipc_handle handle = handle_receive(exporter.socket);
+    cushim_event *event;
+    assert_int_equal(cushim_event_import(rig.device, &handle, &event), CUSHIM_ERROR_BAD_HANDLE);
+    assert_null(event);
+    for (int live = 0; live < 2; live++) {
+        handle = handle_receive(exporter.socket);
+        assert_ok(cushim_event_import(rig.device, &handle, &event));
+        assert_ok(cushim_event_destroy(event));
+    }
+    peer_finish(exporter);
+}
+
 DEFINE_TEST(an_exporters_child_does_not_stand_in_for_it)
 {
     struct peer exporter = peer_with_rig(export_and_leave_a_child);
@@ -172,6 +204,7 @@ int main(int argc, char **argv)
         TEST(an_import_follows_the_exporters_work),
         TEST(a_killed_exporter_ends_the_wait_and_is_waited_for_no_more),
         TEST(an_exporter_that_dies_during_the_import_is_not_taken_to_have_finished),
+        TEST(an_event_destroyed_and_made_again_is_not_mistaken_for_the_old),
         TEST(an_exporters_child_does_not_stand_in_for_it),
     };
     return RUN_WITH_PEERS(argc, argv, tests);
