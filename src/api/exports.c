@@ -36,8 +36,8 @@ static void withdraw(struct cushim_export *exported)
     free(exported);
 }
 
-cushim_status cushim_export_publish(const char *call, const cushim_device *device, const struct cushim_export *draft,
-                                    CUevent event, _Atomic(struct cushim_export *) *place)
+cushim_status cushim_export_publish(const char *call, CUdevice gpu, const struct cushim_export *draft, CUevent event,
+                                    _Atomic(struct cushim_export *) *place)
 {
     struct cushim_export *exported = malloc(sizeof *exported);
     if (!exported)
@@ -47,7 +47,7 @@ cushim_status cushim_export_publish(const char *call, const cushim_device *devic
     exported->fork_count = atomic_load(&cushim_fork_count);
     cushim_status status = cushim_identify_self(call, &exported->fields.exporter);
     if (status == CUSHIM_OK)
-        status = cushim_gpu_uuid(call, device->gpu, exported->fields.uuid);
+        status = cushim_gpu_uuid(call, gpu, exported->fields.uuid);
 
     lock_list();
     if (status == CUSHIM_OK && !atomic_load(place)) {

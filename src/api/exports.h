@@ -18,8 +18,8 @@ struct cushim_export {
 };
 
 /* Completes the first group of fields of @p draft, and stores a copy in *place unless another thread has by then. */
-cushim_status cushim_export_publish(const char *call, const cushim_device *device, const struct cushim_export *draft,
-                                    CUevent event, _Atomic(struct cushim_export *) *place);
+cushim_status cushim_export_publish(const char *call, CUdevice gpu, const struct cushim_export *draft, CUevent event,
+                                    _Atomic(struct cushim_export *) *place);
 
 /* The newest live export of this kind with these driver's bytes and, unless it is 0, this stamp. The caller gets a
  * reference to its object. */

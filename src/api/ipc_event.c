@@ -40,7 +40,7 @@ static cushim_status publish(const char *call, cushim_event *event)
                                   .object = event,
                                   .references = &event->references};
     memcpy(draft.fields.raw, &raw, sizeof raw);
-    return cushim_export_publish(call, event->device, &draft, event->native, &event->exported);
+    return cushim_export_publish(call, event->device->gpu, &draft, event->native, &event->exported);
 }
 
 static cushim_status ensure_exported(const char *call, cushim_event *event)

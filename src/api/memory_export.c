@@ -44,6 +44,14 @@ static cushim_status fail_freed(const char *call, const cushim_buffer *root)
                        root->address);
 }
 
+static cushim_status ask_about_wrapped(const char *call, const cushim_buffer *root, CUpointer_attribute question,
+                                       void *answer)
+{
+    CUresult result = CU(cuPointerGetAttribute)(answer, question, root->address);
+    return result == CUDA_ERROR_INVALID_VALUE ? fail_freed(call, root)
+                                              : cushim_checked(call, "cuPointerGetAttribute", result);
+}
+
 static cushim_status ask_driver(const char *call, const cushim_buffer *root, struct cushim_handle_fields *fields)
 {
     CUdeviceptr base = root->address;
@@ -81,9 +89,14 @@ static cushim_status publish(const char *call, cushim_buffer *root)
         status = cushim_enter_relaxed(call, root->device, &scope);
     if (status != CUSHIM_OK)
         return status;
-    status = ask_driver(call, root, &draft.fields);
+    /* Wrapped memory may lie on another GPU than its device's. */
+    CUdevice gpu = root->device->gpu;
+    if (!draft.fields.owned)
+        status = ask_about_wrapped(call, root, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, &gpu);
+    if (status == CUSHIM_OK)
+        status = ask_driver(call, root, &draft.fields);
     cushim_leave(&scope);
-    return status == CUSHIM_OK ? cushim_export_publish(call, root->device, &draft, NULL, &root->exported) : status;
+    return status == CUSHIM_OK ? cushim_export_publish(call, gpu, &draft, NULL, &root->exported) : status;
 }
 
 static cushim_status ensure_exported(const char *call, cushim_buffer *root)
@@ -97,10 +110,8 @@ static cushim_status ensure_exported(const char *call, cushim_buffer *root)
     if (exported->fields.owned)
         return CUSHIM_OK;
     unsigned long long id = 0;
-    CUresult result = CU(cuPointerGetAttribute)(&id, CU_POINTER_ATTRIBUTE_BUFFER_ID, root->address);
-    if (result != CUDA_SUCCESS && result != CUDA_ERROR_INVALID_VALUE)
-        return cushim_fail_call(call, "cuPointerGetAttribute", result);
-    return result == CUDA_SUCCESS && id == exported->fields.allocation_id ? CUSHIM_OK : fail_freed(call, root);
+    status = ask_about_wrapped(call, root, CU_POINTER_ATTRIBUTE_BUFFER_ID, &id);
+    return status != CUSHIM_OK || id == exported->fields.allocation_id ? status : fail_freed(call, root);
 }
 
 cushim_status cushim_buffer_export(cushim_buffer *buffer, cushim_ipc_handle *handle)

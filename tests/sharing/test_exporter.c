@@ -155,6 +155,35 @@ DEFINE_TEST(wrapped_memory_freed_and_made_again_is_not_mistaken_for_the_old)
     assert_ok(cushim_buffer_destroy(memory));
 }
 
+DEFINE_TEST(wrapped_memory_freed_before_its_first_export_is_said_to_be_freed)
+{
+    cushim_buffer *memory = filled_buffer(CUSHIM_MEMORY_DEVICE, 4 * MIB, 1), *wrapper;
+    assert_ok(cushim_buffer_wrap(rig.device, cushim_buffer_address(memory), SIZE, &wrapper));
+    assert_ok(cushim_buffer_destroy(memory));
+    cushim_ipc_handle handle;
+    assert_refused(cushim_buffer_export(wrapper, &handle), "freed since it was wrapped");
+    assert_ok(cushim_buffer_destroy(wrapper));
+}
+
+DEFINE_TEST(the_handle_of_wrapped_memory_names_the_gpu_that_it_lies_on)
+{
+    needs_two_gpus();
+    cushim_device *other;
+    cushim_buffer *memory, *wrapper;
+    assert_ok(cushim_device_open(1, &other));
+    assert_ok(cushim_buffer_create(other, CUSHIM_MEMORY_DEVICE, SIZE, &memory));
+    assert_ok(cushim_buffer_wrap(rig.device, cushim_buffer_address(memory), SIZE, &wrapper));
+    cushim_ipc_handle handle = handle_of(wrapper);
+    cushim_ipc_info exported;
+    cushim_device_info gpu;
+    assert_ok(cushim_ipc_describe(&handle, &exported));
+    assert_ok(cushim_device_describe(1, &gpu));
+    assert_memory_equal(exported.uuid, gpu.uuid, sizeof gpu.uuid);
+    assert_ok(cushim_buffer_destroy(wrapper));
+    assert_ok(cushim_buffer_destroy(memory));
+    assert_ok(cushim_device_close(other));
+}
+
 DEFINE_TEST(an_import_into_the_exporter_keeps_the_event_alive)
 {
     cushim_event *original = shareable_event(), *import, *raw_import;
@@ -304,6 +333,8 @@ int main(int argc, char **argv)
         TEST(sharing_leaves_the_hosts_capture_intact),
         TEST(an_import_into_the_exporter_keeps_the_memory_alive),
         TEST(wrapped_memory_freed_and_made_again_is_not_mistaken_for_the_old),
+        TEST(wrapped_memory_freed_before_its_first_export_is_said_to_be_freed),
+        TEST(the_handle_of_wrapped_memory_names_the_gpu_that_it_lies_on),
         TEST(an_import_into_the_exporter_keeps_the_event_alive),
         TEST(an_import_into_the_exporters_other_gpu_enables_peer_access),
         TEST(a_second_copy_of_cushim_shares_with_this_one_and_leaves_nothing_behind),
