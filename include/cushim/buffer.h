@@ -95,6 +95,8 @@ CUSHIM_API cushim_status cushim_buffer_read_async(const cushim_buffer *buffer, s
 /**
  * Queue a copy between buffers of any kinds and devices. Returns at once. A default stream is that of @p to's device.
  *
+ * Between two GPUs, a copy that is captured needs CUSHIM_MEMORY_DEVICE at both ends, or memory that both can reach.
+ *
  * @retval CUSHIM_ERROR_ARGUMENT  the two ranges overlap
  */
 CUSHIM_API cushim_status cushim_buffer_copy(cushim_buffer *to, size_t to_offset, const cushim_buffer *from,

@@ -22,15 +22,26 @@ cushim_status cushim_transfer_begin(const char *call, cushim_device *device, cus
                 : cushim_stream_check_usable(call, stream);
 }
 
-cushim_status cushim_transfer_begin_between(const char *call, const cushim_buffer *to, const cushim_buffer *from,
-                                            cushim_stream stream, struct cushim_scope *scope)
+/* An ordinary copy finds its way between GPUs only for cuMemAlloc's memory. Mapped and pool memory may be out of the
+ * other GPU's reach. */
+static bool needs_peer_copy(const cushim_buffer *to, const cushim_buffer *from)
 {
-    if (from->device != to->device) {
-        cushim_status status = cushim_check_not_lost(call, from->device);
-        if (status != CUSHIM_OK)
-            return status;
-    }
-    return cushim_transfer_begin(call, to->device, stream, false, scope);
+    return to->device->gpu != from->device->gpu && !to->host && !from->host &&
+           (to->class->origin != CUSHIM_BUFFER_DEVICE || from->class->origin != CUSHIM_BUFFER_DEVICE);
+}
+
+cushim_status cushim_transfer_begin_between(const char *call, const cushim_buffer *to, const cushim_buffer *from,
+                                            cushim_stream stream, struct cushim_scope *scope, bool *by_peer)
+{
+    bool ordinary = !needs_peer_copy(to, from);
+    cushim_status status = from->device != to->device ? cushim_check_not_lost(call, from->device) : CUSHIM_OK;
+    if (status == CUSHIM_OK)
+        status = cushim_transfer_begin(call, to->device, stream, false, scope);
+    /* No graph can hold a peer copy. */
+    if (status == CUSHIM_OK && !ordinary)
+        status = cushim_stream_capturing(call, stream, &ordinary);
+    *by_peer = !ordinary;
+    return status;
 }
 
 cushim_status cushim_transfer_end(const char *call, cushim_status status, cushim_stream stream, bool wait,
@@ -119,8 +130,12 @@ cushim_status cushim_buffer_copy(cushim_buffer *to, size_t to_offset, const cush
         return cushim_transfer_fail_overlap(__func__);
 
     struct cushim_scope scope = {0};
-    status = cushim_transfer_begin_between(__func__, to, from, stream, &scope);
-    if (status == CUSHIM_OK)
+    bool by_peer;
+    status = cushim_transfer_begin_between(__func__, to, from, stream, &scope, &by_peer);
+    if (status == CUSHIM_OK && by_peer)
+        status = CUSHIM_CALL(__func__, cuMemcpyPeerAsync, target, to->device->context, source, from->device->context,
+                             size, stream);
+    else if (status == CUSHIM_OK)
         status = to->host || from->host || to->device->context != from->device->context
                      ? CUSHIM_CALL(__func__, cuMemcpyAsync, target, source, size, stream)
                      : CUSHIM_CALL(__func__, cuMemcpyDtoDAsync_v2, target, source, size, stream);

@@ -12,9 +12,9 @@ cushim_status cushim_transfer_check_target(const char *call, const char *role, c
 cushim_status cushim_transfer_begin(const char *call, cushim_device *device, cushim_stream stream, bool wait,
                                     struct cushim_scope *scope);
 
-/* Enters @p to's device to copy between buffers. */
+/* Enters @p to's device to copy between buffers. *by_peer says whether the copy must name both contexts. */
 cushim_status cushim_transfer_begin_between(const char *call, const cushim_buffer *to, const cushim_buffer *from,
-                                            cushim_stream stream, struct cushim_scope *scope);
+                                            cushim_stream stream, struct cushim_scope *scope, bool *by_peer);
 
 /* With @p wait, waits for the copy if @p status says that it was queued. Then leaves. */
 cushim_status cushim_transfer_end(const char *call, cushim_status status, cushim_stream stream, bool wait,

@@ -126,6 +126,27 @@ static bool rows_overlap(const struct plan *plan)
     return false;
 }
 
+static cushim_status copy_by_peer(const char *call, const CUDA_MEMCPY2D *flat, const cushim_device *to,
+                                  const cushim_device *from, cushim_stream stream)
+{
+    CUDA_MEMCPY3D_PEER copy = {
+        .srcMemoryType = CU_MEMORYTYPE_DEVICE,
+        .srcDevice = flat->srcDevice,
+        .srcContext = from->context,
+        .srcPitch = flat->srcPitch,
+        .srcHeight = flat->Height,
+        .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+        .dstDevice = flat->dstDevice,
+        .dstContext = to->context,
+        .dstPitch = flat->dstPitch,
+        .dstHeight = flat->Height,
+        .WidthInBytes = flat->WidthInBytes,
+        .Height = flat->Height,
+        .Depth = 1,
+    };
+    return CUSHIM_CALL(call, cuMemcpy3DPeerAsync, &copy, stream);
+}
+
 cushim_status cushim_buffer_copy_2d(cushim_buffer *to, size_t to_offset, const cushim_buffer *from, size_t from_offset,
                                     const cushim_rows *rows, cushim_stream stream)
 {
@@ -141,9 +162,11 @@ cushim_status cushim_buffer_copy_2d(cushim_buffer *to, size_t to_offset, const c
         return cushim_transfer_fail_overlap(__func__);
 
     struct cushim_scope scope = {0};
-    status = cushim_transfer_begin_between(__func__, to, from, stream, &scope);
+    bool by_peer;
+    status = cushim_transfer_begin_between(__func__, to, from, stream, &scope, &by_peer);
     if (status == CUSHIM_OK)
-        status = CUSHIM_CALL(__func__, cuMemcpy2DAsync_v2, &plan.copy, stream);
+        status = by_peer ? copy_by_peer(__func__, &plan.copy, to->device, from->device, stream)
+                         : CUSHIM_CALL(__func__, cuMemcpy2DAsync_v2, &plan.copy, stream);
     cushim_leave(&scope);
     return status;
 }

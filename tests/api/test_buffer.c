@@ -64,6 +64,31 @@ DEFINE_TEST(a_copy_goes_between_gpus)
     assert_ok(cushim_buffer_destroy(there));
 }
 
+DEFINE_TEST(mapped_memory_goes_between_gpus_by_peer_copies_except_in_a_capture)
+{
+    needs_two_gpus();
+    cushim_device *other;
+    cushim_buffer *here = buffer_of(CUSHIM_MEMORY_DEVICE, "......"), *there;
+    assert_ok(cushim_device_open(1, &other));
+    assert_ok(cushim_buffer_create(other, CUSHIM_MEMORY_SHAREABLE, 4, &there));
+    assert_ok(cushim_buffer_write(there, 0, "abcd", 4, NULL));
+    assert_ok(cushim_buffer_copy(here, 2, there, 1, 3, rig.stream));
+    assert_holds(here, "..bcd.");
+    cushim_rows rows = {.width = 2, .height = 2, .to_pitch = 4};
+    assert_ok(cushim_buffer_copy_2d(here, 0, there, 0, &rows, rig.stream));
+    assert_holds(here, "abbccd");
+    if (!rig.on_gpu) {
+        assert_ok(cushim_graph_begin(rig.device, rig.stream));
+        assert_ok(cushim_buffer_copy(here, 0, there, 0, 4, rig.stream));
+        assert_ok(cushim_graph_end(rig.device, rig.stream, NULL));
+        assert_int_equal(cushim_mock_calls("cuMemcpyPeerAsync"), 1);
+        assert_int_equal(cushim_mock_calls("cuMemcpy3DPeerAsync"), 1);
+    }
+    assert_ok(cushim_device_close(other));
+    assert_ok(cushim_buffer_destroy(here));
+    assert_ok(cushim_buffer_destroy(there));
+}
+
 DEFINE_TEST(queued_copies_take_pinned_and_pageable_memory)
 {
     cushim_buffer *buffer = buffer_of(CUSHIM_MEMORY_DEVICE, "...."),
@@ -239,6 +264,7 @@ int main(int argc, char **argv)
         TEST(writes_and_fills_change_their_range_alone_in_every_kind),
         TEST(copies_go_between_every_two_kinds_in_stream_order),
         TEST(a_copy_goes_between_gpus),
+        TEST(mapped_memory_goes_between_gpus_by_peer_copies_except_in_a_capture),
         TEST(queued_copies_take_pinned_and_pageable_memory),
         TEST(write_and_read_are_done_on_return_even_with_pinned_memory),
         TEST(a_range_that_leaves_the_buffer_or_overflows_is_refused),
