@@ -28,7 +28,7 @@ CUSHIM_API cushim_status cushim_event_wrap(cushim_device *device, struct CUevent
  * Make the event stand for all the work that is now on @p stream, a stream of the event's device. Returns at once.
  *
  * On a capturing stream it only marks a place in the graph: no thread can wait for the event or time it until this
- * call records it again outside a capture.
+ * call records it again outside a capture. The driver refuses a shareable event there.
  *
  * @retval CUSHIM_ERROR_PEER_GONE  the event is imported and pending, and its exporter has died
  */
@@ -37,6 +37,9 @@ CUSHIM_API cushim_status cushim_event_record(cushim_event *event, cushim_stream 
 /**
  * Make the later work of @p stream wait for the event. Returns at once. The stream may be of another device.
  *
+ * A stream that is capturing can wait only for an event recorded in that capture. Any other spoils the capture.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT   the event was last recorded in a capture, and @p stream is the legacy default stream
  * @retval CUSHIM_ERROR_PEER_GONE  the event is imported and pending, and its exporter has died
  */
 CUSHIM_API cushim_status cushim_event_wait(cushim_event *event, cushim_stream stream);

@@ -144,7 +144,18 @@ cushim_status cushim_event_record(cushim_event *event, cushim_stream stream)
     if (status == CUSHIM_OK)
         atomic_store(&event->captured, capturing);
     cushim_leave(&scope);
+    if (status == CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)
+        cushim_fail_append(": a graph cannot hold a shareable event: record it after launching the graph");
     return status;
+}
+
+static cushim_status check_not_captured(const char *call, const cushim_event *event)
+{
+    if (!atomic_load(&event->captured))
+        return CUSHIM_OK;
+    return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
+                       "the event was last recorded in a capture, where it only marks a place in the graph: record it "
+                       "on the stream after launching the graph");
 }
 
 cushim_status cushim_event_wait(cushim_event *event, cushim_stream stream)
@@ -153,11 +164,16 @@ cushim_status cushim_event_wait(cushim_event *event, cushim_stream stream)
         return cushim_fail_null(__func__, "the event");
     struct cushim_scope scope;
     cushim_status status = cushim_enter_to_queue(__func__, event->device, stream, &scope);
+    /* The wait would draw the legacy stream into the capture, which ruins it. */
+    if (status == CUSHIM_OK && cushim_stream_is_legacy(stream))
+        status = check_not_captured(__func__, event);
     if (status == CUSHIM_OK)
         status = check_reachable(__func__, event);
     if (status == CUSHIM_OK)
         status = CUSHIM_CALL(__func__, cuStreamWaitEvent, stream, event->native, 0);
     cushim_leave(&scope);
+    if (status == CUDA_ERROR_INVALID_VALUE && atomic_load(&event->captured))
+        cushim_fail_append(": the event was last recorded in a capture that is over: record it again");
     return status;
 }
 
@@ -179,15 +195,6 @@ static cushim_status poll_event(const char *call, const cushim_event *event, int
                                "the event is still pending after %d ms: its work goes on, so wait again", timeout_ms);
     }
     return cushim_checked(call, "cuEventQuery", result);
-}
-
-static cushim_status check_not_captured(const char *call, const cushim_event *event)
-{
-    if (!atomic_load(&event->captured))
-        return CUSHIM_OK;
-    return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
-                       "the event was last recorded in a capture, where it only marks a place in the graph: record it "
-                       "on the stream after launching the graph");
 }
 
 cushim_status cushim_event_sync(cushim_event *event, int timeout_ms)

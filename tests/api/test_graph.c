@@ -130,9 +130,11 @@ DEFINE_TEST(a_call_that_would_wait_is_refused_and_the_capture_goes_on)
     assert_ok(cushim_event_record(event, rig.stream));
     assert_refused(cushim_event_sync(event, CUSHIM_FOREVER), "recorded in a capture");
     assert_refused(cushim_event_elapsed(event, event, &ms), "recorded in a capture");
+    assert_refused(cushim_event_wait(event, NULL), "recorded in a capture");
     queue_add(3);
     cushim_graph *graph = end_capture();
     assert_graph_adds(graph, 5);
+    assert_fails(cushim_event_wait(event, rig.stream), CUDA_ERROR_INVALID_VALUE, "a capture that is over");
     assert_ok(cushim_event_record(event, rig.stream));
     assert_ok(cushim_event_sync(event, CUSHIM_FOREVER));
     assert_ok(cushim_event_destroy(event));
@@ -211,6 +213,16 @@ DEFINE_TEST(a_capture_takes_copies_callbacks_hints_and_a_second_stream)
     assert_ok(cushim_event_destroy(event));
     finish(graph);
     assert_ok(cushim_buffer_destroy(pinned));
+}
+
+DEFINE_TEST(a_capture_says_why_it_takes_no_shareable_event)
+{
+    cushim_event *event;
+    assert_ok(cushim_event_create(rig.device, CUSHIM_EVENT_SHAREABLE, &event));
+    assert_ok(cushim_graph_begin(rig.device, rig.stream));
+    assert_fails(cushim_event_record(event, rig.stream), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a shareable event");
+    assert_ok(cushim_graph_end(rig.device, rig.stream, NULL));
+    assert_ok(cushim_event_destroy(event));
 }
 
 DEFINE_TEST(a_spoiled_capture_still_ends)
@@ -348,6 +360,7 @@ int main(int argc, char **argv)
         TEST(a_call_that_would_wait_is_refused_and_the_capture_goes_on),
         TEST(the_legacy_stream_is_refused_while_a_blocking_stream_captures),
         TEST(a_capture_takes_copies_callbacks_hints_and_a_second_stream),
+        TEST(a_capture_says_why_it_takes_no_shareable_event),
         TEST(a_spoiled_capture_still_ends),
         TEST(threads_may_launch_one_graph_while_its_objects_change),
         TEST(a_destructor_runs_once_after_the_last_reference),
