@@ -10,7 +10,7 @@ struct cushim_device {
     CUcontext context;
     CUdevice gpu;
     bool borrowed;
-    int driver_version;
+    int driver_version; /* 0 for a table that does not say, which is then not taken to be old */
     /* A reset keeps the primary context's handle but not its id. Drivers before 12.0 give none. */
     bool has_context_id;
     unsigned long long context_id;

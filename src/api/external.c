@@ -67,7 +67,7 @@ static cushim_status free_memory(const char *call, struct cushim_external_memory
 cushim_status cushim_external_memory_drop(const char *call, struct cushim_external_memory *memory)
 {
     if (!cushim_references_drop(&memory->references))
-        return CUSHIM_OK;
+        return cushim_check_not_forked(call);
     struct cushim_scope scope;
     cushim_status status;
     if (cushim_enter_to_free(call, memory->device, &scope, &status)) {

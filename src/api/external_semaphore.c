@@ -21,7 +21,7 @@ static cushim_status import_native(const char *call, cushim_semaphore *semaphore
     CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC description = {.type = CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD};
     if (semaphore->kind == CUSHIM_SEMAPHORE_TIMELINE) {
         int version = semaphore->device->driver_version;
-        if (version < TIMELINES_SINCE)
+        if (version != 0 && version < TIMELINES_SINCE)
             return cushim_fail(call, CUSHIM_ERROR_DRIVER_TOO_OLD,
                                "cuImportExternalSemaphore takes timelines from driver 11.2 on, and this is %d.%d: "
                                "update the driver, or use a binary semaphore",

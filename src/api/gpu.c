@@ -113,7 +113,7 @@ cushim_status cushim_gpu_features(const char *call, CUdevice gpu, unsigned *feat
     cushim_status asked = CUSHIM_CALL_OPTIONAL(call, cuDriverGetVersion, &version);
     if (asked != CUSHIM_OK)
         return asked;
-    found |= CU_HAS(cuUserObjectCreate) && version >= 11030 ? CUSHIM_FEATURE_USER_OBJECTS : 0;
+    found |= CU_HAS(cuUserObjectCreate) && (version == 0 || version >= 11030) ? CUSHIM_FEATURE_USER_OBJECTS : 0;
     for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
         int value;
         cushim_status status = attribute_or_zero(call, gpu, needs[i].attribute, &value);

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "api/ipc.h"
@@ -30,16 +29,9 @@ struct transfer {
     size_t done;
 };
 
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static int elapsed_ms(const struct transfer *transfer)
 {
-    int64_t elapsed = (now_ns() - transfer->start_ns) / 1000000;
+    int64_t elapsed = (cushim_now_ns() - transfer->start_ns) / 1000000;
     return elapsed < INT32_MAX ? (int)elapsed : INT32_MAX;
 }
 
@@ -74,7 +66,8 @@ static cushim_status fail_errno(const struct transfer *transfer, const char *sys
 
 static cushim_status begin(const char *call, int socket, int timeout_ms, struct transfer *transfer)
 {
-    *transfer = (struct transfer){.call = call, .socket = socket, .timeout_ms = timeout_ms, .start_ns = now_ns()};
+    *transfer =
+        (struct transfer){.call = call, .socket = socket, .timeout_ms = timeout_ms, .start_ns = cushim_now_ns()};
     int family = socket_option(socket, SO_DOMAIN), type = family < 0 ? -1 : socket_option(socket, SO_TYPE);
     if (type < 0 && errno != EBADF && errno != ENOTSOCK)
         return fail_errno(transfer, "getsockopt");

@@ -4,7 +4,7 @@
 cushim_status cushim_transfer_check_target(const char *call, const char *role, const cushim_buffer *buffer,
                                            size_t offset, size_t size)
 {
-    if (buffer && buffer->read_only)
+    if (buffer && buffer->read_only && size != 0)
         return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
                            "%s is read-only: to change it, import it without CUSHIM_IMPORT_READ_ONLY", role);
     return cushim_buffer_check_range(call, role, buffer, offset, size);

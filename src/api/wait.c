@@ -12,7 +12,7 @@ enum {
     LONGEST_PAUSE_NS = NS_PER_MS
 };
 
-static int64_t now_ns(void)
+int64_t cushim_now_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -29,12 +29,12 @@ cushim_status cushim_check_timeout(const char *call, int timeout_ms)
 
 struct cushim_wait cushim_wait_start(int timeout_ms)
 {
-    return (struct cushim_wait){.start_ns = now_ns(), .timeout_ms = timeout_ms};
+    return (struct cushim_wait){.start_ns = cushim_now_ns(), .timeout_ms = timeout_ms};
 }
 
 bool cushim_wait_pause(struct cushim_wait *wait)
 {
-    wait->waited_ns = now_ns() - wait->start_ns;
+    wait->waited_ns = cushim_now_ns() - wait->start_ns;
     if (wait->timeout_ms != CUSHIM_FOREVER && wait->waited_ns >= (int64_t)wait->timeout_ms * NS_PER_MS)
         return false;
     if (wait->waited_ns < SPIN_NS) {

@@ -11,6 +11,9 @@ struct cushim_wait {
     int timeout_ms;
 };
 
+/* On a clock that never goes back. */
+int64_t cushim_now_ns(void);
+
 /* Refuses a negative timeout other than CUSHIM_FOREVER. */
 cushim_status cushim_check_timeout(const char *call, int timeout_ms);
 

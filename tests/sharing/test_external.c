@@ -265,6 +265,43 @@ DEFINE_TEST(a_timeline_needs_driver_11_2)
                  CUSHIM_ERROR_DRIVER_TOO_OLD, "this is 11.1");
 }
 
+static CUresult give_no_version(int *version)
+{
+    *version = 0;
+    return CUDA_SUCCESS;
+}
+
+DEFINE_TEST(a_table_that_gives_no_version_is_not_taken_to_be_old)
+{
+    needs_mock();
+    needs_driver(11030);
+    rig_close();
+    assert_ok(cushim_driver_override((cushim_symbol[]){CUSHIM_SYMBOL(cuDriverGetVersion, give_no_version), {0}}));
+    rig_open();
+    cushim_device_info info;
+    assert_ok(cushim_device_describe(0, &info));
+    assert_true(info.features & CUSHIM_FEATURE_USER_OBJECTS);
+    int fd = cushim_mock_semaphore_fd(true);
+    cushim_semaphore *semaphore;
+    assert_ok(cushim_semaphore_import(rig.device, CUSHIM_SEMAPHORE_TIMELINE, fd, &semaphore));
+    assert_ok(cushim_semaphore_destroy(semaphore));
+    assert_int_equal(close(fd), 0);
+}
+
+static int destroy_in_forked_child(void *external)
+{
+    return cushim_external_destroy(external) != CUSHIM_ERROR_FORKED;
+}
+
+DEFINE_TEST(a_forked_child_is_told_so_even_while_a_mapping_holds_the_memory)
+{
+    cushim_external *external = external_holding(1, 0);
+    cushim_buffer *buffer = mapped(external, 0, SIZE);
+    assert_in_child(destroy_in_forked_child, external);
+    assert_ok(cushim_external_destroy(external));
+    assert_ok(cushim_buffer_destroy(buffer));
+}
+
 DEFINE_TEST(null_is_refused_or_destroyed)
 {
     cushim_external *external;
@@ -299,6 +336,8 @@ int main(int argc, char **argv)
         TEST(a_binary_semaphore_holds_a_stream_until_it_is_signalled),
         TEST(a_timeline_holds_a_stream_until_it_reaches_the_value),
         TEST(a_timeline_needs_driver_11_2),
+        TEST(a_table_that_gives_no_version_is_not_taken_to_be_old),
+        TEST(a_forked_child_is_told_so_even_while_a_mapping_holds_the_memory),
         TEST(null_is_refused_or_destroyed),
     };
     return RUN_SUITE(argc, argv, tests);

@@ -185,6 +185,7 @@ DEFINE_TEST(only_shareable_memory_can_be_read_only)
     cushim_buffer *buffer = imported(&handle, CUSHIM_IMPORT_READ_ONLY);
     assert_filled(buffer, SIZE, 4);
     assert_refused(cushim_buffer_fill(buffer, 0, 1, 0, rig.stream), "read-only");
+    assert_ok(cushim_buffer_fill(buffer, 0, 0, 0, rig.stream));
     assert_raw_ok(cuCtxPushCurrent(cushim_device_native(rig.device)));
     CUresult result = cuMemsetD8(cushim_buffer_address(buffer), 0, 1);
     assert_raw_ok(cuCtxPopCurrent(NULL));
