@@ -27,17 +27,16 @@ static bool names(const char *line, const char *entry_point)
     return memmem(line, strlen(line), entry_point, strcspn(entry_point, "_")) != NULL;
 }
 
-/* The host's failures are in the same log. Each failure ends with a line that names its call, which tells them apart.
+/* The host's failures, and earlier ones, are in the same log. Each ends with a line that names its call and its result.
  * Splits the text into strings, and gives the first of those about the last failure; *end is cut to follow them. */
 static char *last_failure(char *text, char **end, const char *entry_point)
 {
-    static const char closing[] = "Returning ";
     char *limit = *end, *first = text, *next_first = text;
     for (char *line = text; line < limit; line += strlen(line) + 1) {
         line[strcspn(line, "\n")] = '\0';
         first = next_first;
         *end = limit;
-        if (strncmp(without_stamps(line), closing, sizeof closing - 1) == 0) {
+        if (strstr(line, " (CUDA_ERROR_")) {
             *end = names(line, entry_point) ? line : first;
             next_first = line + strlen(line) + 1;
         }

@@ -149,11 +149,12 @@ cushim_status cushim_module_global(cushim_module *module, const char *name, cush
     cushim_status status = cushim_enter_relaxed(__func__, module->device, &scope);
     if (status == CUSHIM_OK)
         status = CUSHIM_CALL(__func__, cuModuleGetGlobal_v2, &draft.address, &draft.size, module->native, name);
-    if (status == CUDA_ERROR_NOT_FOUND)
-        cushim_fail(__func__, status,
-                    "the module has no variable \"%s\": give its name as the image has it, mangled if it is in a "
-                    "namespace, and check that the compiler did not drop it as unused",
-                    name);
+    if (status == CUDA_ERROR_NOT_FOUND || (status == CUDA_ERROR_INVALID_VALUE && !*name))
+        status =
+            cushim_fail(__func__, CUDA_ERROR_NOT_FOUND,
+                        "the module has no variable \"%s\": give its name as the image has it, mangled if it is in a "
+                        "namespace, and check that the compiler did not drop it as unused",
+                        name);
     if (status == CUSHIM_OK)
         status = ask_whether_managed(__func__, &draft);
     cushim_leave(&scope);

@@ -83,6 +83,8 @@ static void assert_log_gives(const char *log, const char *ending)
 }
 
 #define LINE(text) "[01:02:03.456][789][CUDA][E] " text "\n"
+#define THEIR_END LINE("Returning 1 (CUDA_ERROR_INVALID_VALUE) from cuMemAlloc")
+#define OUR_END LINE("Returning 999 (CUDA_ERROR_UNKNOWN) from cuStreamSynchronize")
 
 DEFINE_TEST(only_the_log_lines_of_this_failure_are_quoted)
 {
@@ -90,12 +92,10 @@ DEFINE_TEST(only_the_log_lines_of_this_failure_are_quoted)
     const cushim_symbol log[] = {{"cuLogsDumpToMemory", (cushim_function)dump_log}, {0}};
     assert_ok(cushim_driver_override(log));
     assert_log_gives("", "");
-    assert_log_gives(LINE("theirs") LINE("Returning 1 from cuMemAlloc"), "");
-    assert_log_gives(LINE("theirs") LINE("Returning 1 from cuMemAlloc") LINE("Returning 999 from cuStreamSynchronize"),
-                     "");
-    assert_log_gives(LINE("theirs") LINE("Returning 1 from cuMemAlloc") LINE("one") LINE("two")
-                         LINE("Returning 999 from cuStreamSynchronize"),
-                     " (the driver's log: one; two)");
+    assert_log_gives(LINE("theirs") THEIR_END, "");
+    assert_log_gives(LINE("theirs") THEIR_END OUR_END, "");
+    assert_log_gives(LINE("theirs") THEIR_END LINE("one") LINE("two") OUR_END, " (the driver's log: one; two)");
+    assert_log_gives("theirs\ncuMemAlloc: 1 (CUDA_ERROR_INVALID_VALUE)\nours\n", " (the driver's log: ours)");
     assert_log_gives("bare", " (the driver's log: bare)");
 }
 

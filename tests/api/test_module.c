@@ -239,6 +239,7 @@ DEFINE_TEST(a_variable_is_a_buffer_that_outlives_its_module)
     cushim_module *module = load_kernels(rig.device);
     cushim_buffer *counter, *missing;
     assert_fails(cushim_module_global(module, "total", &missing), CUDA_ERROR_NOT_FOUND, "no variable \"total\"");
+    assert_fails(cushim_module_global(module, "", &missing), CUDA_ERROR_NOT_FOUND, "no variable \"\"");
     assert_null(missing);
     assert_ok(cushim_module_global(module, "counter", &counter));
     assert_int_equal(cushim_buffer_size(counter), 4);
