@@ -34,10 +34,16 @@ cushim_status cushim_descriptor_lend(const char *call, int fd, int *copy)
     return CUSHIM_OK;
 }
 
+/* Without an answer the copy has to stay open, so any doubt gets a second try. */
+static bool look_at(int fd, struct stat *facts)
+{
+    return fstat(fd, facts) == 0 || (errno != EBADF && fstat(fd, facts) == 0);
+}
+
 void cushim_descriptor_reclaim(int fd, int copy)
 {
     struct stat original, found;
-    if (fstat(copy, &found) == 0 && fstat(fd, &original) == 0 && found.st_dev == original.st_dev &&
+    if (look_at(copy, &found) && look_at(fd, &original) && found.st_dev == original.st_dev &&
         found.st_ino == original.st_ino)
         close(copy);
 }

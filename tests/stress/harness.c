@@ -123,9 +123,23 @@ struct holdings count_holdings(void)
     return holdings;
 }
 
+static void list_descriptors(void)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    REQUIRE(folder);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        char target[256] = "";
+        if (readlinkat(dirfd(folder), entry->d_name, target, sizeof target - 1) > 0)
+            fprintf(stderr, "descriptor %s is %s\n", entry->d_name, target);
+    }
+    closedir(folder);
+}
+
 void require_holdings(struct holdings before)
 {
     struct holdings now = count_holdings();
+    if (now.descriptors > before.descriptors)
+        list_descriptors();
     if (now.descriptors > before.descriptors || now.shared_mappings > before.shared_mappings)
         FAIL("descriptors went from %zu to %zu, and shared mappings from %zu to %zu", before.descriptors,
              now.descriptors, before.shared_mappings, now.shared_mappings);

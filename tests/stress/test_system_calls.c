@@ -4,6 +4,7 @@
 
 #include "api/kernels.h"
 #include "api/sweep.h"
+#include "faults.h"
 #include "sharing/objects.h"
 
 static cushim_status load_from_a_file(void *name)
@@ -113,6 +114,23 @@ DEFINE_TEST(no_fault_makes_a_live_exporter_look_dead)
     peer_kill(exporter);
 }
 
+/* Not a sweep: while every look fails, leaving the copy open is right, since it may be another thread's by now. */
+DEFINE_TEST(a_refused_descriptor_is_taken_back_despite_a_second_fault)
+{
+    int fd = cushim_mock_memory_fd(4096);
+    size_t descriptors = open_descriptors();
+    unsigned nth = 0;
+    do {
+        cushim_external *external;
+        cushim_mock_fail("cuImportExternalMemory", 1, CUDA_ERROR_OUT_OF_MEMORY);
+        plan_libc_fault(FAULT_ONCE, ++nth);
+        assert_int_not_equal(cushim_external_import(rig.device, fd, 4096, 0, &external), CUSHIM_OK);
+        assert_int_equal(open_descriptors(), descriptors);
+    } while (take_libc_fault());
+    plan_libc_fault(FAULT_ONCE, 0);
+    close(fd);
+}
+
 static CUresult give_no_version(int *version)
 {
     *version = 0;
@@ -141,6 +159,7 @@ int main(int argc, char **argv)
         TEST(reading_a_decimal_in_ptx_survives_any_fault),
         TEST(sending_and_receiving_survive_any_fault),
         TEST(no_fault_makes_a_live_exporter_look_dead),
+        TEST(a_refused_descriptor_is_taken_back_despite_a_second_fault),
         TEST(a_list_that_cannot_be_copied_leaves_the_driver_as_it_was),
     };
     return RUN_WITH_PEERS(argc, argv, tests);
