@@ -14,7 +14,7 @@ static const char *hint_for(int result)
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
         return "the module has no code for this GPU's architecture: compile it for this GPU, or include PTX";
     case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
-        return "libnvidia-ptxjitcompiler is out of reach: put it beside the driver, or load a cubin";
+        return "libnvidia-ptxjitcompiler is out of reach: put its folder on LD_LIBRARY_PATH, or load a cubin";
     case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
         return "the PTX is newer than the driver: compile it with an older CUDA, or update the driver";
     case CUDA_ERROR_SYSTEM_NOT_READY:

@@ -7,6 +7,9 @@ api_fixture_dep = declare_dependency(
 older_drivers = ['11000', '12000', '12020', '12040']
 
 api_env = environment({'IMAGE_FIXTURES': meson.current_source_dir() / '../image/fixtures'})
+if get_option('b_sanitize') != 'none'
+  api_env.set('UNDER_A_SANITIZER', '1')
+endif
 api_plugins = []
 foreach name : ['CALLBACK_PLUGIN', 'OBJECT_PLUGIN']
   plugin = shared_module(name.to_lower(), 'plugin.c', include_directories: '..', dependencies: cushim_static_dep)

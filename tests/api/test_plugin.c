@@ -9,12 +9,8 @@
 
 static atomic_int calls;
 
-/* Gives whether the plugin is still loaded afterwards. */
-static bool run_and_close(const char *variable, struct plugin_task task)
+static void work_and_close(void *library, struct plugin_task task)
 {
-    const char *path = getenv(variable);
-    assert_non_null(path);
-    void *library = dlopen(path, RTLD_NOW);
     const struct plugin *plugin = library ? dlsym(library, "plugin") : NULL;
     task.driver = rig.on_gpu ? NULL : cushim_mock_symbols();
     task.context = cushim_device_native(rig.device);
@@ -22,6 +18,14 @@ static bool run_and_close(const char *variable, struct plugin_task task)
     atomic_store(&calls, 0);
     assert_int_equal(plugin ? plugin->work(&task) : CUSHIM_ERROR_SYSTEM, CUSHIM_OK);
     assert_true(library && dlclose(library) == 0);
+}
+
+/* Gives whether the plugin is still loaded afterwards. */
+static bool run_and_close(const char *variable, struct plugin_task task)
+{
+    const char *path = getenv(variable);
+    assert_non_null(path);
+    work_and_close(dlopen(path, RTLD_NOW), task);
     return dlopen(path, RTLD_NOW | RTLD_NOLOAD) != NULL;
 }
 
@@ -53,6 +57,21 @@ DEFINE_TEST(a_stream_callback_runs_after_its_plugin_is_closed)
     assert_int_equal(atomic_load(&calls), 1);
 }
 
+DEFINE_TEST(a_plugin_in_a_namespace_of_its_own_is_kept_too)
+{
+    needs_mock();
+#ifdef LM_ID_NEWLM
+    if (!getenv("UNDER_A_SANITIZER")) { /* whose runtime cannot be loaded twice */
+        void *library = dlmopen(LM_ID_NEWLM, getenv("CALLBACK_PLUGIN"), RTLD_NOW);
+        work_and_close(library, (struct plugin_task){.calls = &calls});
+        assert_ok(cushim_stream_sync(rig.device, rig.stream, CUSHIM_FOREVER));
+        assert_int_equal(atomic_load(&calls), 1);
+        return;
+    }
+#endif
+    skip();
+}
+
 DEFINE_TEST(a_destructor_runs_after_its_plugin_is_closed)
 {
     needs_feature(CUSHIM_FEATURE_USER_OBJECTS);
@@ -72,6 +91,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(a_plugin_that_leaves_no_callback_is_unloaded),
         TEST(a_stream_callback_runs_after_its_plugin_is_closed),
+        TEST(a_plugin_in_a_namespace_of_its_own_is_kept_too),
         TEST(a_destructor_runs_after_its_plugin_is_closed),
     };
     return RUN_SUITE(argc, argv, tests);
