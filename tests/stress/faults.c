@@ -6,6 +6,7 @@
 #include <locale.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -23,6 +24,7 @@ static _Thread_local struct {
     enum fault_kind kind;
     unsigned countdown;
     const char *failed;
+    bool yields;
 } plan;
 /* Relaxed, or it would order the threads and hide their races. */
 static atomic_long blocks;
@@ -32,6 +34,11 @@ void plan_libc_fault(enum fault_kind kind, unsigned nth)
     plan.kind = kind;
     plan.countdown = nth;
     plan.failed = NULL;
+}
+
+void yield_in_libc(bool yields)
+{
+    plan.yields = yields;
 }
 
 const char *take_libc_fault(void)
@@ -59,6 +66,8 @@ static void *counted(void *block)
 
 static bool is_due(const char *function, int error, bool can_block)
 {
+    if (plan.yields)
+        sched_yield();
     if (plan.countdown == 0 || (plan.kind == FAULT_INTERRUPTION && !can_block) || --plan.countdown > 0)
         return false;
     if (plan.kind == FAULT_DEATH)

@@ -13,6 +13,9 @@ enum fault_kind {
 /* For the @p nth call, from 1, that cushim makes on this thread. 0 cancels. */
 void plan_libc_fault(enum fault_kind kind, unsigned nth);
 
+/* Lets other threads run at each such call of this one's, and so into the middle of cushim's work. */
+void yield_in_libc(bool yields);
+
 /* The function that failed first on this thread since the plan or the last question; NULL if none. */
 const char *take_libc_fault(void);
 

@@ -53,6 +53,8 @@ void take_a_step(struct worker *worker)
         chosen = draw(worker, total) < steps[i].weight ? i : chosen;
     }
     plan_libc_fault(FAULT_ONCE, draw(worker, 4) ? 0 : 1 + (unsigned)draw(worker, draw(worker, 2) ? 3 : 16));
+    /* The mock's lock orders most of what the workers do, so ThreadSanitizer sees a race only where they overlap. */
+    yield_in_libc(draw(worker, 4) == 0);
     steps[chosen].take(worker);
     give_back_all(worker);
     plan_libc_fault(FAULT_ONCE, 0);
