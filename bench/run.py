@@ -1,4 +1,4 @@
-"""usage: run.py BUILD_FOLDER. Run the benchmarks that this host can, print a table, and save bench/figures.jsonl there."""
+"""usage: run.py BUILD. Run the benchmarks that this host can, print a table, and save BUILD/bench/figures.jsonl."""
 
 import json
 import re

@@ -26,7 +26,7 @@ on_the_mock = {
 run_as_test = find_program('run-as-test')
 foreach name, command : example_commands
   test(name + ' on the mock', run_as_test, args: ['mock', command], kwargs: on_the_mock)
-  test(name + ' on a GPU', run_as_test, args: ['gpu', command], suite: 'gpu', is_parallel: false)
+  test(name + ' on a GPU', run_as_test, args: ['gpu', command], suite: ['gpu', 'memcheck'], is_parallel: false)
 endforeach
 foreach name : ['saxpy', 'dropin']
   test(name + ' with no driver', run_as_test, args: ['cpu', example_commands[name]], env: ['CUSHIM_DRIVER=none'], suite: 'examples')

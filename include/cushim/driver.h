@@ -56,7 +56,11 @@ typedef enum {
     CUSHIM_PLACE_CHOSEN   /**< it is the driver */
 } cushim_verdict;
 
-/** Hears of one place. @p reason continues a sentence that starts with @p place; both last only for the call. */
+/**
+ * Hears of one place. @p reason continues a sentence that starts with @p place; both last only for the call.
+ *
+ * It must return, not jump or throw: a fork on another thread waits for the search.
+ */
 typedef void (*cushim_place_visitor)(const char *place, cushim_verdict verdict, const char *reason, void *data);
 
 /**
@@ -97,7 +101,7 @@ typedef struct {
  *
  * The list is copied; pass NULL before unloading a plugin to free the copy. Must not race with other calls.
  *
- * @param symbols  the table, or NULL to drop it and search again
+ * @param symbols  the table, or NULL to drop it: a path given to cushim_driver_load() then counts, or else a new search
  * @retval CUSHIM_ERROR_ARGUMENT  a device is open
  */
 CUSHIM_API cushim_status cushim_driver_use(const cushim_symbol *symbols);

@@ -24,7 +24,9 @@ foreach name : ['buffer', 'device', 'driver', 'exit', 'faults', 'graph', 'guest'
   foreach version : older_drivers
     test('@0@ on driver @1@'.format(name, version), program, args: '--driver=' + version, suite: 'api', kwargs: api_settings)
   endforeach
-  test(name + ' on a GPU', program, args: '--gpu', suite: 'gpu', is_parallel: false, kwargs: api_settings)
+  # 'exit' frees its memory only after the driver has shut down, which is a leak to compute-sanitizer.
+  suites = name == 'exit' ? ['gpu'] : ['gpu', 'memcheck']
+  test(name + ' on a GPU', program, args: '--gpu', suite: suites, is_parallel: false, kwargs: api_settings)
 endforeach
 
 macro_settings = {'include_directories': public_include, 'override_options': ['werror=true', 'warning_level=3', 'cpp_std=c++17']}

@@ -1,5 +1,6 @@
 /* Living in someone else's process. */
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "api/scenarios.h"
 #include "api/sweep.h"
@@ -99,6 +100,9 @@ static void *open_and_run_every_scenario(void *result)
 
 DEFINE_TEST(the_hosts_strict_capture_survives_work_on_this_thread_and_others)
 {
+    /* That tool invalidates a strict capture when raw calls do the same. */
+    if (getenv("UNDER_COMPUTE_SANITIZER"))
+        skip();
     cushim_buffer *word = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 4);
     assert_raw_ok(cuStreamBeginCapture(rig.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
     assert_ok(cushim_buffer_fill(word, 0, 1, 1, rig.stream));

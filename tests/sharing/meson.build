@@ -19,7 +19,7 @@ foreach name : ['event', 'exporter', 'external', 'memory', 'sweep']
   foreach version : older_drivers
     test('@0@ on driver @1@'.format(name, version), program, args: '--driver=' + version, suite: 'sharing', kwargs: sharing_settings)
   endforeach
-  test('sharing @0@ on a GPU'.format(name), program, args: '--gpu', suite: 'gpu', is_parallel: false, kwargs: sharing_settings)
+  test('sharing @0@ on a GPU'.format(name), program, args: '--gpu', suite: ['gpu', 'memcheck'], is_parallel: false, kwargs: sharing_settings)
 endforeach
 
 if not meson.is_cross_build()
