@@ -33,6 +33,7 @@ mock_sources = files(
   'occupancy.c',
   'pointer.c',
   'pool.c',
+  'pooled.c',
   'queue.c',
   'settings.c',
   'span.c',
