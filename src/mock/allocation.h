@@ -110,6 +110,7 @@ const struct memory *cushim_mock_find_overrun(const struct context *context);
 struct reservation {
     struct object object;
     struct span span;
+    size_t spare; /* addresses after it that nothing else can take, but for a reservation that asks for them */
 };
 
 struct physical {

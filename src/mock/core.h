@@ -158,6 +158,11 @@ struct point {
     uint64_t position;
 };
 
+struct pinned_block {
+    size_t users;
+    unsigned flags;
+};
+
 /* It stays allocated until the reset, since other threads may still have it current. */
 struct context {
     struct object object;
@@ -168,6 +173,8 @@ struct context {
     CUresult fault; /* once set, nearly every call gives it */
     size_t limits[LIMIT_COUNT];
     CUfunc_cache cache_config;
+    /* One is cached, the other write-combined. */
+    struct pinned_block pinned_blocks[2];
     struct list peers; /* contexts whose memory this one can reach */
     struct point gate; /* that all its work waits for */
     struct stream *legacy_stream;

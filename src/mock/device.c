@@ -105,7 +105,7 @@ CUresult cushim_mock_cuDeviceGetName(char *name, int length, CUdevice device)
 {
     ARGUMENT(name && length > 0);
     DEVICE(device);
-    snprintf(name, (size_t)length, "cushim mock GPU");
+    snprintf(name, (size_t)length, "NVIDIA Hopper (cushim mock GPU)");
     return CUDA_SUCCESS;
 }
 

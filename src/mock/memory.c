@@ -60,14 +60,35 @@ CUresult cushim_mock_cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, siz
 CUresult cushim_mock_cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned flags)
 {
     struct context *context;
-    TRY(cushim_mock_begin_unsafe_call(&context));
     ARGUMENT(address);
     *address = 0;
-    ARGUMENT(size && (flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST));
+    ARGUMENT(size);
+    TRY(cushim_mock_begin_unsafe_call(&context));
+    ARGUMENT(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST);
     /* Only a GPU that can page lends more than it has. */
     ALLOCATED(size <= cushim_mock_state.config.memory ||
               !(cushim_mock_state.config.flags & CUSHIM_MOCK_NO_CONCURRENT_MANAGED));
     return allocate(MEMORY_MANAGED, size, CU_MEMHOSTALLOC_DEVICEMAP, address);
+}
+
+static struct pinned_block *block_of(const struct memory *memory)
+{
+    return &memory->object.context->pinned_blocks[(memory->flags & CU_MEMHOSTALLOC_WRITECOMBINED) != 0];
+}
+
+static void leave_block(struct memory *memory)
+{
+    block_of(memory)->users--;
+}
+
+/* Small pinned allocations share a block, and all report the flags of the one that opened it. */
+static void join_block(struct memory *memory)
+{
+    struct pinned_block *block = block_of(memory);
+    if (block->users++ == 0)
+        block->flags = memory->flags;
+    memory->flags = block->flags;
+    memory->on_destroy = leave_block;
 }
 
 CUresult cushim_mock_cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
@@ -79,10 +100,12 @@ CUresult cushim_mock_cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
     ARGUMENT(
         !(flags & ~(unsigned)(CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED)));
     ALLOCATED(size < 1024 * MIB || size / (size_t)sysconf(_SC_PAGESIZE) < (size_t)sysconf(_SC_PHYS_PAGES));
-    CUdeviceptr address = 0;
-    if (size)
-        TRY(allocate(MEMORY_PINNED, size, (flags & CU_MEMHOSTALLOC_WRITECOMBINED) | CU_MEMHOSTALLOC_DEVICEMAP,
-                     &address));
+    if (!size)
+        return CUDA_SUCCESS;
+    CUdeviceptr address;
+    TRY(allocate(MEMORY_PINNED, size, flags | CU_MEMHOSTALLOC_DEVICEMAP, &address));
+    if (size <= BLOCK_SIZE / 2)
+        join_block(cushim_mock_memory_at(address));
     *pointer = (void *)(uintptr_t)address;
     return CUDA_SUCCESS;
 }

@@ -44,8 +44,10 @@ static size_t shared_capacity(const struct function *function, size_t block)
 int cushim_mock_blocks_per_processor(const struct function *function, size_t threads, size_t dynamic_shared)
 {
     const int *attributes = function->attributes;
-    if (!threads || threads > MAX_BLOCK_THREADS ||
-        dynamic_shared > (size_t)attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES])
+    /* Here a kernel's limit counts only where it is above the default, though a launch is held to a lower one. */
+    size_t allowed = larger((size_t)attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES],
+                            DEFAULT_SHARED_BYTES - smaller(function->facts->shared_bytes, DEFAULT_SHARED_BYTES));
+    if (!threads || threads > MAX_BLOCK_THREADS || dynamic_shared > allowed)
         return 0;
     size_t warps = smaller(PROCESSOR_WARPS, (size_t)warps_by_registers(attributes[CU_FUNC_ATTRIBUTE_NUM_REGS]));
     size_t shared = round_up(function->facts->shared_bytes + dynamic_shared + RESERVED_SHARED, 128);

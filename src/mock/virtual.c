@@ -7,6 +7,9 @@
 #include "allocation.h"
 #include "work.h"
 
+/* The driver cuts reservations from larger ranges, and holds a mapping only to those. */
+#define ARENA_SIZE (32 * MIB)
+
 static struct list reservations;
 
 bool cushim_mock_is_host_location(CUmemLocation location)
@@ -45,9 +48,23 @@ static void destroy_reservation(void *pointer)
     struct reservation *reservation = pointer;
     if (reservation->span.start) {
         cushim_mock_span_remove(&reservations, &reservation->span);
-        cushim_mock_unmap(reservation->span.start, reservation->span.size);
+        cushim_mock_unmap(reservation->span.start, reservation->span.size + reservation->spare);
     }
     free(reservation);
+}
+
+static uintptr_t claim_addresses(size_t size, size_t alignment, uintptr_t hint, size_t *spare)
+{
+    struct reservation *before = cushim_mock_span_find(&reservations, hint - 1, 1);
+    if (before && before->span.start + before->span.size == hint && size <= before->spare && hint % alignment == 0 &&
+        !cushim_mock_region_in(hint, size)) {
+        *spare = before->spare - size;
+        before->spare = 0;
+        return hint;
+    }
+    /* A hint may name a gap with no room to spare. A size that overflows comes to 0. */
+    *spare = hint ? 0 : round_up(size, ARENA_SIZE) - size;
+    return size + *spare ? cushim_mock_map_aligned(size + *spare, alignment, PROT_NONE, hint) : 0;
 }
 
 CUresult cushim_mock_cuMemAddressReserve(CUdeviceptr *address, size_t size, size_t alignment, CUdeviceptr hint,
@@ -58,8 +75,8 @@ CUresult cushim_mock_cuMemAddressReserve(CUdeviceptr *address, size_t size, size
     struct reservation *reservation = cushim_mock_new(KIND_RESERVATION, sizeof *reservation, NULL, destroy_reservation);
     ALLOCATED(reservation);
     reservation->object.bytes = size;
-    reservation->span =
-        (struct span){cushim_mock_map_aligned(size, larger(alignment, BLOCK_SIZE), PROT_NONE, hint), size, reservation};
+    reservation->span = (struct span){claim_addresses(size, larger(alignment, BLOCK_SIZE), hint, &reservation->spare),
+                                      size, reservation};
     if (!reservation->span.start || !cushim_mock_span_add(&reservations, &reservation->span)) {
         cushim_mock_delete(reservation);
         return CUDA_ERROR_OUT_OF_MEMORY;
@@ -238,9 +255,10 @@ static const struct reservation *reservation_around(CUdeviceptr address, size_t 
 {
     const struct reservation *reservation = cushim_mock_reservation_at(address);
     bool whole_blocks = size && size % BLOCK_SIZE == 0 && address % BLOCK_SIZE == 0;
-    return reservation && whole_blocks && fits(address - reservation->span.start, size, reservation->span.size)
-               ? reservation
-               : NULL;
+    if (!reservation || !whole_blocks)
+        return NULL;
+    size_t room = reservation->span.size + reservation->spare;
+    return fits(address - reservation->span.start, size, room) ? reservation : NULL;
 }
 
 CUresult cushim_mock_cuMemMap(CUdeviceptr address, size_t size, size_t offset, CUmemGenericAllocationHandle handle,
@@ -285,6 +303,8 @@ CUresult cushim_mock_cuMemUnmap(CUdeviceptr address, size_t size)
     if (size != whole && whole && !cushim_mock_memory_at(address + whole))
         size = whole;
     ARGUMENT(reservation_around(address, round_up(size, BLOCK_SIZE)) && takes_whole_mappings(address, size, true));
+    /* A hole must be a reserved one. */
+    ARGUMENT(cushim_mock_reservation_at(address + size - 1) || cushim_mock_memory_at(address + size - 1));
     for (const struct region *region; (region = cushim_mock_region_in(address, size));)
         cushim_mock_delete(region->slots[0]);
     return CUDA_SUCCESS;
