@@ -14,7 +14,7 @@ static int (*runtime_launches)(int count, CUstream stream, CUdeviceptr target);
 
 static void checked(cushim_stream stream)
 {
-    cushim_launch_config config = {.grid = {1}, .block = {1}, .stream = stream};
+    cushim_launch_config config = {.grid.x = 1, .block.x = 1, .stream = stream};
     for (int i = 0; i < LAUNCHES_A_ROUND; i++)
         MUST(CUSHIM_LAUNCH(scene.kernel, &config, scene.target, scene.index, scene.value));
 }

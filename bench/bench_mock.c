@@ -32,7 +32,7 @@ static void open_allocate_launch_read_close(void)
 {
     open_scene();
     float stored = 0;
-    cushim_launch_config config = {.grid = {1}, .block = {1}, .stream = scene.stream};
+    cushim_launch_config config = {.grid.x = 1, .block.x = 1, .stream = scene.stream};
     MUST(CUSHIM_LAUNCH(scene.kernel, &config, scene.target, scene.index, scene.value));
     MUST(cushim_buffer_read(scene.target, 0, &stored, sizeof stored, scene.stream));
     MUST(stored != scene.value);
@@ -89,7 +89,7 @@ static void write_and_read(int index)
 
 static void launch_on(int index)
 {
-    cushim_launch_config config = {.grid = {1}, .block = {1}, .stream = scene.stream};
+    cushim_launch_config config = {.grid.x = 1, .block.x = 1, .stream = scene.stream};
     MUST(CUSHIM_LAUNCH(scene.kernel, &config, buffers[index], scene.index, scene.value));
     MUST(cushim_stream_sync(scene.device, scene.stream, CUSHIM_FOREVER));
 }

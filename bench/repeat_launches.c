@@ -18,7 +18,7 @@ int main(int count, char **arguments)
     MUST(count != 3);
     open_scene();
     MUST(cushim_driver_override((cushim_symbol[]){CUSHIM_SYMBOL(cuLaunchKernel, launch_nothing), {0}}));
-    cushim_launch_config config = {.grid = {1}, .block = {1}, .stream = scene.stream};
+    cushim_launch_config config = {.grid.x = 1, .block.x = 1, .stream = scene.stream};
     bool checked = strcmp(arguments[1], "checked") == 0;
     for (long left = atol(arguments[2]); left > 0; left--)
         if (checked)

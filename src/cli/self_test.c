@@ -70,7 +70,7 @@ static void check_kernel(struct check *check, cushim_device *device, cushim_buff
 {
     cushim_module *module = NULL;
     cushim_kernel *kernel = NULL;
-    cushim_launch_config config = {.grid = {WORDS / BLOCK}, .block = {BLOCK}};
+    cushim_launch_config config = {.grid.x = WORDS / BLOCK, .block.x = BLOCK};
     if (worked(check, cushim_module_load(device, add_index_ptx, sizeof add_index_ptx, &module)) &&
         worked(check, cushim_module_kernel(module, "add_index", &kernel)) &&
         worked(check, CUSHIM_LAUNCH(kernel, &config, buffer)))
