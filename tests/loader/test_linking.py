@@ -81,7 +81,7 @@ class Compiling(unittest.TestCase):
     def build(self, compiler, source, *flags, headers=ENV["HEADERS"]):
         include = [] if headers == "/usr/include" else [f"-isystem{headers}"]
         command = [*compiler, *FLAGS, *include, *flags, "-", "-xnone", ENV["DROPIN"], "-ldl", "-pthread"]
-        return subprocess.run([*command, "-o", self.program], input=source, capture_output=True, text=True)
+        return subprocess.run([*command, "-o", self.program], input=source + "\n", capture_output=True, text=True)
 
     def run_program(self):
         return subprocess.check_output([self.program], env={"CUSHIM_DRIVER": ENV["FIRST_DRIVER"]}, text=True)
