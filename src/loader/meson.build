@@ -2,7 +2,7 @@ generator = files('generate.py')
 generator_modules = files('entry_points.py')
 
 cuda_include = get_option('headers')
-if cuda_include == ''
+if cuda_include == '' and 'cuda-headers' not in get_option('force_fallback_for')
   cuda_include = run_command(python, files('find_headers.py'), check: true).stdout().strip()
 endif
 headers_are_from_the_wrap = cuda_include == ''
@@ -36,7 +36,7 @@ generated_headers = custom_target(
 )
 
 # Meson must know the members' names when it configures; naming cuda.h here makes it configure again when that changes.
-member_names = run_command(python, '-B', generator, 'member-names', files(cuda_include / 'cuda.h', 'cuda_newer.h'), '--', preprocess, check: true)
+member_names = run_command(python, '-B', generator, 'member-names', cuda_include / 'cuda.h', files('cuda_newer.h'), '--', preprocess, check: true)
 dropin_sources = files('debugger_entry_points.c')
 dropin_sources += custom_target(
   'dropin-members',
