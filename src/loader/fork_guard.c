@@ -21,7 +21,7 @@ atomic_uint cushim_fork_count;
 static atomic_int under_way;
 static _Atomic pthread_t loading_thread, forking_thread;
 static _Atomic pid_t watched_process;
-static atomic_bool split_a_load, handlers_were_refused, being_unloaded;
+static atomic_bool split_a_load, needs_no_handlers;
 
 void cushim_pause(void)
 {
@@ -79,23 +79,21 @@ static void after_fork_in_child(void)
  * a priority run after that, and handlers registered by a first call there would outlive their code. */
 __attribute__((destructor)) static void stop_registering(void)
 {
-    atomic_store(&being_unloaded, true);
+    atomic_store(&needs_no_handlers, true);
 }
 
-static void register_handlers(void)
-{
-    atomic_store(&watched_process, getpid());
-    if (!atomic_load(&being_unloaded) && pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0)
-        atomic_store(&handlers_were_refused, true);
-}
-
+/* Threads that race may each register, which does no harm. pthread_once would: outside glibc, a child forked while it
+ * runs waits for it for ever. */
 bool cushim_fork_watch(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_handlers);
-    if (atomic_load(&handlers_were_refused) && atomic_exchange(&handlers_were_refused, false))
-        register_handlers();
-    return !atomic_load(&handlers_were_refused);
+    if (atomic_load(&needs_no_handlers))
+        return true;
+    pid_t nobody = 0;
+    atomic_compare_exchange_strong(&watched_process, &nobody, getpid());
+    if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0)
+        return false;
+    atomic_store(&needs_no_handlers, true);
+    return true;
 }
 
 int cushim_fork_guard_enter(void)

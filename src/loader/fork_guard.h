@@ -1,5 +1,4 @@
-/* Keeps fork and the dynamic linker apart: a child forked in the middle of a dlopen inherits the linker half updated.
- */
+/* Keeps fork and the dynamic linker apart: a child forked during a dlopen inherits the linker half updated. */
 #pragma once
 
 #include <stdatomic.h>

@@ -72,7 +72,12 @@ test(
   'conformance-on-the-mock',
   conformance,
   args: ['--jobs', '4', emulator_limits, conformance_answers],
-  env: {'CUSHIM_DRIVER': mock_driver.full_path(), 'CUSHIM_MOCK': 'kernels=' + conformance_bodies.full_path()},
+  env: {
+    'CUSHIM_DRIVER': mock_driver.full_path(),
+    'CUSHIM_MOCK': 'kernels=' + conformance_bodies.full_path(),
+    # A case ends with _exit, so the exit handler that joins the mock's threads does not run.
+    'TSAN_OPTIONS': 'report_thread_leaks=0',
+  },
   depends: [mock_driver, conformance_bodies],
   suite: 'conformance',
   timeout: 600,

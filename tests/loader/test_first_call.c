@@ -166,6 +166,14 @@ static void a_child_forked_during_the_load_gets_a_whole_driver(void **state)
 {
     (void)state;
     run_in_child(fork_in_the_drivers_constructor);
+}
+
+static void a_child_forked_at_any_moment_of_the_first_call_neither_hangs_nor_crashes(void **state)
+{
+    (void)state;
+    /* A sanitizer's own allocator can be left locked by such a fork. */
+    if (getenv("UNDER_A_SANITIZER"))
+        skip();
     for (delay_us = 0; delay_us < 400; delay_us += 4)
         run_in_child(fork_somewhere_in_the_load);
 }
@@ -271,6 +279,7 @@ int main(void)
         cmocka_unit_test(a_constructors_first_call_does_not_deadlock_with_another_threads),
         cmocka_unit_test(a_fork_that_the_load_is_waiting_for_does_not_deadlock),
         cmocka_unit_test(a_child_forked_during_the_load_gets_a_whole_driver),
+        cmocka_unit_test(a_child_forked_at_any_moment_of_the_first_call_neither_hangs_nor_crashes),
         cmocka_unit_test(a_cancelled_thread_finishes_its_load),
         cmocka_unit_test(the_first_call_takes_at_most_16_kib_of_stack),
         cmocka_unit_test(loading_is_safe_before_fork_and_initialising_is_not),
