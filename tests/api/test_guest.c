@@ -100,7 +100,7 @@ static void *open_and_run_every_scenario(void *result)
 
 DEFINE_TEST(the_hosts_strict_capture_survives_work_on_this_thread_and_others)
 {
-    /* That tool invalidates a strict capture when raw calls do the same. */
+    /* Under that tool, and only there, the capture ends up invalidated. */
     if (getenv("UNDER_COMPUTE_SANITIZER"))
         skip();
     cushim_buffer *word = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 4);

@@ -14,12 +14,12 @@ enum {
 };
 
 static const char usage[] =
-    "usage: conformance [--record] [--jobs N] [--batch N] [--except CASE] ANSWERS [FILTER...]\n"
+    "usage: conformance [--record] [--jobs N] [--batch N] [--except CASES] ANSWERS [FILTER...]\n"
     "Runs the cases whose name contains a FILTER (all by default) and compares them with the file ANSWERS.\n"
     "  --record   write their answers to that file instead\n"
     "  --jobs N   run N processes at a time\n"
     "  --batch N  let up to N ordinary cases share a process and its context\n"
-    "  --except CASE  skip that case\n";
+    "  --except CASES  skip these cases, named with commas between them\n";
 
 static struct {
     bool record;
@@ -33,6 +33,17 @@ static struct run runs[MAX_CASES];
 static size_t run_count;
 static struct recording recording;
 static unsigned passed, failed, skipped;
+
+static bool is_excepted(const char *name)
+{
+    for (const char *item = options.except; item && *item; item += strspn(item, ",")) {
+        size_t length = strcspn(item, ",");
+        if (length == strlen(name) && memcmp(item, name, length) == 0)
+            return true;
+        item += length;
+    }
+    return false;
+}
 
 void add_case(struct test_case entry)
 {
@@ -153,7 +164,7 @@ static void keep_wanted_cases(void)
 {
     size_t kept = 0;
     for (size_t i = 0; i < run_count; i++) {
-        if (options.except && strcmp(runs[i].name, options.except) == 0)
+        if (is_excepted(runs[i].name))
             skipped++;
         else if (runs[i].entry.run && is_wanted(runs[i].name))
             runs[kept++] = runs[i];

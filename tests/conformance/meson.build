@@ -66,12 +66,24 @@ conformance = executable(
 conformance_answers = files('answers.txt')
 conformance_bodies = shared_module('conformance-bodies', 'bodies.c', dependencies: internal_dep, name_prefix: '')
 
-# qemu-user spends gigabytes on the page table of that case's terabyte of addresses.
-emulator_limits = meson.is_cross_build() ? ['--except', 'mapping_edges/reserving_more_than_the_device_has'] : []
+excepted = []
+if meson.is_cross_build()
+  # qemu-user spends gigabytes on the page table of this case's terabyte of addresses.
+  excepted += 'mapping_edges/reserving_more_than_the_device_has'
+endif
+if cc.get_define('CUDA_VERSION', prefix: '#include <cuda.h>', dependencies: cuda_headers_dep) != '13000'
+  # The mock knows the codes of the headers that built it, and these list the codes of 13.0.
+  excepted += [
+    'device_use/names_of_rare_errors',
+    'init/names_of_general_errors',
+    'init/names_of_resource_and_launch_errors',
+    'init/names_of_system_and_capture_errors',
+  ]
+endif
 test(
   'conformance-on-the-mock',
   conformance,
-  args: ['--jobs', '4', emulator_limits, conformance_answers],
+  args: ['--jobs', '4', '--except=' + ','.join(excepted), conformance_answers],
   env: {
     'CUSHIM_DRIVER': mock_driver.full_path(),
     'CUSHIM_MOCK': 'kernels=' + conformance_bodies.full_path(),
