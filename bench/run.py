@@ -34,6 +34,7 @@ def timed_figures(programs: Path, failures: list[str]) -> Iterator[Figure]:
         present("bench_api"),
         present("bench_ipc"),
         present("bench_mock"),
+        present("bench_parts"),
     ]
     if present("first_call_nv_codec"):
         commands.insert(0, present("bench_first_call", "first_call_dropin", "first_call_nv_codec"))
