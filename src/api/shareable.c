@@ -31,15 +31,20 @@ static cushim_status unmap(const char *call, const struct mapping *mapping)
 /* Unlike cuMemFree, cuMemUnmap does not wait for the work that uses the memory. */
 static cushim_status release(const char *call, cushim_buffer *root)
 {
+    struct mapping *mapping = root->data;
     cushim_status status = cushim_drain(call);
-    return cushim_last_failure(status, unmap(call, root->data));
+    status = cushim_last_failure(status, unmap(call, mapping));
+    *mapping = (struct mapping){0};
+    return status;
 }
 
 static cushim_status dispose(const char *call, cushim_buffer *root)
 {
-    (void)call;
+    /* This memory is no part of the context, so a reset has left it. */
+    bool outlived_context = atomic_load(&root->device->lost) && !cushim_driver_forked();
+    cushim_status status = outlived_context ? unmap(call, root->data) : CUSHIM_OK;
     free(root->data);
-    return CUSHIM_OK;
+    return status;
 }
 
 static cushim_status map(const char *call, const cushim_buffer *draft, struct mapping *mapping)

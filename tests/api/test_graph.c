@@ -317,6 +317,25 @@ DEFINE_TEST(a_pending_launch_holds_an_object_that_was_added_after_the_first)
     finish(NULL);
 }
 
+DEFINE_TEST(closing_the_device_under_a_pending_launch_still_runs_the_destructor)
+{
+    needs_feature(CUSHIM_FEATURE_USER_OBJECTS);
+    load();
+    assert_ok(cushim_graph_begin(rig.device, rig.stream));
+    assert_ok(cushim_stream_call(rig.device, rig.stream, look_late, NULL));
+    cushim_graph *graph = end_capture();
+    finish(NULL);
+    assert_ok(cushim_graph_retain_object(graph, new_object(1), 1, CUSHIM_OBJECT_MOVE));
+    atomic_store(&destructions_seen_by_graph, -1);
+    assert_ok(cushim_graph_launch(graph, rig.stream));
+    assert_ok(cushim_graph_destroy(graph));
+    rig_close();
+    for (int tries = 0; tries < 5000 && atomic_load(&destructions) == 0; tries++)
+        usleep(1000);
+    assert_int_equal(atomic_load(&destructions), 1);
+    assert_int_equal(atomic_load(&destructions_seen_by_graph), 0);
+}
+
 DEFINE_TEST(a_bad_count_or_flag_changes_nothing)
 {
     needs_feature(CUSHIM_FEATURE_USER_OBJECTS);
@@ -365,6 +384,7 @@ int main(int argc, char **argv)
         TEST(threads_may_launch_one_graph_while_its_objects_change),
         TEST(a_destructor_runs_once_after_the_last_reference),
         TEST(a_pending_launch_holds_an_object_that_was_added_after_the_first),
+        TEST(closing_the_device_under_a_pending_launch_still_runs_the_destructor),
         TEST(a_bad_count_or_flag_changes_nothing),
         TEST(a_driver_without_user_objects_says_so_and_calls_nothing),
     };

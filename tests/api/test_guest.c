@@ -265,6 +265,36 @@ DEFINE_TEST(after_the_host_resets_the_context_no_stale_handle_is_used)
     }
 }
 
+static bool is_mapped(cushim_address address)
+{
+    CUmemGenericAllocationHandle allocation;
+    if (cuMemRetainAllocationHandle(&allocation, (void *)(uintptr_t)address) != CUDA_SUCCESS)
+        return false;
+    assert_raw_ok(cuMemRelease(allocation));
+    return true;
+}
+
+DEFINE_TEST(shareable_memory_outlasts_a_reset_and_its_destroy_frees_it)
+{
+    needs_driver(12000);
+    for (int left_current = 0; left_current < 2; left_current++) {
+        rig_open();
+        cushim_buffer *buffer = zeroed_buffer(CUSHIM_MEMORY_SHAREABLE, 8);
+        cushim_address address = cushim_buffer_address(buffer);
+        assert_raw_ok(cuCtxSetCurrent(left_current ? cushim_device_native(rig.device) : NULL));
+        assert_raw_ok(cuDevicePrimaryCtxReset(0));
+        bool mapped_after_reset = is_mapped(address);
+        cushim_status destroyed = cushim_buffer_destroy(buffer);
+        assert_raw_ok(cuCtxSetCurrent(NULL));
+        assert_int_equal(cushim_stream_destroy(rig.device, rig.stream), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+        rig.stream = NULL;
+        rig_close();
+        assert_true(mapped_after_reset);
+        assert_int_equal(destroyed, CUDA_ERROR_CONTEXT_IS_DESTROYED);
+        assert_false(is_mapped(address));
+    }
+}
+
 DEFINE_TEST(a_destroy_succeeds_once_the_driver_has_shut_down)
 {
     needs_mock();
@@ -288,6 +318,7 @@ int main(int argc, char **argv)
         TEST(objects_keep_the_context_alive_after_the_device_is_closed),
         TEST(a_forked_child_is_told_so_and_harms_nothing),
         TEST(after_the_host_resets_the_context_no_stale_handle_is_used),
+        TEST(shareable_memory_outlasts_a_reset_and_its_destroy_frees_it),
         TEST(a_destroy_succeeds_once_the_driver_has_shut_down),
     };
     rig.prepare_mock = give_kernels_bodies;
