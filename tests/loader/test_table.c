@@ -126,6 +126,27 @@ static void arguments_on_the_stack_survive_the_first_call_and_the_next(void **st
         assert_int_equal(cuLaunchKernel((CUfunction)1, 2, 3, 4, 5, 6, 7, 8, (CUstream)9, (void **)10, (void **)11), 0);
 }
 
+/* No header declares these, so the parameters are this test's own. */
+int cuDriverGetGpuCodeIsaVersion(long first, long second);
+int cudbgGetAPI(long first, long second);
+
+static int subtract(long first, long second)
+{
+    return (int)(first - second);
+}
+
+static void undeclared_names_are_forwarded_or_refused(void **state)
+{
+    (void)state;
+    assert_int_equal(cuDriverGetGpuCodeIsaVersion(50, 8), CUDA_ERROR_NOT_INITIALIZED);
+    assert_int_equal(cudbgGetAPI(50, 7), 1);
+    const cushim_symbol symbols[] = {
+        {"cuDriverGetGpuCodeIsaVersion", (cushim_function)subtract}, {"cudbgGetAPI", (cushim_function)subtract}, {0}};
+    assert_int_equal(cushim_driver_use(symbols), CUSHIM_OK);
+    assert_int_equal(cuDriverGetGpuCodeIsaVersion(50, 8), 42);
+    assert_int_equal(cudbgGetAPI(50, 7), 43);
+}
+
 static void a_missing_symbol_gives_36_and_the_others_work(void **state)
 {
     (void)state;
@@ -315,6 +336,7 @@ int main(void)
         TEST(no_driver_is_told_by_the_api_every_time),
         TEST(each_entry_point_reaches_the_symbol_of_its_exact_name),
         TEST(arguments_on_the_stack_survive_the_first_call_and_the_next),
+        TEST(undeclared_names_are_forwarded_or_refused),
         TEST(a_missing_symbol_gives_36_and_the_others_work),
         TEST(old_new_and_per_thread_forms_stay_apart),
         TEST(error_names_answer_with_any_driver_or_none),
