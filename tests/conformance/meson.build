@@ -86,7 +86,8 @@ test(
   args: ['--jobs', '4', '--except=' + ','.join(excepted), conformance_answers],
   env: {
     'CUSHIM_DRIVER': mock_driver.full_path(),
-    'CUSHIM_MOCK': 'kernels=' + conformance_bodies.full_path(),
+    # As the recorded driver, even where newer headers make the mock a newer one.
+    'CUSHIM_MOCK': 'version=13000,kernels=' + conformance_bodies.full_path(),
     # A case ends with _exit, so the exit handler that joins the mock's threads does not run.
     'TSAN_OPTIONS': 'report_thread_leaks=0',
   },

@@ -50,15 +50,18 @@ CASE(outputs_of_failed_lookups)
 CASE_ALONE(free_memory_follows_allocations)
 {
     size_t before, during, after;
-    CUdeviceptr memory;
-    physical_memory physical;
-    MUST(cuMemGetInfo(&before, OUT(size_t)));
-    MUST(cuMemAlloc(&memory, 64 * MIB));
-    physical = new_physical(GRANULE);
-    MUST(cuMemGetInfo(&during, OUT(size_t)));
-    MUST(cuMemFree(memory));
-    MUST(cuMemRelease(physical));
-    MUST(cuMemGetInfo(&after, OUT(size_t)));
+    /* Other processes take and free the same GPU's memory, so only a round that ends where it began counts. */
+    int tries = 0;
+    do {
+        CUdeviceptr memory;
+        MUST(cuMemGetInfo(&before, OUT(size_t)));
+        MUST(cuMemAlloc(&memory, 64 * MIB));
+        physical_memory physical = new_physical(GRANULE);
+        MUST(cuMemGetInfo(&during, OUT(size_t)));
+        MUST(cuMemFree(memory));
+        MUST(cuMemRelease(physical));
+        MUST(cuMemGetInfo(&after, OUT(size_t)));
+    } while (after != before && ++tries < 100);
     VALUE(during < before);
     VALUE(after > during);
 }
