@@ -98,11 +98,16 @@ static void *open_and_run_every_scenario(void *result)
     return NULL;
 }
 
-DEFINE_TEST(the_hosts_strict_capture_survives_work_on_this_thread_and_others)
+static void skip_under_compute_sanitizer(void)
 {
-    /* Under that tool, and only there, the capture ends up invalidated. */
     if (getenv("UNDER_COMPUTE_SANITIZER"))
         skip();
+}
+
+DEFINE_TEST(the_hosts_strict_capture_survives_work_on_this_thread_and_others)
+{
+    /* There, using and unloading a module invalidates the capture, with raw calls too. */
+    skip_under_compute_sanitizer();
     cushim_buffer *word = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 4);
     assert_raw_ok(cuStreamBeginCapture(rig.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
     assert_ok(cushim_buffer_fill(word, 0, 1, 1, rig.stream));
@@ -239,6 +244,8 @@ DEFINE_TEST(a_forked_child_is_told_so_and_harms_nothing)
 DEFINE_TEST(after_the_host_resets_the_context_no_stale_handle_is_used)
 {
     needs_driver(12000);
+    /* It counts what a reset frees as leaked. */
+    skip_under_compute_sanitizer();
     for (int revived = 0; revived < 2; revived++) {
         rig_open();
         struct belongings all = make_belongings();
