@@ -17,8 +17,11 @@ SKIPPED = 77
 def hardware(build: Path) -> str:
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     doctor = json.loads(subprocess.run([build / "src/cli/cushim", "doctor", "--json"], capture_output=True).stdout)
-    gpus = [f"{gpu['name']}, driver {doctor['driver']['version']}" for gpu in doctor["devices"][:1]]
-    return "; ".join(processor[:1] + (gpus or ["no GPU"]))
+    gpu = "no GPU"
+    if doctor["devices"]:
+        major, minor = divmod(doctor["driver"]["version"] // 10, 100)
+        gpu = f"{doctor['devices'][0]['name']}, CUDA {major}.{minor}"
+    return "; ".join([*processor[:1], gpu])
 
 
 def timed_figures(programs: Path, failures: list[str]) -> Iterator[Figure]:
