@@ -20,6 +20,11 @@ def draw(figures: list[Figure], path: Path) -> None:
         axes.plot(figure.reach, row, "|", color="#555555", markersize=9)
     axes.set_yticks(range(len(figures)), [f"{figure.what} / {figure.peer}" for figure in figures])
     axes.set_ylim(len(figures) - 0.5, -0.5)
+    # A few large ratios would otherwise squeeze the many near 1 together.
+    axes.set_xscale("log")
+    axes.minorticks_off()
+    ticks = [0.7, 1, 1.2, 1.5, 2, 3, 5]
+    axes.set_xticks(ticks, [f"{tick:g}×" for tick in ticks])
     axes.axvline(1, color="#aaaaaa", linewidth=0.8, zorder=0)
     axes.grid(axis="y", color="#eeeeee")
     axes.set_xlabel("cushim's time over the peer's: median, quartiles, and the aim as a tick")

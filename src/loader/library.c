@@ -56,6 +56,7 @@ static const char *why_not_a_driver(void *library)
 
 static void load(const char *path, int flags, struct cushim_attempt *attempt)
 {
+    /* With lazy binding, an import of the driver that nothing defines would end the process at a later call. */
     void *library = dlopen(path, flags | RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         explain(attempt, "cannot be loaded: ", dlerror());
