@@ -67,8 +67,9 @@ conformance_answers = files('answers.txt')
 conformance_bodies = shared_module('conformance-bodies', 'bodies.c', dependencies: internal_dep, name_prefix: '')
 
 excepted = []
-if meson.is_cross_build()
-  # qemu-user spends gigabytes on the page table of this case's terabyte of addresses.
+if meson.is_cross_build() or get_option('b_sanitize').contains('thread')
+  # This takes a terabyte of addresses. qemu-user spends gigabytes on their page table, and ThreadSanitizer's layout
+  # has a gap that large only by chance.
   excepted += 'mapping_edges/reserving_more_than_the_device_has'
 endif
 if cc.get_define('CUDA_VERSION', prefix: '#include <cuda.h>', dependencies: cuda_headers_dep) != '13000'
