@@ -59,8 +59,10 @@ run_tests() {
     shift
     echo "Building in $folder"
     ninja -C "$folder" --quiet
+    # A wrapper's name goes into the log's.
+    rm -f "$folder"/meson-logs/testlog*.json
     meson test -C "$folder" --no-rebuild --print-errorlogs "$@" || status=$?
-    python3 "$root/scripts/count_results.py" "$folder/meson-logs/testlog.json"
+    python3 "$root/scripts/count_results.py" "$folder"/meson-logs/testlog*.json
     return "$status"
 }
 
