@@ -83,7 +83,8 @@ const char kernels_ptx[] = ".version 7.0\n"
 static void add(const cushim_mock_launch *launch, void *data)
 {
     (void)data;
-    unsigned *words = *(unsigned **)launch->args[0];
+    /* Atomic, as the PTX is: launches on different streams run at the same time. */
+    _Atomic unsigned *words = *(_Atomic unsigned **)launch->args[0];
     for (unsigned i = 0; i < *(unsigned *)launch->args[1] && i < launch->grid.x * launch->block.x; i++)
         words[i] += *(unsigned *)launch->args[2];
 }
