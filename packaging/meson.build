@@ -1,5 +1,5 @@
 # The installed files name every folder relative to their own place, so the prefix can be moved.
-package_facts = {'VERSION': meson.project_version(), 'MAJOR': version_parts[0]}
+package_facts = {'VERSION': meson.project_version()}
 package_facts += {'INCLUDEDIR': relative['include_from_libdir'], 'MOCKDIR': relative['mock_from_libdir']}
 
 if headers_are_from_the_wrap

@@ -4,7 +4,5 @@ process_support = static_library('process-support', 'support/process.c', depende
 process_support_dep = declare_dependency(link_with: process_support, dependencies: test_dep)
 
 foreach folder : ['image', 'loader', 'mock', 'conformance', 'api', 'sharing', 'stress', 'cli', 'docs']
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  endif
+  subdir(folder)
 endforeach

@@ -32,9 +32,5 @@ cushim_status cushim_gpu_find_uuid(const char *call, const unsigned char uuid[16
 cushim_status cushim_gpu_uuid(const char *call, CUdevice gpu, unsigned char uuid[16]);
 cushim_status cushim_gpu_features(const char *call, CUdevice gpu, unsigned *features);
 
-/* As nvidia-smi prints it. */
-#define CUSHIM_UUID_TEXT_SIZE 41
-void cushim_uuid_text(const unsigned char uuid[16], char text[CUSHIM_UUID_TEXT_SIZE]);
-
 /* For diagnosis: @p unknown if the driver does not say, and the message is left alone. */
 int cushim_gpu_attribute_or(CUdevice gpu, CUdevice_attribute attribute, int unknown);

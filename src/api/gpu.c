@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/device.h"
+#include "api/uuid.h"
 
 cushim_status cushim_gpu_find(const char *call, int ordinal, CUdevice *gpu)
 {
@@ -34,16 +35,6 @@ cushim_status cushim_gpu_uuid(const char *call, CUdevice gpu, unsigned char uuid
         status = CUSHIM_CALL(call, cuDeviceGetUuid, &found, gpu);
     memcpy(uuid, found.bytes, sizeof found.bytes);
     return status;
-}
-
-void cushim_uuid_text(const unsigned char uuid[16], char text[CUSHIM_UUID_TEXT_SIZE])
-{
-    char *end = stpcpy(text, "GPU");
-    for (int i = 0; i < 16; i++) {
-        if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10)
-            *end++ = '-';
-        end += snprintf(end, 3, "%02x", uuid[i]);
-    }
 }
 
 cushim_status cushim_gpu_find_uuid(const char *call, const unsigned char uuid[16], CUdevice *gpu)

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "api/uuid.h"
+
 void cushim_handle_fill(cushim_ipc_handle *handle, const unsigned char bytes[CUSHIM_HANDLE_SIZE])
 {
     memcpy(handle->bytes, bytes, sizeof handle->bytes);

@@ -41,5 +41,6 @@ api_sources = files(
   'stream.c',
   'transfer.c',
   'transfer_2d.c',
+  'uuid.c',
   'wait.c',
 )

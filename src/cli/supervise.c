@@ -6,23 +6,16 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "api/wait.h"
 #include "cli/commands.h"
 #include "cli/findings.h"
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 static bool ended_within(pid_t child, double seconds, int *status)
 {
-    for (double deadline = now() + seconds; waitpid(child, status, WNOHANG) != child; usleep(2000))
-        if (now() >= deadline)
+    for (int64_t start_ns = cushim_now_ns(); waitpid(child, status, WNOHANG) != child; usleep(2000))
+        if ((double)(cushim_now_ns() - start_ns) / 1e9 >= seconds)
             return false;
     return true;
 }

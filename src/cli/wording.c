@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "api/uuid.h"
+
 const struct feature_name feature_names[] = {
     {CUSHIM_FEATURE_MANAGED_MEMORY, "managed_memory"},
     {CUSHIM_FEATURE_PREFETCH, "prefetch"},
@@ -21,9 +23,9 @@ const char *outcome_name(const struct check *check)
 
 void print_uuid(const unsigned char uuid[16])
 {
-    fputs("GPU", stdout);
-    for (int i = 0; i < 16; i++)
-        printf(i == 0 || i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x", uuid[i]);
+    char text[CUSHIM_UUID_TEXT_SIZE];
+    cushim_uuid_text(uuid, text);
+    fputs(text, stdout);
 }
 
 size_t utf8_length(const unsigned char *text)

@@ -13,7 +13,6 @@ extern const struct feature_name feature_names[];
 
 const char *outcome_name(const struct check *check);
 
-/* As nvidia-smi and CUDA_VISIBLE_DEVICES write it. */
 void print_uuid(const unsigned char uuid[16]);
 
 /* How many bytes the character at the start of a string has, or 0 where it is not valid UTF-8. */

@@ -300,18 +300,28 @@ static void look_late(void *data)
     atomic_store(&destructions_seen_by_graph, atomic_load(&destructions));
 }
 
-DEFINE_TEST(a_pending_launch_holds_an_object_that_was_added_after_the_first)
+static cushim_graph *graph_that_looks_late(void)
 {
-    needs_feature(CUSHIM_FEATURE_USER_OBJECTS);
     load();
     assert_ok(cushim_graph_begin(rig.device, rig.stream));
     assert_ok(cushim_stream_call(rig.device, rig.stream, look_late, NULL));
-    cushim_graph *graph = end_capture();
-    assert_graph_adds(graph, 0);
+    return end_capture();
+}
+
+static void launch_with_an_object_and_destroy(cushim_graph *graph)
+{
     assert_ok(cushim_graph_retain_object(graph, new_object(1), 1, CUSHIM_OBJECT_MOVE));
     atomic_store(&destructions_seen_by_graph, -1);
     assert_ok(cushim_graph_launch(graph, rig.stream));
     assert_ok(cushim_graph_destroy(graph));
+}
+
+DEFINE_TEST(a_pending_launch_holds_an_object_that_was_added_after_the_first)
+{
+    needs_feature(CUSHIM_FEATURE_USER_OBJECTS);
+    cushim_graph *graph = graph_that_looks_late();
+    assert_graph_adds(graph, 0);
+    launch_with_an_object_and_destroy(graph);
     assert_destructions(1);
     assert_int_equal(atomic_load(&destructions_seen_by_graph), 0);
     finish(NULL);
@@ -320,15 +330,9 @@ DEFINE_TEST(a_pending_launch_holds_an_object_that_was_added_after_the_first)
 DEFINE_TEST(closing_the_device_under_a_pending_launch_still_runs_the_destructor)
 {
     needs_feature(CUSHIM_FEATURE_USER_OBJECTS);
-    load();
-    assert_ok(cushim_graph_begin(rig.device, rig.stream));
-    assert_ok(cushim_stream_call(rig.device, rig.stream, look_late, NULL));
-    cushim_graph *graph = end_capture();
+    cushim_graph *graph = graph_that_looks_late();
     finish(NULL);
-    assert_ok(cushim_graph_retain_object(graph, new_object(1), 1, CUSHIM_OBJECT_MOVE));
-    atomic_store(&destructions_seen_by_graph, -1);
-    assert_ok(cushim_graph_launch(graph, rig.stream));
-    assert_ok(cushim_graph_destroy(graph));
+    launch_with_an_object_and_destroy(graph);
     rig_close();
     for (int tries = 0; tries < 5000 && atomic_load(&destructions) == 0; tries++)
         usleep(1000);

@@ -78,14 +78,19 @@ static CUresult open_memory(CUdeviceptr *address)
     return cuIpcOpenMemHandle(address, offer.memory, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
 }
 
+static void import_from_a_new_exporter(CUdeviceptr *address, CUevent *event)
+{
+    start_exporter();
+    OK(open_memory(address));
+    OK(cuIpcOpenEventHandle(event, offer.event));
+}
+
 static void work_before_an_exported_event_runs_at_once(void **state)
 {
     (void)state;
     CUdeviceptr address;
     CUevent event;
-    start_exporter();
-    OK(open_memory(&address));
-    OK(cuIpcOpenEventHandle(&event, offer.event));
+    import_from_a_new_exporter(&address, &event);
     for (char byte = 1; byte <= 3; byte++) {
         order(byte);
         OK(cuStreamWaitEvent(NULL, event, 0));
@@ -99,9 +104,7 @@ static void a_killed_exporter_leaves_its_memory_open_and_its_event_pending(void 
     (void)state;
     CUdeviceptr address;
     CUevent event;
-    start_exporter();
-    OK(open_memory(&address));
-    OK(cuIpcOpenEventHandle(&event, offer.event));
+    import_from_a_new_exporter(&address, &event);
     order(9);
     OK(cuEventSynchronize(event));
     order(0);
@@ -145,9 +148,7 @@ static void nothing_is_left_on_disk_or_open(void **state)
     setenv("XDG_RUNTIME_DIR", ".", 1);
     open_gpu(NULL);
     size_t descriptors = count_entries("/proc/self/fd");
-    start_exporter();
-    OK(open_memory(&address));
-    OK(cuIpcOpenEventHandle(&event, offer.event));
+    import_from_a_new_exporter(&address, &event);
     assert_is_nameless(address);
     kill_exporter();
     OK(cuIpcCloseMemHandle(address));

@@ -105,14 +105,21 @@ size_t random_below(uint64_t *state, size_t bound)
     return (size_t)((bits ^ bits >> 31) % bound);
 }
 
+size_t count_entries(const char *path)
+{
+    size_t count = 0;
+    DIR *folder = opendir(path);
+    while (folder && readdir(folder))
+        count++;
+    if (folder)
+        closedir(folder);
+    return count;
+}
+
 struct holdings count_holdings(void)
 {
-    struct holdings holdings = {0};
-    DIR *folder = opendir("/proc/self/fd");
-    REQUIRE(folder);
-    while (readdir(folder))
-        holdings.descriptors++;
-    closedir(folder);
+    struct holdings holdings = {.descriptors = count_entries("/proc/self/fd")};
+    REQUIRE(holdings.descriptors > 0);
 
     FILE *maps = fopen("/proc/self/maps", "re");
     REQUIRE(maps);

@@ -36,6 +36,9 @@ void require_status(cushim_status got, cushim_status wanted, const char *file, i
 /* From 0 to @p bound - 1. Any value is a valid state. */
 size_t random_below(uint64_t *state, size_t bound);
 
+/* 0 for a folder that cannot be read. */
+size_t count_entries(const char *path);
+
 /* What this process holds of the system. Memory that can be shared is always in a shared mapping. */
 struct holdings {
     size_t descriptors, shared_mappings;

@@ -3,7 +3,6 @@
  * is the exporter and the importer in turn. It must hear PEER_GONE, read no wrong byte, and be left holding nothing.
  */
 #include <cushim/mock.h>
-#include <dirent.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "api/wait.h"
 #include "faults.h"
 #include "harness.h"
 
@@ -45,13 +45,6 @@ static bool survivor_exports(unsigned long round)
 static const struct listener *listener_of(unsigned long round)
 {
     return &listeners[round / 2 % 2];
-}
-
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 static void sleep_ns(int64_t ns)
@@ -208,14 +201,14 @@ static void start_listening(struct listener *listener)
 static pid_t kill_a_victim(int survivor, unsigned long round, uint64_t *random)
 {
     int socket, status;
-    int64_t start_ns = now_ns();
+    int64_t start_ns = cushim_now_ns();
     pid_t victim = fork_with_socket(SOCK_STREAM, &socket);
     if (victim == 0)
         be_the_victim(socket, round, *random);
     REQUIRE(hear(socket));
     /* The time that it took to start gives this machine's pace, so that the kill falls within the first few frames. */
     static int64_t quickest_start_ns = INT64_MAX;
-    int64_t took_ns = now_ns() - start_ns;
+    int64_t took_ns = cushim_now_ns() - start_ns;
     quickest_start_ns = took_ns < quickest_start_ns ? took_ns : quickest_start_ns;
     sleep_ns((int64_t)random_below(random, 1000) * (quickest_start_ns + 3000000) / 1000);
     REQUIRE(kill(victim, SIGKILL) == 0);
@@ -262,25 +255,13 @@ static void require_no_segment_of(const pid_t *victims, size_t count)
         fclose(segments);
 }
 
-/* Other programs use the folder too, so only a file for every few rounds is held against this one. */
-static size_t count_shared_memory_files(void)
-{
-    size_t count = 0;
-    DIR *folder = opendir("/dev/shm");
-    while (folder && readdir(folder))
-        count++;
-    if (folder)
-        closedir(folder);
-    return count;
-}
-
 int main(int argc, char **argv)
 {
     start_run(argc, argv, 1000);
     REQUIRE(!run.on_gpu);
     char scratch[] = "/tmp/cushim-kill-XXXXXX";
     REQUIRE(mkdtemp(scratch) && chdir(scratch) == 0 && setenv("TMPDIR", scratch, 1) == 0);
-    size_t files = count_shared_memory_files();
+    size_t files = count_entries("/dev/shm");
     start_listening(&listeners[0]);
     start_listening(&listeners[1]);
 
@@ -304,7 +285,8 @@ int main(int argc, char **argv)
     REQUIRE(calls > 0);
     require_no_segment_of(victims, run.rounds + calls);
     free(victims);
-    REQUIRE(count_shared_memory_files() <= files + run.rounds / 10);
+    /* Other programs use the folder too, so only a file for every few rounds is held against this one. */
+    REQUIRE(count_entries("/dev/shm") <= files + run.rounds / 10);
     /* Only an empty folder can be removed. */
     REQUIRE(chdir("/") == 0 && rmdir(scratch) == 0);
     return 0;

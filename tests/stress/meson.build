@@ -21,7 +21,7 @@ faulty_dep = declare_dependency(
   dependencies: [cushim_mock_shared_dep, cuda_headers_dep, system_deps],
 )
 
-kill = executable('kill', 'kill.c', 'harness.c', dependencies: faulty_dep)
+kill = executable('kill', 'kill.c', 'harness.c', include_directories: '../../src', dependencies: faulty_dep)
 test('killing a peer', kill, args: '--rounds=100', kwargs: stress_settings)
 
 model_parts = ['main', 'shelves', 'steps_memory', 'steps_sharing', 'steps_work', 'verdict', 'worker']

@@ -14,7 +14,7 @@ INFALLIBLE = re.compile(r"""
     mem(chr|cmp|cpy|mem|move|set) | bcmp | stpcpy | str(r?chr|n?cmp|n?cpy|c?spn|error|n?len|pbrk|str|tok_r)
   | strto(d_l|l|ull?) | v?snprintf | qsort | freelocale | clock_gettime | sched_yield
   | get(pid|euid|auxval) | secure_getenv | dl_iterate_phdr | dlerror | dlsym
-  | pthread_(equal|self|once|setcancelstate|mutex_(init|destroy|lock|trylock|unlock))
+  | pthread_(equal|self|setcancelstate|mutex_(init|destroy|lock|trylock|unlock))
   | errno_location | ehdr_start | GLOBAL_OFFSET_TABLE_ | tls_get_addr | dso_handle
   | stack_chk_\w+ | aarch64_\w+ | (asan|ubsan|tsan|sanitizer|gcov|llvm)_\w+
 """, re.VERBOSE)

@@ -66,48 +66,46 @@ CASE_ALONE(free_memory_follows_allocations)
     VALUE(after > during);
 }
 
-CASE(pool_on_the_host)
+static void see_pool_at(CUmemLocationType place)
 {
     CUmemPoolProps properties = pool_properties(0);
     CUmemoryPool pool;
     CUdeviceptr memory;
-    properties.location.type = 2;
+    properties.location.type = place;
     MUST(cuMemPoolCreate(&pool, &properties));
     MUST(cuMemAllocFromPoolAsync(&memory, 8, pool, NULL));
     GET(unsigned, cuPointerGetAttribute(&out, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, memory));
 }
 
-CASE(virtual_memory_on_the_host)
+CASE(pool_on_the_host)
 {
-    CUmemAllocationProp properties = physical_properties(0);
-    physical_memory memory;
-    properties.location.type = 2;
-    MUST(cuMemCreate(&memory, GRANULE, &properties, 0));
-    CUdeviceptr address = map(memory, GRANULE);
-    GET(unsigned, cuPointerGetAttribute(&out, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address));
-    SEE(cuMemsetD8(address, 1, 8));
+    see_pool_at(2);
 }
 
 CASE(pool_on_the_numa_node)
 {
-    CUmemPoolProps properties = pool_properties(0);
-    CUmemoryPool pool;
-    CUdeviceptr memory;
-    properties.location.type = 3;
-    MUST(cuMemPoolCreate(&pool, &properties));
-    MUST(cuMemAllocFromPoolAsync(&memory, 8, pool, NULL));
-    GET(unsigned, cuPointerGetAttribute(&out, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, memory));
+    see_pool_at(3);
 }
 
-CASE(virtual_memory_on_the_numa_node)
+static void see_virtual_memory_at(CUmemLocationType place)
 {
     CUmemAllocationProp properties = physical_properties(0);
     physical_memory memory;
-    properties.location.type = 3;
+    properties.location.type = place;
     MUST(cuMemCreate(&memory, GRANULE, &properties, 0));
     CUdeviceptr address = map(memory, GRANULE);
     GET(unsigned, cuPointerGetAttribute(&out, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address));
     SEE(cuMemsetD8(address, 1, 8));
+}
+
+CASE(virtual_memory_on_the_host)
+{
+    see_virtual_memory_at(2);
+}
+
+CASE(virtual_memory_on_the_numa_node)
+{
+    see_virtual_memory_at(3);
 }
 
 CASE(granularity_of_bad_properties)
