@@ -25,6 +25,7 @@ struct import {
     struct ticket ticket;
     struct memory *memory;
     unsigned opens;
+    uint64_t ever_opened;
 };
 
 static struct list imports;
@@ -188,7 +189,7 @@ static CUresult new_import(const struct ticket *ticket, struct context *context,
         cushim_mock_delete(memory);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    *import = (struct import){*ticket, memory, 0};
+    *import = (struct import){.ticket = *ticket, .memory = memory};
     memory->on_destroy = on_close;
     *result = import;
     return CUDA_SUCCESS;
@@ -205,6 +206,7 @@ CUresult cushim_mock_cuIpcOpenMemHandle_v2(CUdeviceptr *address, CUipcMemHandle 
     if (!import)
         TRY(new_import(&ticket, context, &import));
     import->opens++;
+    import->ever_opened++;
     *address = import->memory->start;
     return CUDA_SUCCESS;
 }
@@ -215,7 +217,9 @@ CUresult cushim_mock_cuIpcCloseMemHandle(CUdeviceptr address)
     TRY(cushim_mock_current(&context));
     struct import *import = find_import(NULL, NULL, address);
     ARGUMENT(import);
-    if (import->opens == 1) {
+    /* The wait drops the lock, and another thread may then open the handle, queue work on it and close it again. */
+    for (uint64_t waited_for = 0; import->opens == 1 && waited_for != import->ever_opened;) {
+        waited_for = import->ever_opened;
         TRY(cushim_mock_refuse_unsafe_call());
         TRY(cushim_mock_finish_context(import->memory->object.context));
         ARGUMENT(import = find_import(NULL, NULL, address));

@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -125,6 +126,39 @@ static void an_overrun_of_imported_memory_faults(void **state)
     OK(launch_fill(kernel("fill"), address, 1, 1001, NULL));
     assert_int_equal(cuCtxSynchronize(), CUDA_ERROR_ILLEGAL_ADDRESS);
     kill_exporter();
+}
+
+static void *close_memory(void *address)
+{
+    CUcontext context;
+    bool failed = cuDevicePrimaryCtxRetain(&context, 0) || cuCtxSetCurrent(context) ||
+                  cuIpcCloseMemHandle(*(CUdeviceptr *)address);
+    return failed ? address : NULL;
+}
+
+static void the_last_close_waits_for_an_open_that_came_and_went_meanwhile(void **state)
+{
+    (void)state;
+    CUdeviceptr first, second;
+    CUstream held = new_stream(), late = new_stream();
+    pthread_t closer;
+    void *failed;
+    sem_t gate;
+    sem_init(&gate, 0, 0);
+    start_exporter();
+    OK(open_memory(&first));
+    OK(cuLaunchHostFunc(held, await_post, &gate));
+    assert_int_equal(pthread_create(&closer, NULL, close_memory, &first), 0);
+    while (cushim_mock_calls("cuIpcCloseMemHandle") == 0)
+        usleep(100);
+    OK(open_memory(&second));
+    OK(cuMemsetD8Async(second, 1, 8, late));
+    OK(cuIpcCloseMemHandle(second));
+    sem_post(&gate);
+    pthread_join(closer, &failed);
+    kill_exporter();
+    assert_null(failed);
+    OK(cuStreamSynchronize(late));
 }
 
 /* Of the files that the process maps at an address, a nameless one shows as a deleted memfd. */
@@ -275,6 +309,7 @@ int main(void)
         ON_A_GPU(work_before_an_exported_event_runs_at_once),
         ON_A_GPU(a_killed_exporter_leaves_its_memory_open_and_its_event_pending),
         ON_A_GPU(an_overrun_of_imported_memory_faults),
+        ON_A_GPU(the_last_close_waits_for_an_open_that_came_and_went_meanwhile),
         cmocka_unit_test_setup_teardown(nothing_is_left_on_disk_or_open, enter_scratch_folder, leave_scratch_folder),
         ON_A_GPU(exporting_keeps_the_contents_of_the_whole_block),
         ON_A_GPU(a_body_writes_a_level_of_an_external_image),
