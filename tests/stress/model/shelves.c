@@ -1,6 +1,7 @@
 /* Who holds which object, and the records that outlive the objects. */
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "model.h"
 
@@ -104,7 +105,11 @@ void forget_records(void)
 {
     while (records) {
         struct record *record = records;
-        unsigned calls = atomic_load(&record->tally.calls), expected = atomic_load(&record->tally.expected);
+        unsigned expected = atomic_load(&record->tally.expected);
+        /* A destructor runs some time after the last reference is gone. */
+        for (int tries = 0; tries < 5000 && atomic_load(&record->tally.calls) < expected; tries++)
+            usleep(1000);
+        unsigned calls = atomic_load(&record->tally.calls);
         if (calls != expected)
             FAIL("a host function or a destructor ran %u times, not %u", calls, expected);
         records = record->next;
