@@ -40,10 +40,22 @@ static const char *dynamic_string(const struct dl_phdr_info *object, long tag)
     return (const char *)(strings + offset);
 }
 
+/* ThreadSanitizer cannot see the linker's lock. It exempts an object's path but not the terminator, so strlen and its
+ * kin would get the host a report of a race. volatile keeps the compiler from making this loop a strlen. */
+__attribute__((no_sanitize("thread"))) static size_t path_length(const struct dl_phdr_info *object)
+{
+    const volatile char *path = object->dlpi_name;
+    size_t length = 0;
+    while (path[length])
+        length++;
+    return length;
+}
+
 static bool is_driver(const struct dl_phdr_info *object)
 {
-    const char *slash = strrchr(object->dlpi_name, '/');
-    if (slash && strcmp(slash + 1, CUSHIM_DRIVER_NAME) == 0)
+    static const char ending[] = "/" CUSHIM_DRIVER_NAME;
+    const size_t length = path_length(object), ending_length = sizeof ending - 1;
+    if (length >= ending_length && memcmp(object->dlpi_name + length - ending_length, ending, ending_length) == 0)
         return true;
     const char *soname = dynamic_string(object, DT_SONAME);
     return soname && strcmp(soname, CUSHIM_DRIVER_NAME) == 0;
@@ -115,9 +127,13 @@ static int copy_path_if_driver(struct dl_phdr_info *object, size_t size, void *d
 {
     (void)size;
     struct driver_query *query = data;
-    if (!is_driver(object) || strlen(object->dlpi_name) >= query->size || query->to_skip-- > 0)
+    if (!is_driver(object))
         return 0;
-    stpcpy(query->path, object->dlpi_name);
+    size_t length = path_length(object);
+    if (length >= query->size || query->to_skip-- > 0)
+        return 0;
+    memcpy(query->path, object->dlpi_name, length);
+    query->path[length] = '\0';
     return 1;
 }
 

@@ -1,6 +1,8 @@
 /* The first call at awkward moments. Each test runs in a child, where it really is the first. */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -109,11 +111,54 @@ static void load_a_library_whose_constructor_calls_back(void)
     assert_int_equal(other_version, FAKE_FIRST);
 }
 
+static char driver_link[64];
+
+/* What ThreadSanitizer makes of a loaded object's path depends on where in a word of 8 bytes it ends. */
+static void run_with_each_length_of_link(const char *folder, void (*body)(void))
+{
+    for (int length = 1; length <= 8; length++) {
+        snprintf(driver_link, sizeof driver_link, "%s/%.*s", folder, length, "driver.1");
+        assert_int_equal(run_shell("ln -s \"$FIRST_DRIVER\" '%s'", driver_link)->status, 0);
+        run_in_child(body);
+    }
+}
+
+static void load_that_library_with_the_link_as_driver(void)
+{
+    assert_int_equal(setenv("CUSHIM_DRIVER", driver_link, 1), 0);
+    load_a_library_whose_constructor_calls_back();
+}
+
 static void a_constructors_first_call_does_not_deadlock_with_another_threads(void **state)
 {
-    (void)state;
     in_constructor = expect_the_driver;
-    run_in_child(load_a_library_whose_constructor_calls_back);
+    run_with_each_length_of_link(*state, load_that_library_with_the_link_as_driver);
+}
+
+/* Relaxed, so that only the dynamic linker's lock orders the two threads. */
+static atomic_bool host_has_loaded;
+
+static void *load_as_a_host(void *path)
+{
+    void *library = dlopen(path, RTLD_NOW);
+    atomic_store_explicit(&host_has_loaded, true, memory_order_relaxed);
+    return library;
+}
+
+static void find_the_driver_that_another_thread_loaded(void)
+{
+    unsetenv("CUSHIM_DRIVER");
+    assert_int_equal(pthread_create(&other_thread, NULL, load_as_a_host, driver_link), 0);
+    while (!atomic_load_explicit(&host_has_loaded, memory_order_relaxed))
+        sched_yield();
+    expect_the_driver();
+    assert_int_equal(cushim_driver_load(driver_link), CUSHIM_OK);
+    pthread_join(other_thread, NULL);
+}
+
+static void a_driver_that_another_thread_loaded_is_found_without_a_race(void **state)
+{
+    run_with_each_length_of_link(*state, find_the_driver_that_another_thread_loaded);
 }
 
 static void expect_the_driver_or_a_reason(void)
@@ -276,7 +321,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_is_loaded_before_the_first_call),
         cmocka_unit_test(racing_threads_agree_and_load_the_driver_once),
-        cmocka_unit_test(a_constructors_first_call_does_not_deadlock_with_another_threads),
+        cmocka_unit_test_setup_teardown(a_constructors_first_call_does_not_deadlock_with_another_threads,
+                                        enter_scratch_folder, leave_scratch_folder),
+        cmocka_unit_test_setup_teardown(a_driver_that_another_thread_loaded_is_found_without_a_race,
+                                        enter_scratch_folder, leave_scratch_folder),
         cmocka_unit_test(a_fork_that_the_load_is_waiting_for_does_not_deadlock),
         cmocka_unit_test(a_child_forked_during_the_load_gets_a_whole_driver),
         cmocka_unit_test(a_child_forked_at_any_moment_of_the_first_call_neither_hangs_nor_crashes),
