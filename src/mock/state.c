@@ -52,9 +52,15 @@ static void prepare(void)
     pthread_atfork(before_fork, cushim_mock_unlock, in_forked_child);
 }
 
-static void take_lock(void)
+/* At load, not at the first call: outside glibc, a child forked during a pthread_once waits for it for ever. */
+__attribute__((constructor)) static void prepare_once(void)
 {
     pthread_once(&prepared, prepare);
+}
+
+static void take_lock(void)
+{
+    prepare_once(); /* another constructor may call the mock before ours has run */
     pthread_mutex_lock(&lock);
 }
 

@@ -4,11 +4,51 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "support/process.h"
+
 enum {
     THREADS = 8,
     ROUNDS = 200,
     SIZE = 100
 };
+
+static sem_t fork_has_begun;
+
+static void *make_the_first_call(void *config)
+{
+    await_post(&fork_has_begun);
+    cushim_mock_reset(config);
+    return NULL;
+}
+
+static void let_the_first_call_start(void)
+{
+    sem_post(&fork_has_begun);
+    usleep(100 * 1000);
+}
+
+static void use_the_mock(void)
+{
+    alarm(20);
+    cushim_mock_reset(NULL);
+    assert_int_equal(cushim_mock_leaks(), 0);
+}
+
+static void fork_during_the_first_call(void)
+{
+    pthread_t first_caller;
+    sem_init(&fork_has_begun, 0, 0);
+    assert_int_equal(pthread_create(&first_caller, NULL, make_the_first_call, NULL), 0);
+    pthread_detach(first_caller); /* or ThreadSanitizer would expect the child to join it */
+    assert_int_equal(pthread_atfork(let_the_first_call_start, NULL, NULL), 0);
+    run_in_child(use_the_mock);
+}
+
+static void a_child_forked_during_the_first_call_can_use_the_mock(void **state)
+{
+    (void)state;
+    run_in_child(fork_during_the_first_call);
+}
 
 static CUfunction fill;
 static CUevent shared_event;
@@ -144,6 +184,8 @@ static void a_running_body_loses_no_write_when_its_block_is_exported(void **stat
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        /* Before any other, whose calls would be the first. */
+        cmocka_unit_test(a_child_forked_during_the_first_call_can_use_the_mock),
         ON_A_GPU(many_threads_share_one_context),
         ON_A_GPU(a_body_that_blocks_holds_up_only_its_own_stream),
         ON_A_GPU(a_released_object_is_no_leak_while_its_destructor_runs),
