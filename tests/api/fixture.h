@@ -12,6 +12,7 @@
 #include <cushim/cushim.h>
 #include <cushim/mock.h>
 
+#include "support/system.h"
 #include "support/test.h"
 
 struct rig {
@@ -54,8 +55,6 @@ void assert_nothing_left(void);
 
 /* Runs @p body in a forked child, and fails unless it returns 0. It cannot use cmocka's assertions. */
 void assert_in_child(int (*body)(void *), void *data);
-
-size_t open_descriptors(void);
 
 int rig_set_up(void **state);
 int rig_tear_down(void **state);

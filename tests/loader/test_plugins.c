@@ -1,5 +1,4 @@
 /* Plugins that link the drop-in, in a host that links a driver as -lcuda would. */
-#include <dirent.h>
 #include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -8,6 +7,7 @@
 #include <cuda.h>
 
 #include "support/process.h"
+#include "support/system.h"
 #include "support/test.h"
 
 #include "fixtures/fake_driver.h"
@@ -57,17 +57,6 @@ static void cycle(int rounds, int version)
     }
 }
 
-static int open_descriptors(void)
-{
-    int count = 0;
-    DIR *folder = opendir("/proc/self/fd");
-    assert_non_null(folder);
-    while (readdir(folder))
-        count++;
-    closedir(folder);
-    return count;
-}
-
 static size_t heap_in_use(void)
 {
 #ifdef HAVE_MALLINFO2
@@ -82,7 +71,7 @@ static void check_cycles_leak_nothing(int version)
 {
     cycle(50, version);
     size_t heap = heap_in_use();
-    int descriptors = open_descriptors();
+    size_t descriptors = open_descriptors();
     cycle(3000, version);
     /* Under a byte a round: the allocator's caches make the figure wobble, and any leak is at least 32. */
     assert_true(heap_in_use() < heap + 3000);

@@ -1,6 +1,5 @@
 #include "support.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 
 const char test_ptx[] = ".version 7.0\n.target sm_80\n.address_size 64\n"
@@ -87,16 +86,4 @@ void await_post(void *semaphore)
 void post(void *semaphore)
 {
     sem_post(semaphore);
-}
-
-size_t count_entries(const char *folder)
-{
-    size_t count = 0;
-    DIR *listing = opendir(folder);
-    assert_non_null(listing);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        count += entry->d_name[0] != '.';
-    if (listing)
-        closedir(listing);
-    return count;
 }

@@ -5,6 +5,7 @@
 #include <cushim/mock.h>
 #include <semaphore.h>
 
+#include "support/system.h"
 #include "support/test.h"
 
 #define OK(call) assert_int_equal(call, CUDA_SUCCESS)
@@ -30,5 +31,3 @@ unsigned char first_byte(CUdeviceptr address);
 /* A host function that blocks until its semaphore is posted, and one that posts it. */
 void await_post(void *semaphore);
 void post(void *semaphore);
-
-size_t count_entries(const char *folder);

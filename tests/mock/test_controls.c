@@ -235,14 +235,14 @@ static void a_reset_drops_queued_work_and_forgets_everything(void **state)
     sem_t posted;
     sem_init(&posted, 0, 0);
     CUstream stream = new_stream();
-    size_t descriptors = count_entries("/proc/self/fd");
+    size_t descriptors = open_descriptors();
     OK(cuIpcGetMemHandle(&(CUipcMemHandle){{0}}, zeroed(8)));
     OK(cuStreamWaitValue32(stream, zeroed(4), 1, CU_STREAM_WAIT_VALUE_EQ));
     OK(cuLaunchHostFunc(stream, post, &posted));
     cushim_mock_fail(NULL, 2, CUDA_ERROR_UNKNOWN);
     cushim_mock_reset(NULL);
     assert_int_equal(cushim_mock_leaks() + cushim_mock_calls(NULL), 0);
-    assert_int_equal(count_entries("/proc/self/fd"), descriptors);
+    assert_int_equal(open_descriptors(), descriptors);
     assert_int_equal(cuCtxSynchronize(), CUDA_ERROR_NOT_INITIALIZED);
     start_driver();
     assert_int_not_equal(cuStreamSynchronize(stream), CUDA_SUCCESS);
@@ -256,12 +256,12 @@ static void a_hundred_thousand_buffers_take_no_descriptors(void **state)
         MANY = 100000
     };
     static CUdeviceptr buffers[MANY];
-    size_t descriptors = count_entries("/proc/self/fd");
+    size_t descriptors = open_descriptors();
     for (int i = 0; i < MANY; i++) {
         OK(cuMemAlloc(&buffers[i], sizeof i));
         OK(cuMemcpyHtoD(buffers[i], &i, sizeof i));
     }
-    assert_int_equal(count_entries("/proc/self/fd"), descriptors);
+    assert_int_equal(open_descriptors(), descriptors);
     for (int i = 0, held; i < MANY; i++) {
         OK(cuMemcpyDtoH(&held, buffers[i], sizeof held));
         assert_int_equal(held, i);

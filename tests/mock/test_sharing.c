@@ -47,12 +47,7 @@ static void await_exporter(void)
 
 static void start_exporter(void)
 {
-    int ends[2];
-    assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
-    exporter = fork();
-    assert_true(exporter >= 0);
-    channel = ends[exporter == 0];
-    close(ends[exporter != 0]);
+    exporter = fork_with_socket(SOCK_SEQPACKET, &channel);
     if (exporter == 0) {
         setenv("CMOCKA_TEST_ABORT", "1", 1);
         export_until_killed();
@@ -181,14 +176,14 @@ static void nothing_is_left_on_disk_or_open(void **state)
     setenv("TMPDIR", ".", 1);
     setenv("XDG_RUNTIME_DIR", ".", 1);
     open_gpu(NULL);
-    size_t descriptors = count_entries("/proc/self/fd");
+    size_t descriptors = open_descriptors();
     import_from_a_new_exporter(&address, &event);
     assert_is_nameless(address);
     kill_exporter();
     OK(cuIpcCloseMemHandle(address));
     OK(cuEventDestroy(event));
     assert_int_equal(count_entries("."), 0);
-    assert_int_equal(count_entries("/proc/self/fd"), descriptors);
+    assert_int_equal(open_descriptors(), descriptors);
     unsetenv("TMPDIR");
 }
 

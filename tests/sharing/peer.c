@@ -1,9 +1,7 @@
 #include "peer.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -11,20 +9,15 @@
 
 struct peer peer_start(void (*body)(int socket))
 {
-    int ends[2];
-    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), 0);
-    fflush(NULL);
-    pid_t pid = fork();
-    assert_true(pid >= 0);
-    close(ends[pid == 0 ? 0 : 1]);
+    int socket;
+    pid_t pid = fork_with_socket(SOCK_STREAM, &socket);
     if (pid > 0)
-        return (struct peer){pid, ends[0]};
+        return (struct peer){pid, socket};
 
     /* cmocka would otherwise go on with the other tests in this process too. */
     setenv("CMOCKA_TEST_ABORT", "1", 1);
     signal(SIGSEGV, SIG_DFL);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    body(ends[1]);
+    body(socket);
     _exit(0);
 }
 

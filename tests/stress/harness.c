@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -105,21 +104,9 @@ size_t random_below(uint64_t *state, size_t bound)
     return (size_t)((bits ^ bits >> 31) % bound);
 }
 
-size_t count_entries(const char *path)
-{
-    size_t count = 0;
-    DIR *folder = opendir(path);
-    while (folder && readdir(folder))
-        count++;
-    if (folder)
-        closedir(folder);
-    return count;
-}
-
 struct holdings count_holdings(void)
 {
-    struct holdings holdings = {.descriptors = count_entries("/proc/self/fd")};
-    REQUIRE(holdings.descriptors > 0);
+    struct holdings holdings = {.descriptors = open_descriptors()};
 
     FILE *maps = fopen("/proc/self/maps", "re");
     REQUIRE(maps);
@@ -152,18 +139,11 @@ void require_holdings(struct holdings before)
              now.descriptors, before.shared_mappings, now.shared_mappings);
 }
 
-pid_t fork_with_socket(int type, int *socket)
+pid_t fork_watched(int *socket)
 {
-    int ends[2];
-    REQUIRE(socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends) == 0);
-    pid_t child = fork();
-    REQUIRE(child >= 0);
-    close(ends[child != 0]);
-    *socket = ends[child == 0];
-    if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    pid_t child = fork_with_socket(SOCK_STREAM, socket);
+    if (child == 0)
         note_progress();
-    }
     return child;
 }
 

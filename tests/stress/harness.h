@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "../support/system.h"
+
 struct run {
     uint64_t seed;
     unsigned long rounds;
@@ -36,9 +38,6 @@ void require_status(cushim_status got, cushim_status wanted, const char *file, i
 /* From 0 to @p bound - 1. Any value is a valid state. */
 size_t random_below(uint64_t *state, size_t bound);
 
-/* 0 for a folder that cannot be read. */
-size_t count_entries(const char *path);
-
 /* What this process holds of the system. Memory that can be shared is always in a shared mapping. */
 struct holdings {
     size_t descriptors, shared_mappings;
@@ -46,6 +45,6 @@ struct holdings {
 struct holdings count_holdings(void);
 void require_holdings(struct holdings before);
 
-/* Forks a process that dies with this thread, and gives each its end of a socket. 0 in the child. */
-pid_t fork_with_socket(int type, int *socket);
+/* As fork_with_socket, and the child too fails if it hangs. */
+pid_t fork_watched(int *socket);
 void require_clean_exit(pid_t child);

@@ -202,7 +202,7 @@ static pid_t kill_a_victim(int survivor, unsigned long round, uint64_t *random)
 {
     int socket, status;
     int64_t start_ns = cushim_now_ns();
-    pid_t victim = fork_with_socket(SOCK_STREAM, &socket);
+    pid_t victim = fork_watched(&socket);
     if (victim == 0)
         be_the_victim(socket, round, *random);
     REQUIRE(hear(socket));
@@ -225,7 +225,7 @@ static pid_t kill_a_victim(int survivor, unsigned long round, uint64_t *random)
 static pid_t kill_within_a_first_export(unsigned nth_call)
 {
     int socket, status;
-    pid_t victim = fork_with_socket(SOCK_STREAM, &socket);
+    pid_t victim = fork_watched(&socket);
     if (victim == 0) {
         cushim_event *event;
         open_device();
@@ -261,13 +261,13 @@ int main(int argc, char **argv)
     REQUIRE(!run.on_gpu);
     char scratch[] = "/tmp/cushim-kill-XXXXXX";
     REQUIRE(mkdtemp(scratch) && chdir(scratch) == 0 && setenv("TMPDIR", scratch, 1) == 0);
-    size_t files = count_entries("/dev/shm");
+    long files = count_entries("/dev/shm");
     start_listening(&listeners[0]);
     start_listening(&listeners[1]);
 
     uint64_t random = run.seed;
     int socket;
-    pid_t survivor = fork_with_socket(SOCK_STREAM, &socket);
+    pid_t survivor = fork_watched(&socket);
     if (survivor == 0)
         be_the_survivor(socket, ~random);
     pid_t *victims = calloc(run.rounds + MOST_CALLS_IN_AN_EXPORT, sizeof *victims);
@@ -286,7 +286,7 @@ int main(int argc, char **argv)
     require_no_segment_of(victims, run.rounds + calls);
     free(victims);
     /* Other programs use the folder too, so only a file for every few rounds is held against this one. */
-    REQUIRE(count_entries("/dev/shm") <= files + run.rounds / 10);
+    REQUIRE(count_entries("/dev/shm") <= files + (long)(run.rounds / 10));
     /* Only an empty folder can be removed. */
     REQUIRE(chdir("/") == 0 && rmdir(scratch) == 0);
     return 0;

@@ -110,7 +110,7 @@ int main(int argc, char **argv)
     start_run(argc, argv, 10000);
     /* A real driver does not survive fork. */
     int socket;
-    pid_t importer = fork_with_socket(SOCK_STREAM, &socket);
+    pid_t importer = fork_watched(&socket);
     struct side side = {
         .name = importer ? "exporter" : "importer", .play = importer ? export_round : import_round, .socket = socket};
     start_driver("");

@@ -130,7 +130,7 @@ int main(int argc, char **argv)
     start_run(argc, argv, 20);
     REQUIRE(!run.on_gpu);
     int socket;
-    pid_t exporter = fork_with_socket(SOCK_STREAM, &socket);
+    pid_t exporter = fork_watched(&socket);
     if (exporter == 0)
         be_the_foreign_exporter(socket);
     MUST(cushim_ipc_receive(socket, &foreign.memory_handles[0], CUSHIM_FOREVER));

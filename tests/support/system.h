@@ -1,0 +1,54 @@
+/* Small uses of the system that need no cmocka, so that the stress programs share them too. */
+#pragma once
+
+#include <dirent.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static inline _Noreturn void abort_with_errno(const char *what)
+{
+    perror(what);
+    abort();
+}
+
+/* Leaves out hidden names. -1 for a folder that cannot be read. */
+static inline long count_entries(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return -1;
+    long count = 0;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        count += entry->d_name[0] != '.';
+    closedir(folder);
+    return count;
+}
+
+static inline size_t open_descriptors(void)
+{
+    long count = count_entries("/proc/self/fd");
+    if (count < 0)
+        abort_with_errno("/proc/self/fd");
+    return (size_t)count;
+}
+
+/* Forks a process that dies with this thread, and gives each its end of a socket. 0 in the child. */
+static inline pid_t fork_with_socket(int type, int *socket)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends) != 0)
+        abort_with_errno("socketpair");
+    fflush(NULL);
+    pid_t child = fork();
+    if (child < 0)
+        abort_with_errno("fork");
+    close(ends[child != 0]);
+    *socket = ends[child == 0];
+    if (child == 0)
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    return child;
+}
