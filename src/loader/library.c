@@ -118,7 +118,8 @@ void cushim_library_adopt(const char *path, struct cushim_attempt *attempt)
     load(path, RTLD_NOLOAD, attempt);
 }
 
-const char *cushim_library_path(void *library)
+/* ThreadSanitizer cannot see the linker's lock, which orders this read after another thread's dlopen. */
+__attribute__((no_sanitize("thread"))) const char *cushim_library_path(void *library)
 {
     struct link_map *map = NULL;
     return dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : NULL;

@@ -153,7 +153,9 @@ static void find_the_driver_that_another_thread_loaded(void)
         sched_yield();
     expect_the_driver();
     assert_int_equal(cushim_driver_load(driver_link), CUSHIM_OK);
+    const char *path = cushim_driver_path();
     pthread_join(other_thread, NULL);
+    assert_string_equal(path, driver_link);
 }
 
 static void a_driver_that_another_thread_loaded_is_found_without_a_race(void **state)
