@@ -68,18 +68,18 @@ static struct body *body_named(const char *name)
     return body;
 }
 
-/* dlsym also searches what the library depends on, where a kernel named "index" or "sync" would find libc's. */
-static void *exported_by(void *library, const char *name)
+/* dlsym also searches what the library depends on, where a kernel named "index" or "sync" would find libc's.
+ * ThreadSanitizer cannot see the linker's lock, so the two names are compared by address and never read. */
+__attribute__((no_sanitize("thread"))) static void *exported_by(void *library, const char *name)
 {
     struct link_map *map;
     Dl_info info;
     void *address = dlsym(library, name);
     if (!address)
         (void)dlerror();
-    return address && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 && dladdr(address, &info) &&
-                   strcmp(info.dli_fname, map->l_name) == 0
-               ? address
-               : NULL;
+    bool is_own = address && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 && dladdr(address, &info) &&
+                  info.dli_fname == map->l_name;
+    return is_own ? address : NULL;
 }
 
 static void look_in_library(struct body *body)

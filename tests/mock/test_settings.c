@@ -1,6 +1,10 @@
 /* The text of CUSHIM_MOCK. */
 #include "support.h"
 
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -68,6 +72,33 @@ static void a_kernel_never_finds_its_body_in_libc(void **state)
     assert_int_equal(cushim_mock_launches("abort"), 1);
 }
 
+/* Relaxed, so that only the dynamic linker's lock orders the two threads. */
+static atomic_bool bodies_are_loaded;
+
+static void *load_bodies(void *path)
+{
+    void *library = dlopen(path, RTLD_NOW);
+    atomic_store_explicit(&bodies_are_loaded, true, memory_order_relaxed);
+    return library;
+}
+
+static void bodies_that_another_thread_loaded_are_found_without_a_race(void **state)
+{
+    (void)state;
+    pthread_t loader;
+    /* A copy, because earlier tests leave the original loaded. */
+    assert_int_equal(run_shell("cp '%s' bodies.so", MOCK_BODIES)->status, 0);
+    assert_int_equal(pthread_create(&loader, NULL, load_bodies, "./bodies.so"), 0);
+    while (!atomic_load_explicit(&bodies_are_loaded, memory_order_relaxed))
+        sched_yield();
+    assert_true(cushim_mock_configure("kernels=./bodies.so"));
+    start_driver();
+    CUdeviceptr address = zeroed(8);
+    OK(launch_fill(kernel("fill"), address, 9, 8, NULL));
+    assert_int_equal(first_byte(address), 9);
+    pthread_join(loader, NULL);
+}
+
 static void no_devices_and_a_failure_of_any_call_can_be_written(void **state)
 {
     (void)state;
@@ -116,6 +147,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(every_key_takes_effect, enter_scratch_folder, leave_scratch_folder),
         cmocka_unit_test(a_kernel_never_finds_its_body_in_libc),
+        cmocka_unit_test_setup_teardown(bodies_that_another_thread_loaded_are_found_without_a_race,
+                                        enter_scratch_folder, leave_scratch_folder),
         cmocka_unit_test(no_devices_and_a_failure_of_any_call_can_be_written),
         cmocka_unit_test_setup_teardown(a_mistake_fails_initialisation_and_is_named, enter_scratch_folder,
                                         leave_scratch_folder),
