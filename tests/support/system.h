@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -15,7 +16,7 @@ static inline _Noreturn void abort_with_errno(const char *what)
     abort();
 }
 
-/* Leaves out hidden names. -1 for a folder that cannot be read. */
+/* Leaves out "." and "..". -1 for a folder that cannot be read. */
 static inline long count_entries(const char *path)
 {
     DIR *folder = opendir(path);
@@ -23,7 +24,7 @@ static inline long count_entries(const char *path)
         return -1;
     long count = 0;
     for (const struct dirent *entry; (entry = readdir(folder));)
-        count += entry->d_name[0] != '.';
+        count += strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
     closedir(folder);
     return count;
 }
