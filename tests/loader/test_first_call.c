@@ -1,8 +1,6 @@
 /* The first call at awkward moments. Each test runs in a child, where it really is the first. */
 #include <dlfcn.h>
 #include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -13,6 +11,7 @@
 
 #include "support/process.h"
 #include "support/test.h"
+#include "support/unordered_load.h"
 
 #include "fixtures/fake_driver.h"
 #include "name_driver.h"
@@ -135,22 +134,10 @@ static void a_constructors_first_call_does_not_deadlock_with_another_threads(voi
     run_with_each_length_of_link(*state, load_that_library_with_the_link_as_driver);
 }
 
-/* Relaxed, so that only the dynamic linker's lock orders the two threads. */
-static atomic_bool host_has_loaded;
-
-static void *load_as_a_host(void *path)
-{
-    void *library = dlopen(path, RTLD_NOW);
-    atomic_store_explicit(&host_has_loaded, true, memory_order_relaxed);
-    return library;
-}
-
 static void find_the_driver_that_another_thread_loaded(void)
 {
     unsetenv("CUSHIM_DRIVER");
-    assert_int_equal(pthread_create(&other_thread, NULL, load_as_a_host, driver_link), 0);
-    while (!atomic_load_explicit(&host_has_loaded, memory_order_relaxed))
-        sched_yield();
+    other_thread = load_in_another_thread(driver_link);
     expect_the_driver();
     assert_int_equal(cushim_driver_load(driver_link), CUSHIM_OK);
     const char *path = cushim_driver_path();

@@ -1,15 +1,13 @@
 /* The text of CUSHIM_MOCK. */
 #include "support.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "support/process.h"
+#include "support/unordered_load.h"
 
 static void assert_file_contains(const char *path, const char *part)
 {
@@ -72,25 +70,12 @@ static void a_kernel_never_finds_its_body_in_libc(void **state)
     assert_int_equal(cushim_mock_launches("abort"), 1);
 }
 
-/* Relaxed, so that only the dynamic linker's lock orders the two threads. */
-static atomic_bool bodies_are_loaded;
-
-static void *load_bodies(void *path)
-{
-    void *library = dlopen(path, RTLD_NOW);
-    atomic_store_explicit(&bodies_are_loaded, true, memory_order_relaxed);
-    return library;
-}
-
 static void bodies_that_another_thread_loaded_are_found_without_a_race(void **state)
 {
     (void)state;
-    pthread_t loader;
     /* A copy, because earlier tests leave the original loaded. */
     assert_int_equal(run_shell("cp '%s' bodies.so", MOCK_BODIES)->status, 0);
-    assert_int_equal(pthread_create(&loader, NULL, load_bodies, "./bodies.so"), 0);
-    while (!atomic_load_explicit(&bodies_are_loaded, memory_order_relaxed))
-        sched_yield();
+    pthread_t loader = load_in_another_thread("./bodies.so");
     assert_true(cushim_mock_configure("kernels=./bodies.so"));
     start_driver();
     CUdeviceptr address = zeroed(8);
