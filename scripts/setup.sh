@@ -43,13 +43,17 @@ need_build_tools() {
 
 # configure FOLDER [MESON OPTION...]. MESON_OPTIONS adds more, for a folder that is new.
 configure() {
-    local folder=$1 more
+    local folder=$1 more option changeable=()
     shift
+    for option in "$@"; do
+        # Meson takes the others, such as --cross-file, only for a new folder.
+        if [[ $option == -D* ]]; then changeable+=("$option"); fi
+    done
     read -ra more <<<"${MESON_OPTIONS-}"
     if [[ ! -f $folder/build.ninja ]]; then
         meson setup "$folder" "$root" "${more[@]}" "$@"
-    elif (($#)); then
-        meson configure "$folder" "$@"
+    elif ((${#changeable[@]})); then
+        meson configure "$folder" "${changeable[@]}"
     fi
 }
 
