@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "scene.h"
+#include "support/system.h"
 
 enum {
     SIZE = 4 << 20
@@ -168,17 +169,14 @@ static void be_the_importer(int socket)
 
 int main(void)
 {
-    int ends[2], status;
-    MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
-    pid_t exporter = fork();
-    MUST(exporter < 0);
-    close(ends[exporter == 0 ? 0 : 1]);
+    int socket, status;
+    pid_t exporter = fork_with_socket(SOCK_STREAM, &socket);
     if (exporter == 0) {
-        be_the_exporter(ends[1]);
+        be_the_exporter(socket);
         return 0;
     }
-    be_the_importer(ends[0]);
-    close(ends[0]);
+    be_the_importer(socket);
+    close(socket);
     MUST(waitpid(exporter, &status, 0) != exporter || status);
     return 0;
 }

@@ -5,9 +5,9 @@ dropin = {'dependencies': cushim_dropin_dep}
 
 compare = static_library('compare', 'compare.c')
 scene = static_library('scene', 'scene.c', include_directories: public_include, dependencies: cuda_headers_dep)
-on_a_gpu = {'link_with': [scene, compare], 'dependencies': cushim_dropin_dep}
+on_a_gpu = {'include_directories': '../tests', 'link_with': [scene, compare], 'dependencies': cushim_dropin_dep}
 
-foreach name : ['bench_api', 'bench_calls', 'bench_first_call', 'bench_ipc', 'bench_launch', 'bench_parts', 'repeat_launches']
+foreach name : ['bench_api', 'bench_calls', 'bench_first_call', 'bench_first_export', 'bench_ipc', 'bench_launch', 'bench_parts', 'repeat_launches']
   executable(name, name + '.c', kwargs: on_a_gpu)
 endforeach
 executable('bench_mock', 'bench_mock.c', link_with: [scene, compare], dependencies: [cushim_dropin_dep, cushim_mock_dep])

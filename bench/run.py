@@ -38,6 +38,7 @@ def timed_figures(programs: Path, failures: list[str]) -> Iterator[Figure]:
         present("bench_ipc"),
         present("bench_mock"),
         present("bench_parts"),
+        present("bench_first_export"),
     ]
     if present("first_call_nv_codec"):
         commands.insert(0, present("bench_first_call", "first_call_dropin", "first_call_nv_codec"))

@@ -61,6 +61,7 @@ conformance = executable(
   'scene_work.c',
   'workers.c',
   c_args: '-DFIXTURE_FOLDER="@0@"'.format(meson.project_source_root() / 'tests/image/fixtures'),
+  include_directories: '..',
   dependencies: [cushim_dropin_dep, system_deps],
 )
 conformance_answers = files('answers.txt')

@@ -6,6 +6,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "support/system.h"
+
 struct task {
     void (*function)(void *);
     void *argument;
@@ -46,16 +48,6 @@ void note_ending(int wait_status)
         note(" SIGNAL=%d", WTERMSIG(wait_status));
 }
 
-static pid_t fork_with_timeout(void)
-{
-    pid_t pid = fork();
-    if (pid < 0)
-        abort();
-    if (pid == 0)
-        alarm(CASE_SECONDS);
-    return pid;
-}
-
 static void reap(pid_t pid)
 {
     int status;
@@ -67,8 +59,11 @@ static void reap(pid_t pid)
 
 void in_forked_child(void (*function)(void *), void *argument)
 {
-    pid_t pid = fork_with_timeout();
+    pid_t pid = fork();
+    if (pid < 0)
+        abort();
     if (pid == 0) {
+        alarm(CASE_SECONDS);
         function(argument);
         _exit(0);
     }
@@ -77,12 +72,9 @@ void in_forked_child(void (*function)(void *), void *argument)
 
 void start_peer(void (*function)(void))
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) != 0)
-        abort();
-    peer = fork_with_timeout();
-    channel = ends[peer == 0];
-    close(ends[peer != 0]);
+    peer = fork_with_socket(SOCK_SEQPACKET, &channel);
+    if (peer == 0)
+        alarm(CASE_SECONDS);
     open_primary();
     if (peer == 0) {
         function();
