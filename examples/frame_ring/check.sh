@@ -38,6 +38,11 @@ running=
 expect short "took all 100 frames"
 expect whole "after 100 correct frames"
 
+if [ -n "${UNDER_COMPUTE_SANITIZER:-}" ]; then
+    echo "no kills: the tool can hold up a late process for longer than its peer waits"
+    exit 0
+fi
+
 echo "kill -9 the consumer"
 start endless listening "$producer" "$folder/second" 1000000000
 producer_id=$started

@@ -3,7 +3,7 @@ stress_settings = {'suite': 'stress', 'timeout': 300}
 # With the mock linked in, the soak is one file that can be copied to a host with a GPU.
 soak = executable('soak', 'soak.c', 'harness.c', dependencies: [cushim_dropin_dep, cushim_mock_static_dep])
 test('soak', soak, args: '--rounds=300', kwargs: stress_settings)
-test('soak on a GPU', soak, args: '--gpu', suite: 'gpu', is_parallel: false, timeout: 300)
+test('soak on a GPU', soak, args: '--gpu', suite: ['gpu', 'memcheck'], is_parallel: false, timeout: 300)
 
 # The drop-in's own objects, with their calls to libc sent through faults.c. As an object it wins over the archive.
 redirect_libc = files('redirect_libc.py')
