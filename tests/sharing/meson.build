@@ -23,5 +23,5 @@ foreach name : ['event', 'exporter', 'external', 'memory', 'sweep']
 endforeach
 
 if not meson.is_cross_build()
-  test('PyTorch and CuPy', python, args: [files('test_interchange.py'), cushim_shared], suite: 'gpu', is_parallel: false, timeout: 300)
+  test('PyTorch and CuPy', python, args: [files('test_interchange.py'), cushim_shared], suite: ['gpu', 'memcheck'], is_parallel: false, timeout: 300)
 endif
