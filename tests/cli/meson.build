@@ -10,5 +10,5 @@ cli_env = {
 }
 if not meson.is_cross_build()
   test('cli', python, args: files('test_cli.py'), env: cli_env, depends: [cushim_command, mock_driver, bad_driver, doctor_bodies], suite: 'cli', timeout: 300)
-  test('doctor', python, args: [files('doctor_on_gpu.py'), cushim_command], suite: 'gpu', timeout: 120)
+  test('doctor', python, args: [files('doctor_on_gpu.py'), cushim_command], suite: ['gpu', 'memcheck'], timeout: 120)
 endif
