@@ -3,10 +3,11 @@
 #include <unistd.h>
 
 #include "scene.h"
+#include "steps.h"
 
 struct step {
     const char *name;
-    void (*run)(cushim_buffer *fresh);
+    buffer_step run;
 };
 
 static void do_nothing(cushim_buffer *fresh)
@@ -17,13 +18,11 @@ static void do_nothing(cushim_buffer *fresh)
 static void enter_and_leave(cushim_buffer *fresh)
 {
     (void)fresh;
-    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     CUcontext current;
     MUST(cuCtxGetCurrent(&current));
     MUST(cuCtxGetId(current, &(unsigned long long){0}));
     MUST(cuCtxGetId(current, &(unsigned long long){0}));
-    MUST(cuThreadExchangeStreamCaptureMode(&mode));
-    MUST(cuThreadExchangeStreamCaptureMode(&mode));
+    relax_and_restore();
 }
 
 static void ask_for_buffer_id(cushim_buffer *fresh)
@@ -45,40 +44,17 @@ static void make_the_added_calls(cushim_buffer *fresh)
     ask_for_uuid_and_pid(fresh);
 }
 
-static void export_raw(cushim_buffer *fresh)
-{
-    MUST(cuIpcGetMemHandle(&(CUipcMemHandle){{0}}, cushim_buffer_address(fresh)));
-}
-
 static void make_all_the_calls(cushim_buffer *fresh)
 {
     enter_and_leave(fresh);
-    export_raw(fresh);
+    raw_export_memory(fresh);
     ask_for_buffer_id(fresh);
     ask_for_uuid_and_pid(fresh);
 }
 
-static void export(cushim_buffer *fresh)
-{
-    cushim_ipc_handle handle;
-    MUST(cushim_buffer_export(fresh, &handle));
-    cushim_ipc_close(&handle);
-}
-
-static double after_an_allocation(void *step)
-{
-    cushim_buffer *fresh;
-    MUST(cushim_buffer_create(scene.device, CUSHIM_MEMORY_DEVICE, 4 << 20, &fresh));
-    double start = now();
-    ((const struct step *)step)->run(fresh);
-    double seconds = now() - start;
-    MUST(cushim_buffer_destroy(fresh));
-    return seconds;
-}
-
 int main(void)
 {
-    static struct step raw = {"raw", export_raw};
+    static struct step raw = {"raw", raw_export_memory};
     static struct step steps[] = {
         {"profile, cold: the clock alone", do_nothing},
         {"profile, cold: entering and leaving the context", enter_and_leave},
@@ -86,12 +62,12 @@ int main(void)
         {"profile, cold: cuDeviceGetUuid and getpid", ask_for_uuid_and_pid},
         {"profile, cold: those three together", make_the_added_calls},
         {"profile, cold: those and the raw export", make_all_the_calls},
-        {"profile, cold: cushim_buffer_export", export},
+        {"profile, cold: cushim_buffer_export", export_memory},
     };
     open_scene();
     for (size_t i = 0; cushim_driver_symbol("cuCtxGetId") && i < sizeof steps / sizeof *steps; i++)
         compare(&(struct comparison){steps[i].name, raw.name, 0, 400, after_an_allocation, after_an_allocation,
-                                     &steps[i], &raw});
+                                     &steps[i].run, &raw.run});
     close_scene();
     return 0;
 }

@@ -4,11 +4,8 @@
 #include <unistd.h>
 
 #include "scene.h"
+#include "steps.h"
 #include "support/system.h"
-
-enum {
-    SIZE = 4 << 20
-};
 
 /* Both processes make these; the parent times its own exports, and imports the child's. */
 static cushim_buffer *own, *own_shareable;
@@ -23,8 +20,8 @@ static struct {
 static void make_objects(void)
 {
     open_scene();
-    MUST(cushim_buffer_create(scene.device, CUSHIM_MEMORY_DEVICE, SIZE, &own));
-    MUST(cushim_buffer_create(scene.device, CUSHIM_MEMORY_SHAREABLE, SIZE, &own_shareable));
+    MUST(cushim_buffer_create(scene.device, CUSHIM_MEMORY_DEVICE, EXPORT_SIZE, &own));
+    MUST(cushim_buffer_create(scene.device, CUSHIM_MEMORY_SHAREABLE, EXPORT_SIZE, &own_shareable));
     MUST(cushim_event_create(scene.device, CUSHIM_EVENT_SHAREABLE, &own_event));
     /* With a small allocation alive, the wait in closing shareable memory would look cheaper than it can be. */
     MUST(cushim_buffer_destroy(scene.target));
@@ -38,32 +35,6 @@ static void destroy_objects(void)
     MUST(cushim_buffer_destroy(own_shareable));
     MUST(cushim_buffer_destroy(own));
     close_scene();
-}
-
-static void export_memory(void)
-{
-    cushim_ipc_handle exported;
-    MUST(cushim_buffer_export(own, &exported));
-    cushim_ipc_close(&exported);
-}
-
-static void raw_export_memory(void)
-{
-    CUipcMemHandle exported;
-    MUST(cuIpcGetMemHandle(&exported, cushim_buffer_address(own)));
-}
-
-/* The first export of an allocation is the one that does the driver's work. */
-static double first_export(void *call)
-{
-    cushim_buffer *kept = own;
-    MUST(cushim_buffer_create(scene.device, CUSHIM_MEMORY_DEVICE, SIZE, &own));
-    double start = now();
-    (*(void (**)(void))call)();
-    double seconds = now() - start;
-    MUST(cushim_buffer_destroy(own));
-    own = kept;
-    return seconds;
 }
 
 static void be_the_exporter(int socket)
@@ -80,7 +51,7 @@ static void be_the_exporter(int socket)
     MUST(write(socket, &raw, sizeof raw) != sizeof raw);
     /* Each byte asks it to free an export. */
     for (char byte; read(socket, &byte, 1) == 1;) {
-        first_export(&(void (*)(void)){export_memory});
+        after_an_allocation(&(buffer_step){export_memory});
         MUST(write(socket, &byte, 1) != 1);
     }
     destroy_objects();
@@ -108,11 +79,11 @@ static void raw_import_shareable(void)
                               .flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     MUST(cuMemImportFromShareableHandle(&allocation, (void *)(intptr_t)shareable_handle.fd,
                                         CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR));
-    MUST(cuMemAddressReserve(&address, SIZE, 0, 0, 0));
-    MUST(cuMemMap(address, SIZE, 0, allocation, 0));
-    MUST(cuMemSetAccess(address, SIZE, &access, 1));
-    MUST(cuMemUnmap(address, SIZE));
-    MUST(cuMemAddressFree(address, SIZE));
+    MUST(cuMemAddressReserve(&address, EXPORT_SIZE, 0, 0, 0));
+    MUST(cuMemMap(address, EXPORT_SIZE, 0, allocation, 0));
+    MUST(cuMemSetAccess(address, EXPORT_SIZE, &access, 1));
+    MUST(cuMemUnmap(address, EXPORT_SIZE));
+    MUST(cuMemAddressFree(address, EXPORT_SIZE));
     MUST(cuMemRelease(allocation));
 }
 
@@ -130,8 +101,8 @@ static void raw_import_event(void)
     MUST(cuEventDestroy(imported));
 }
 
-TIMED_ROUND(our_export, 1000, export_memory())
-TIMED_ROUND(their_export, 1000, raw_export_memory())
+TIMED_ROUND(our_export, 1000, export_memory(own))
+TIMED_ROUND(their_export, 1000, raw_export_memory(own))
 TIMED_ROUND(our_event_export, 1000, MUST(cushim_event_export(own_event, &(cushim_ipc_handle){0})))
 TIMED_ROUND(their_event_export, 1000, MUST(cuIpcGetEventHandle(&(CUipcEventHandle){0}, cushim_event_native(own_event))))
 TIMED_ROUND(our_import, 10, import_memory(data))
@@ -153,8 +124,8 @@ static void be_the_importer(int socket)
     MUST(cushim_ipc_receive(socket, &event_handle, CUSHIM_FOREVER));
     MUST(recv(socket, &raw, sizeof raw, MSG_WAITALL) != sizeof raw);
 
-    void (*ours)(void) = export_memory, (*theirs)(void) = raw_export_memory;
-    compare_with_raw("memory: first export", first_export, first_export, &ours, &theirs);
+    buffer_step ours = export_memory, theirs = raw_export_memory;
+    compare_with_raw("memory: first export", after_an_allocation, after_an_allocation, &ours, &theirs);
     compare_with_raw("memory: export again", our_export, their_export, NULL, NULL);
     compare_with_raw("memory: import and close", our_import, their_import, &memory_handle, NULL);
     char byte = 0;

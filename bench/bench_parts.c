@@ -5,15 +5,9 @@
 #include <unistd.h>
 
 #include "scene.h"
+#include "steps.h"
 
 static int segment;
-
-static void relax_and_restore(void)
-{
-    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    MUST(cuThreadExchangeStreamCaptureMode(&mode));
-    MUST(cuThreadExchangeStreamCaptureMode(&mode));
-}
 
 static void lock_and_unlock(void)
 {
