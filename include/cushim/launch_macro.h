@@ -7,11 +7,15 @@
 #ifdef __cplusplus
 
 extern "C++" {
+#include <type_traits>
+
 namespace cushim_detail
 {
 template <typename T> inline const T &passed(const T &value)
 {
-    static_assert(__is_trivially_copyable(T), "a kernel's argument is copied as bytes");
+    /* Not is_trivially_copyable: __half2 and its kin have copy constructors of their own, and are only bytes. */
+    static_assert(std::is_trivially_destructible<T>::value && !std::is_polymorphic<T>::value,
+                  "a kernel's argument is copied as bytes");
     return value;
 }
 
