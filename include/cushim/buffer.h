@@ -38,7 +38,9 @@ CUSHIM_API cushim_status cushim_buffer_create(cushim_device *device, cushim_memo
 /**
  * Use device, managed or pinned memory that the host allocated. It stays the host's, and must outlive the wrapper.
  *
- * @retval CUSHIM_ERROR_ARGUMENT  the driver does not know the address, or the range is empty or leaves its allocation
+ * The range may span mappings that lie side by side. Memory that was allocated during a capture can be used in it.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  the range is empty, leaves its allocation, or is not all mapped
  */
 CUSHIM_API cushim_status cushim_buffer_wrap(cushim_device *device, cushim_address address, size_t size,
                                             cushim_buffer **buffer);
@@ -131,7 +133,12 @@ CUSHIM_API cushim_status cushim_buffer_read_2d(const cushim_buffer *buffer, size
 CUSHIM_API cushim_status cushim_buffer_copy_2d(cushim_buffer *to, size_t to_offset, const cushim_buffer *from,
                                                size_t from_offset, const cushim_rows *rows, cushim_stream stream);
 
-/** Destroy a buffer. The memory is freed with its last slice, which may wait for the GPU's pending work. */
+/**
+ * Destroy a buffer. The memory is freed with its last slice, which may wait for the GPU's pending work.
+ *
+ * That also waits for any other open device on whose stream the buffer was copied. It cannot see that another device's
+ * kernels use the memory: wait for those first.
+ */
 CUSHIM_API cushim_status cushim_buffer_destroy(cushim_buffer *buffer);
 
 CUSHIM_END_DECLS

@@ -9,7 +9,8 @@ CUSHIM_BEGIN_DECLS
 /**
  * Whether there is a driver and a usable GPU. If not, cushim_error_message() says why.
  *
- * Initialises the driver. The answer is remembered until the driver is changed. Safe from any thread.
+ * Initialises the driver. A yes is remembered until the driver is changed. A no is remembered for a second, or until
+ * the host loads or initialises a driver, and not at all if memory or descriptors were short. Safe from any thread.
  */
 CUSHIM_API bool cushim_available(void);
 
@@ -36,7 +37,8 @@ CUSHIM_API cushim_status cushim_driver_load(const char *path);
 /** The newest CUDA that the driver supports: 13000 for 13.0, and 0 without a driver. Loads it, but no more. */
 CUSHIM_API int cushim_driver_version(void);
 
-/** The driver's file, valid for the life of the process. NULL without a driver, and for a table. Loads it. */
+/** The driver's file, valid for the life of the process. NULL without a driver, and for a table. Loads it.
+ * Initialising may bring another, if this one turns out not to suit the GPU. */
 CUSHIM_API const char *cushim_driver_path(void);
 
 /** Any function. Cast it to its real type before calling it. */

@@ -56,7 +56,7 @@ CUSHIM_API cushim_status cushim_event_sync(cushim_event *event, int timeout_ms);
 /**
  * The time between two events, in milliseconds. It does not wait: sync @p end first.
  *
- * @retval CUSHIM_ERROR_ARGUMENT  one is not CUSHIM_EVENT_TIMED, or they are of different contexts
+ * @retval CUSHIM_ERROR_ARGUMENT  one is not CUSHIM_EVENT_TIMED, or they are of contexts that share no clock
  * @retval CUDA_ERROR_NOT_READY   one is still pending
  */
 CUSHIM_API cushim_status cushim_event_elapsed(const cushim_event *start, const cushim_event *end, float *ms);

@@ -61,10 +61,18 @@ cushim_status cushim_buffer_drop(const char *call, cushim_buffer *buffer)
     if (!cushim_references_drop(&root->references))
         return cushim_check_not_forked(call);
     cushim_export_withdraw(&root->exported);
-    cushim_status status = give_back(call, root);
+    cushim_status status = cushim_visitors_dismiss(call, &root->visitors);
+    status = cushim_last_failure(status, give_back(call, root));
     status = cushim_last_failure(status, cushim_device_drop(call, root->device));
     free(root);
     return status;
+}
+
+cushim_status cushim_buffer_note_use(const char *call, const cushim_buffer *buffer, CUcontext context)
+{
+    if (context == buffer->device->context || buffer->class->origin == CUSHIM_BUFFER_WRAPPED)
+        return CUSHIM_OK;
+    return cushim_visitors_add(call, &buffer->root->visitors, context);
 }
 
 cushim_status cushim_buffer_check_range(const char *call, const char *role, const cushim_buffer *buffer, size_t offset,

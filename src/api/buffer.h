@@ -4,6 +4,7 @@
 #include <cushim/buffer.h>
 
 #include "api/device.h"
+#include "api/visitors.h"
 
 enum cushim_buffer_origin {
     CUSHIM_BUFFER_DEVICE,
@@ -25,7 +26,7 @@ struct cushim_buffer_class {
     cushim_status (*dispose)(const char *call, cushim_buffer *root);
 };
 
-/* A slice has its root's fields, but for the range. Only the last two fields change after it is made. */
+/* A slice has its root's fields, but for the range. Only the last three fields change after it is made. */
 struct cushim_buffer {
     cushim_address address;
     size_t size;
@@ -39,6 +40,7 @@ struct cushim_buffer {
     size_t offset;       /* from the root's address */
     cushim_references references;
     _Atomic(struct cushim_export *) exported; /* a root's, from its first export on */
+    cushim_visitors visitors;                 /* a root's */
 };
 
 /* Makes a root from the first group of fields of @p draft, and retains its device. It takes the memory over even when
@@ -53,8 +55,9 @@ cushim_status cushim_buffer_drop(const char *call, cushim_buffer *buffer);
 cushim_status cushim_buffer_check_range(const char *call, const char *role, const cushim_buffer *buffer, size_t offset,
                                         size_t size);
 
-/* Fills in host and managed for memory that cushim did not allocate, and refuses a range that is not all there. */
-cushim_status cushim_buffer_inspect(const char *call, cushim_buffer *draft);
+/* Before a context's work uses the buffer: if that is another context, the memory is not freed until the work is done.
+ */
+cushim_status cushim_buffer_note_use(const char *call, const cushim_buffer *buffer, CUcontext context);
 
 cushim_status cushim_buffer_fail_empty(const char *call);
 

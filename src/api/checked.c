@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "api/driver_log.h"
+#include "api/hints.h"
 
 static _Atomic pid_t process_with_devices;
 
@@ -16,8 +17,11 @@ void cushim_failures_start_here(void)
 static const char *hint_for(CUresult result)
 {
     switch (result) {
-    case CUDA_ERROR_DEINITIALIZED:
-        return "the process is exiting and the driver has shut down: finish GPU work before main returns";
+    case CUDA_ERROR_OPERATING_SYSTEM:
+        return "the system refused the driver something, most often a descriptor: close some, or raise ulimit -n";
+    case CUDA_ERROR_NOT_PERMITTED:
+        return "the driver takes no calls from a stream's host function or an object's destructor: if this is one, "
+               "hand the work to another thread";
     case CUDA_ERROR_ILLEGAL_ADDRESS:
     case CUDA_ERROR_ASSERT:
     case CUDA_ERROR_HARDWARE_STACK_ERROR:
@@ -30,10 +34,6 @@ static const char *hint_for(CUresult result)
                "compute-sanitizer";
     case CUDA_ERROR_LAUNCH_TIMEOUT:
         return "a kernel ran for longer than the display's watchdog allows: split the work";
-    case CUDA_ERROR_ECC_UNCORRECTABLE:
-        return "the GPU's memory is faulty: check it with nvidia-smi";
-    case CUDA_ERROR_DEVICE_UNAVAILABLE:
-        return "the GPU's compute mode keeps this process out: see with nvidia-smi what else is using it";
     case CUDA_ERROR_CONTEXT_IS_DESTROYED:
         return "the host reset or destroyed the context: destroy what was made from the device, and open it again";
     case CUDA_ERROR_STREAM_CAPTURE_INVALIDATED:
@@ -43,7 +43,7 @@ static const char *hint_for(CUresult result)
     case CUDA_ERROR_STREAM_CAPTURE_ISOLATION:
         return "a capture cannot depend on work outside it: wait for that work before launching the graph";
     default:
-        return NULL;
+        return cushim_hint((int)result);
     }
 }
 
@@ -58,7 +58,7 @@ cushim_status cushim_fail_call(const char *call, const char *entry_point, CUresu
 {
     if (result == CUDA_ERROR_NOT_INITIALIZED && in_a_child())
         return cushim_fail_forked(call);
-    cushim_status status = cushim_fail_driver(call, entry_point, (int)result);
+    cushim_status status = cushim_fail_with_hint(call, entry_point, (int)result, NULL);
     if (result != CUSHIM_RESULT_NEWER_DRIVER)
         cushim_driver_log_append(entry_point);
     const char *hint = hint_for(result);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "api/failure.h"
+#include "base/descriptors.h"
 
 enum {
     GAP = 16,
@@ -17,7 +18,7 @@ enum {
 
 cushim_status cushim_descriptor_lend(const char *call, int fd, int *copy)
 {
-    *copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    *copy = cushim_descriptor_duplicate(fd);
     if (*copy < 0 && errno == EBADF)
         return cushim_fail(call, CUSHIM_ERROR_ARGUMENT, "descriptor %d is not open: pass one that was exported", fd);
     if (*copy < 0)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "api/scope.h"
+#include "api/visitors.h"
 
 static cushim_status release_primary_context(const char *call, CUdevice gpu)
 {
@@ -41,6 +42,7 @@ static cushim_status make_device(const char *call, CUcontext context, CUdevice g
         .references = 1,
     };
     cushim_driver_hold();
+    cushim_device_enlist(device);
     *made = device;
     return CUSHIM_OK;
 }
@@ -56,6 +58,9 @@ static cushim_status open_gpu(const char *call, CUdevice gpu, cushim_device **de
     cushim_leave(&scope);
     if (status == CUDA_ERROR_OUT_OF_MEMORY)
         cushim_fail_append(": GPU %d has no room for a context: see with nvidia-smi what is using its memory", gpu);
+    if (status == CUDA_ERROR_INVALID_DEVICE || status == CUDA_ERROR_CONTEXT_ALREADY_IN_USE ||
+        status == CUDA_ERROR_UNKNOWN)
+        cushim_fail_append(": GPU %d takes no context: check its compute mode and its health with nvidia-smi", gpu);
     if (status != CUSHIM_OK)
         return status;
     status = make_device(call, context, gpu, false, device);
@@ -166,6 +171,7 @@ cushim_status cushim_device_drop(const char *call, cushim_device *device)
 {
     if (!cushim_references_drop(&device->references))
         return cushim_check_not_forked(call);
+    cushim_device_delist(device);
     cushim_status status =
         device->borrowed ? cushim_check_not_forked(call) : release_primary_context(call, device->gpu);
     free(device);

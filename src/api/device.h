@@ -5,6 +5,7 @@
 
 #include "api/checked.h"
 #include "api/references.h"
+#include "base/index.h"
 
 struct cushim_device {
     CUcontext context;
@@ -16,6 +17,9 @@ struct cushim_device {
     unsigned long long context_id;
     atomic_bool lost;         /* a reset has been seen */
     atomic_int follows_hints; /* 0 until asked, then 1 or -1 */
+    atomic_bool visits;       /* its context may have work on the buffers of another */
+    struct cushim_link by_context;
+    unsigned generation; /* that opened it */
     cushim_references references;
 };
 
@@ -28,6 +32,9 @@ cushim_status cushim_gpu_find(const char *call, int ordinal, CUdevice *gpu);
 
 /* CUSHIM_ERROR_ARGUMENT, listing the GPUs that there are, if none has this UUID. */
 cushim_status cushim_gpu_find_uuid(const char *call, const unsigned char uuid[16], CUdevice *gpu);
+
+/* True only if this process certainly sees no GPU with this UUID. The message is left alone. */
+bool cushim_gpu_is_hidden(const unsigned char uuid[16]);
 
 cushim_status cushim_gpu_uuid(const char *call, CUdevice gpu, unsigned char uuid[16]);
 cushim_status cushim_gpu_features(const char *call, CUdevice gpu, unsigned *features);

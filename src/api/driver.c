@@ -5,6 +5,7 @@
 #include "api/driver_state.h"
 #include "api/failure.h"
 #include "loader/choice.h"
+#include "loader/fork_guard.h"
 #include "loader/library.h"
 #include "loader/search.h"
 #include "loader/symbol_list.h"
@@ -39,7 +40,9 @@ cushim_status cushim_driver_load(const char *path)
     bool held = cushim_driver_is_held();
     /* Refused before loading: a second driver, once loaded, would be found by later searches. */
     bool refused = held && !cushim_library_is_at(current, path);
-    void *library = held ? NULL : cushim_search_path(path, cushim_report_note, &report);
+    struct cushim_found found = held ? (struct cushim_found){0} : cushim_search_path(path, cushim_report_note, &report);
+    void *library = found.library;
+    report.shortage = found.shortage;
     cushim_fork_guard_leave(guard);
     if (held)
         return refused ? fail_while_held(__func__) : CUSHIM_OK;
@@ -73,9 +76,10 @@ cushim_status cushim_driver_search(cushim_place_visitor visit, void *data)
         return cushim_fail(__func__, CUSHIM_ERROR_ARGUMENT, "the visitor is NULL: pass a function");
     struct search_listener listener = {.visit = visit, .data = data};
     int guard = cushim_fork_guard_enter();
-    bool found = cushim_search(note_and_pass_on, &listener).library != NULL;
+    struct cushim_found found = cushim_search(note_and_pass_on, &listener);
+    listener.report.shortage = found.shortage;
     cushim_fork_guard_leave(guard);
-    return found ? CUSHIM_OK : fail_with_report(__func__, &listener.report);
+    return found.library ? CUSHIM_OK : fail_with_report(__func__, &listener.report);
 }
 
 int cushim_driver_version(void)

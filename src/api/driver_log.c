@@ -1,9 +1,17 @@
 #include "api/driver_log.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "api/failure.h"
 #include "loader/table.h"
+
+/* The driver writes past the size that it is given when the log does not fit. So it gets room for the largest log that
+ * it keeps, and there is more behind that. */
+enum {
+    LARGEST_LOG = 25600,
+    SPARE_ROOM = 4096
+};
 
 static _Atomic CUlogIterator read_up_to;
 
@@ -44,16 +52,9 @@ static char *last_failure(char *text, char **end, const char *entry_point)
     return first;
 }
 
-void cushim_driver_log_append(const char *entry_point)
+static void append_lines(char *text, const char *entry_point)
 {
-    char text[2048] = "";
-    size_t size = sizeof text - 1;
-    CUlogIterator position = atomic_load(&read_up_to);
-    if (CU(cuLogsDumpToMemory)(&position, text, &size, 0) != CUDA_SUCCESS)
-        return;
-    atomic_store(&read_up_to, position);
-
-    char *end = text + strnlen(text, sizeof text - 1);
+    char *end = text + strlen(text);
     bool any = false;
     for (char *line = last_failure(text, &end, entry_point); line < end; line += strlen(line) + 1) {
         if (*without_stamps(line) == '\0')
@@ -63,4 +64,16 @@ void cushim_driver_log_append(const char *entry_point)
     }
     if (any)
         cushim_fail_append(")");
+}
+
+void cushim_driver_log_append(const char *entry_point)
+{
+    char *text = CU_HAS(cuLogsDumpToMemory) ? calloc(1, LARGEST_LOG + SPARE_ROOM) : NULL;
+    size_t size = LARGEST_LOG;
+    CUlogIterator position = atomic_load(&read_up_to);
+    if (text && CU(cuLogsDumpToMemory)(&position, text, &size, 0) == CUDA_SUCCESS) {
+        atomic_store(&read_up_to, position);
+        append_lines(text, entry_point);
+    }
+    free(text);
 }

@@ -177,9 +177,9 @@ cushim_status cushim_event_wait(cushim_event *event, cushim_stream stream)
     return status;
 }
 
-static cushim_status poll_event(const char *call, const cushim_event *event, int timeout_ms)
+static cushim_status poll_event(const char *call, const cushim_event *event, int timeout_ms, struct cushim_scope *scope)
 {
-    struct cushim_wait wait = cushim_wait_start(timeout_ms);
+    struct cushim_wait wait = cushim_wait_start(timeout_ms, scope);
     int64_t next_check_ns = EXPORTER_CHECK_NS;
     CUresult result;
     while ((result = CU(cuEventQuery)(event->native)) == CUDA_ERROR_NOT_READY) {
@@ -210,7 +210,7 @@ cushim_status cushim_event_sync(cushim_event *event, int timeout_ms)
     if (status == CUSHIM_OK)
         status = timeout_ms == CUSHIM_FOREVER && !event->class->exporter_died
                      ? CUSHIM_CALL(__func__, cuEventSynchronize, event->native)
-                     : poll_event(__func__, event, timeout_ms);
+                     : poll_event(__func__, event, timeout_ms, &scope);
     cushim_leave(&scope);
     return status;
 }
@@ -240,14 +240,10 @@ cushim_status cushim_event_elapsed(const cushim_event *start, const cushim_event
     *ms = 0;
     if (!start || !end)
         return cushim_fail_null(__func__, start ? "the end event" : "the start event");
-    if (start->device->context != end->device->context)
-        return cushim_fail(__func__, CUSHIM_ERROR_ARGUMENT,
-                           "the events are of different contexts, which share no clock: make both from one device");
 
     float elapsed = 0;
     struct cushim_scope scope;
     cushim_status status = cushim_enter_relaxed(__func__, start->device, &scope);
-    /* The context is the same, but a reset may have come between the two opens. */
     if (status == CUSHIM_OK && end->device != start->device)
         status = cushim_check_not_lost(__func__, end->device);
     if (status == CUSHIM_OK)
@@ -258,6 +254,12 @@ cushim_status cushim_event_elapsed(const cushim_event *start, const cushim_event
         status = ask_elapsed(__func__, start->native, end->native, &elapsed);
     cushim_leave(&scope);
 
+    /* A green context shares the clock of its primary one, so only the driver can tell. */
+    bool refused = status == CUDA_ERROR_INVALID_HANDLE || status == CUDA_ERROR_INVALID_CONTEXT;
+    if (refused && start->device->context != end->device->context)
+        return cushim_fail(__func__, CUSHIM_ERROR_ARGUMENT,
+                           "the events are of different contexts, and the driver will not time them: make both from "
+                           "one device, and record both");
     if (status == CUSHIM_OK)
         *ms = elapsed;
     else if (status == CUDA_ERROR_NOT_READY)

@@ -6,18 +6,20 @@
 
 #include "api/ipc.h"
 
-/* Guards the list and the ledger. It is never held across a driver call. */
+/* Guards the indexes and the ledger. It is never held across a driver call. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct cushim_export *newest;
-static unsigned list_fork_count;
+/* Two, because any number of wrappers of one allocation have the same driver's bytes. */
+static struct cushim_index by_stamp, by_raw;
+static unsigned indexed_generation;
 
 /* A child gets this far only with a driver of its own, to which its parent's exports mean nothing. */
 static void lock_list(void)
 {
     pthread_mutex_lock(&lock);
-    if (list_fork_count != atomic_load(&cushim_fork_count)) {
-        list_fork_count = atomic_load(&cushim_fork_count);
-        newest = NULL;
+    if (indexed_generation != cushim_generation()) {
+        indexed_generation = cushim_generation();
+        cushim_index_clear(&by_stamp, NULL);
+        cushim_index_clear(&by_raw, NULL);
         cushim_ledger_forget();
     }
 }
@@ -25,12 +27,11 @@ static void lock_list(void)
 static void withdraw(struct cushim_export *exported)
 {
     /* In a child the lock may be held by a thread that is not there. */
-    if (exported->fork_count == atomic_load(&cushim_fork_count)) {
+    if (exported->generation == cushim_generation()) {
         lock_list();
-        cushim_ledger_remove(&exported->fields.entry, cushim_handle_loss(&exported->fields));
-        *(exported->newer ? &exported->newer->older : &newest) = exported->older;
-        if (exported->older)
-            exported->older->newer = exported->newer;
+        cushim_ledger_remove(&exported->fields.entry);
+        cushim_index_remove(&by_stamp, &exported->by_stamp);
+        cushim_index_remove(&by_raw, &exported->by_raw);
         pthread_mutex_unlock(&lock);
     }
     free(exported);
@@ -44,7 +45,7 @@ cushim_status cushim_export_publish(const char *call, CUdevice gpu, const struct
         return cushim_fail_memory(call);
     *exported = *draft;
     exported->withdraw = withdraw;
-    exported->fork_count = atomic_load(&cushim_fork_count);
+    exported->generation = cushim_generation();
     cushim_status status = cushim_identify_self(call, &exported->fields.exporter);
     if (status == CUSHIM_OK)
         status = cushim_gpu_uuid(call, gpu, exported->fields.uuid);
@@ -53,25 +54,14 @@ cushim_status cushim_export_publish(const char *call, CUdevice gpu, const struct
     if (status == CUSHIM_OK && !atomic_load(place)) {
         exported->fields.entry = cushim_ledger_add(event);
         cushim_handle_encode(&exported->fields, exported->bytes);
-        exported->older = newest;
-        if (newest)
-            newest->newer = exported;
-        newest = exported;
+        cushim_index_add(&by_stamp, &exported->by_stamp, cushim_hash_number(exported->fields.entry.stamp));
+        cushim_index_add(&by_raw, &exported->by_raw, cushim_hash_bytes(exported->fields.raw, CUSHIM_RAW_HANDLE_SIZE));
         atomic_store(place, exported);
         exported = NULL;
     }
     pthread_mutex_unlock(&lock);
     free(exported);
     return status;
-}
-
-/* An object whose count has reached zero stays listed until its destroyer gets the lock. */
-static bool retain_if_live(cushim_references *references)
-{
-    size_t count = atomic_load(references);
-    while (count != 0 && !atomic_compare_exchange_weak(references, &count, count + 1))
-        continue;
-    return count != 0;
 }
 
 static bool matches(const struct cushim_handle_fields *fields, cushim_ipc_kind kind, const unsigned char *raw,
@@ -84,11 +74,17 @@ static bool matches(const struct cushim_handle_fields *fields, cushim_ipc_kind k
 const struct cushim_export *cushim_export_find(cushim_ipc_kind kind, const unsigned char *raw, uint64_t stamp)
 {
     lock_list();
-    struct cushim_export *exported = newest;
-    while (exported && !(matches(&exported->fields, kind, raw, stamp) && retain_if_live(exported->references)))
-        exported = exported->older;
+    struct cushim_link *link = stamp ? cushim_index_first(&by_stamp, cushim_hash_number(stamp))
+                                     : cushim_index_first(&by_raw, cushim_hash_bytes(raw, CUSHIM_RAW_HANDLE_SIZE));
+    struct cushim_export *found = NULL;
+    for (; link && !found; link = cushim_index_next(link)) {
+        struct cushim_export *exported =
+            stamp ? CUSHIM_ITEM(link, struct cushim_export, by_stamp) : CUSHIM_ITEM(link, struct cushim_export, by_raw);
+        if (matches(&exported->fields, kind, raw, stamp) && cushim_references_add_if_live(exported->references))
+            found = exported;
+    }
     pthread_mutex_unlock(&lock);
-    return exported;
+    return found;
 }
 
 /* The ledger outlives the last export, to answer for it, so only unloading the library gives it back. */
@@ -96,7 +92,7 @@ __attribute__((destructor)) static void close_ledger(void)
 {
     if (pthread_mutex_trylock(&lock) != 0)
         return;
-    if (!newest && list_fork_count == atomic_load(&cushim_fork_count))
+    if (by_stamp.count == 0 && indexed_generation == cushim_generation())
         cushim_ledger_close();
     pthread_mutex_unlock(&lock);
 }

@@ -3,6 +3,7 @@
 
 #include "api/device.h"
 #include "api/handle_format.h"
+#include "base/index.h"
 
 /* Made at an object's first export, and kept until it is destroyed. */
 struct cushim_export {
@@ -13,15 +14,15 @@ struct cushim_export {
 
     /* A pointer, so that a program which exports nothing links none of this. */
     void (*withdraw)(struct cushim_export *exported);
-    unsigned fork_count;
-    struct cushim_export *newer, *older;
+    unsigned generation;
+    struct cushim_link by_stamp, by_raw;
 };
 
 /* Completes the first group of fields of @p draft, and stores a copy in *place unless another thread has by then. */
 cushim_status cushim_export_publish(const char *call, CUdevice gpu, const struct cushim_export *draft, CUevent event,
                                     _Atomic(struct cushim_export *) *place);
 
-/* The newest live export of this kind with these driver's bytes and, unless it is 0, this stamp. The caller gets a
+/* A live export of this kind with these driver's bytes and, unless it is 0, this stamp. The caller gets a
  * reference to its object. */
 const struct cushim_export *cushim_export_find(cushim_ipc_kind kind, const unsigned char *raw, uint64_t stamp);
 

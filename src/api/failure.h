@@ -16,5 +16,9 @@ CUSHIM_PRINTF(1) void cushim_fail_append(const char *format, ...);
  * (itself, or CUSHIM_ERROR_DRIVER_TOO_OLD). */
 __attribute__((cold)) cushim_status cushim_fail_driver(const char *call, const char *entry_point, int result);
 
+/* The same with the caller's own hint, which may be NULL. */
+__attribute__((cold)) cushim_status cushim_fail_with_hint(const char *call, const char *entry_point, int result,
+                                                          const char *hint);
+
 /* Sets the message for a forked child, and returns CUSHIM_ERROR_FORKED. */
 __attribute__((cold)) cushim_status cushim_fail_forked(const char *call);

@@ -26,15 +26,32 @@ cushim_status cushim_gpu_find(const char *call, int ordinal, CUdevice *gpu)
     return CUSHIM_CALL(call, cuDeviceGet, gpu, ordinal);
 }
 
+static CUresult ask_uuid(CUdevice gpu, CUuuid *uuid)
+{
+    /* Only the newer call tells the MIG instances of one GPU apart. */
+    CUresult result = CU(cuDeviceGetUuid_v2)(uuid, gpu);
+    return result == CUSHIM_RESULT_NEWER_DRIVER ? CU(cuDeviceGetUuid)(uuid, gpu) : result;
+}
+
 cushim_status cushim_gpu_uuid(const char *call, CUdevice gpu, unsigned char uuid[16])
 {
     CUuuid found = {0};
-    /* Only the newer call tells the MIG instances of one GPU apart. */
-    cushim_status status = CUSHIM_CALL_NEWER(call, cuDeviceGetUuid_v2, &found, gpu);
-    if (status == CUSHIM_USE_OLDER)
-        status = CUSHIM_CALL(call, cuDeviceGetUuid, &found, gpu);
+    cushim_status status = cushim_checked(call, "cuDeviceGetUuid", ask_uuid(gpu, &found));
     memcpy(uuid, found.bytes, sizeof found.bytes);
     return status;
+}
+
+bool cushim_gpu_is_hidden(const unsigned char uuid[16])
+{
+    int count = 0;
+    bool hidden = CU(cuDeviceGetCount)(&count) == CUDA_SUCCESS;
+    for (int i = 0; hidden && i < count; i++) {
+        CUdevice gpu;
+        CUuuid seen;
+        hidden = CU(cuDeviceGet)(&gpu, i) == CUDA_SUCCESS && ask_uuid(gpu, &seen) == CUDA_SUCCESS &&
+                 memcmp(seen.bytes, uuid, sizeof seen.bytes) != 0;
+    }
+    return hidden;
 }
 
 cushim_status cushim_gpu_find_uuid(const char *call, const unsigned char uuid[16], CUdevice *gpu)
@@ -71,11 +88,25 @@ int cushim_gpu_attribute_or(CUdevice gpu, CUdevice_attribute attribute, int unkn
 }
 
 /* A driver refuses an attribute that is newer than it is. */
-static cushim_status attribute_or_zero(const char *call, CUdevice gpu, CUdevice_attribute attribute, int *value)
+static cushim_status attribute_or(const char *call, CUdevice gpu, CUdevice_attribute attribute, int if_too_new,
+                                  int *value)
 {
-    *value = 0;
     CUresult result = CU(cuDeviceGetAttribute)(value, attribute, gpu);
-    return result == CUDA_ERROR_INVALID_VALUE ? CUSHIM_OK : cushim_checked(call, "cuDeviceGetAttribute", result);
+    if (result != CUDA_ERROR_INVALID_VALUE)
+        return cushim_checked(call, "cuDeviceGetAttribute", result);
+    *value = if_too_new;
+    return CUSHIM_OK;
+}
+
+/* Drivers before 12.0 do not say. Before 13.0, a Jetson shares events but no memory. */
+static cushim_status ask_about_ipc(const char *call, CUdevice gpu, int driver_version, bool *has_ipc)
+{
+    int supported = 0, integrated = 0;
+    cushim_status status = attribute_or(call, gpu, CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED, 1, &supported);
+    if (status == CUSHIM_OK && driver_version < 13000)
+        status = attribute_or(call, gpu, CU_DEVICE_ATTRIBUTE_INTEGRATED, 0, &integrated);
+    *has_ipc = supported && !integrated && CU_HAS(cuIpcGetMemHandle);
+    return status;
 }
 
 cushim_status cushim_gpu_features(const char *call, CUdevice gpu, unsigned *features)
@@ -95,19 +126,22 @@ cushim_status cushim_gpu_features(const char *call, CUdevice gpu, unsigned *feat
     };
     unsigned found = CUSHIM_FEATURE_MANAGED_MEMORY | CUSHIM_FEATURE_PREFETCH | CUSHIM_FEATURE_TIMELINE_SEMAPHORES;
     found |= CU_HAS(cuLaunchCooperativeKernel) ? CUSHIM_FEATURE_COOPERATIVE_LAUNCH : 0;
-    found |= CU_HAS(cuIpcGetMemHandle) ? CUSHIM_FEATURE_IPC : 0;
     found |= CU_HAS(cuMemCreate) ? CUSHIM_FEATURE_SHAREABLE_MEMORY : 0;
     found |= CU_HAS(cuLaunchKernelEx) ? CUSHIM_FEATURE_CLUSTER_LAUNCH : 0;
 
     *features = 0;
     int version = 0;
     cushim_status asked = CUSHIM_CALL_OPTIONAL(call, cuDriverGetVersion, &version);
+    bool has_ipc = false;
+    if (asked == CUSHIM_OK)
+        asked = ask_about_ipc(call, gpu, version, &has_ipc);
     if (asked != CUSHIM_OK)
         return asked;
+    found |= has_ipc ? CUSHIM_FEATURE_IPC : 0;
     found |= CU_HAS(cuUserObjectCreate) && (version == 0 || version >= 11030) ? CUSHIM_FEATURE_USER_OBJECTS : 0;
     for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
-        int value;
-        cushim_status status = attribute_or_zero(call, gpu, needs[i].attribute, &value);
+        int value = 0;
+        cushim_status status = attribute_or(call, gpu, needs[i].attribute, 0, &value);
         if (status != CUSHIM_OK)
             return status;
         if (!value)

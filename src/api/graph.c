@@ -6,12 +6,13 @@
 
 #include "api/keep_loaded.h"
 #include "api/stream.h"
+#include "base/cancellation.h"
 
 /* The driver lets a graph release more references than it holds, which would destroy the object under its owner. */
 struct holding {
     cushim_object object;
     uint64_t count;
-    struct holding *next;
+    struct cushim_link by_object;
 };
 
 struct cushim_graph {
@@ -19,7 +20,7 @@ struct cushim_graph {
     cushim_device *device;
     pthread_mutex_t lock; /* the driver's graphs are not safe from several threads */
     CUgraphExec executable;
-    struct holding *holdings;
+    struct cushim_index holdings;
 };
 
 cushim_status cushim_graph_begin(cushim_device *device, cushim_stream stream)
@@ -125,12 +126,14 @@ cushim_status cushim_graph_launch(cushim_graph *graph, cushim_stream stream)
         status = cushim_stream_check_not_capturing(__func__, stream,
                                                    "queue the graph's work itself, or end the capture first");
     if (status == CUSHIM_OK) {
+        int cancellation = cushim_cancellation_off();
         pthread_mutex_lock(&graph->lock);
         if (!graph->executable)
             status = instantiate(__func__, graph);
         if (status == CUSHIM_OK)
             status = CUSHIM_CALL(__func__, cuGraphLaunch, graph->executable, stream);
         pthread_mutex_unlock(&graph->lock);
+        cushim_cancellation_restore(cancellation);
     }
     cushim_leave(&scope);
     return status;
@@ -139,6 +142,11 @@ cushim_status cushim_graph_launch(cushim_graph *graph, cushim_stream stream)
 struct CUgraph_st *cushim_graph_native(const cushim_graph *graph)
 {
     return graph ? graph->native : NULL;
+}
+
+static void free_holding(struct cushim_link *link)
+{
+    free(CUSHIM_ITEM(link, struct holding, by_object));
 }
 
 cushim_status cushim_graph_destroy(cushim_graph *graph)
@@ -156,10 +164,7 @@ cushim_status cushim_graph_destroy(cushim_graph *graph)
     }
     cushim_leave(&scope);
     status = cushim_last_failure(status, cushim_device_drop(__func__, graph->device));
-    for (struct holding *holding = graph->holdings, *next; holding; holding = next) {
-        next = holding->next;
-        free(holding);
-    }
+    cushim_index_clear(&graph->holdings, free_holding);
     pthread_mutex_destroy(&graph->lock);
     free(graph);
     return status;
@@ -212,54 +217,58 @@ cushim_status cushim_object_release(cushim_object object, unsigned count)
     return status == CUSHIM_OK ? CUSHIM_CALL_FREE(__func__, cuUserObjectRelease, object, count) : status;
 }
 
-/* The link that leads to the object's holding, or else the one that ends the list. */
-static struct holding **find_holding(cushim_graph *graph, cushim_object object)
+static struct holding *find_holding(const cushim_graph *graph, cushim_object object)
 {
-    struct holding **link = &graph->holdings;
-    while (*link && (*link)->object != object)
-        link = &(*link)->next;
-    return link;
+    for (struct cushim_link *link = cushim_index_first(&graph->holdings, cushim_hash_number((uintptr_t)object)); link;
+         link = cushim_index_next(link)) {
+        struct holding *holding = CUSHIM_ITEM(link, struct holding, by_object);
+        if (holding->object == object)
+            return holding;
+    }
+    return NULL;
 }
 
-static void forget_if_empty(struct holding **link)
+static void forget_if_empty(cushim_graph *graph, struct holding *holding)
 {
-    struct holding *holding = *link;
     if (holding->count == 0) {
-        *link = holding->next;
+        cushim_index_remove(&graph->holdings, &holding->by_object);
         free(holding);
     }
 }
 
 static cushim_status hold(const char *call, cushim_graph *graph, cushim_object object, unsigned count, unsigned flags)
 {
-    struct holding **link = find_holding(graph, object);
-    if (!*link && !(*link = calloc(1, sizeof **link)))
-        return cushim_fail_memory(call);
-    (*link)->object = object;
+    struct holding *holding = find_holding(graph, object);
+    if (!holding) {
+        if (!(holding = calloc(1, sizeof *holding)))
+            return cushim_fail_memory(call);
+        holding->object = object;
+        cushim_index_add(&graph->holdings, &holding->by_object, cushim_hash_number((uintptr_t)object));
+    }
     cushim_status status = drop_executable(call, graph);
     if (status == CUSHIM_OK)
         status = CUSHIM_CALL(call, cuGraphRetainUserObject, graph->native, object, count,
                              flags & CUSHIM_OBJECT_MOVE ? CU_GRAPH_USER_OBJECT_MOVE : 0);
     if (status == CUSHIM_OK)
-        (*link)->count += count;
-    forget_if_empty(link);
+        holding->count += count;
+    forget_if_empty(graph, holding);
     return status;
 }
 
 static cushim_status let_go(const char *call, cushim_graph *graph, cushim_object object, unsigned count)
 {
-    struct holding **link = find_holding(graph, object);
-    if (!*link || (*link)->count < count)
+    struct holding *holding = find_holding(graph, object);
+    if (!holding || holding->count < count)
         return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
                            "asked to release %u references to the object, but the graph holds %u: release no more "
                            "than cushim_graph_retain_object gave it",
-                           count, *link ? (unsigned)(*link)->count : 0);
+                           count, holding ? (unsigned)holding->count : 0);
     cushim_status status = drop_executable(call, graph);
     /* As with a destroy, they are gone whatever the driver says. */
     status =
         cushim_last_failure(status, CUSHIM_CALL_FREE(call, cuGraphReleaseUserObject, graph->native, object, count));
-    (*link)->count -= count;
-    forget_if_empty(link);
+    holding->count -= count;
+    forget_if_empty(graph, holding);
     return status;
 }
 

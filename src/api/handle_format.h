@@ -23,13 +23,6 @@ struct cushim_handle_fields {
     unsigned char raw[CUSHIM_RAW_HANDLE_SIZE];
 };
 
-static inline enum cushim_ledger_loss cushim_handle_loss(const struct cushim_handle_fields *fields)
-{
-    if (!fields->owned)
-        return CUSHIM_LEDGER_NO_LOSS;
-    return fields->kind == CUSHIM_IPC_EVENT ? CUSHIM_LEDGER_EVENT_LOST : CUSHIM_LEDGER_MEMORY_LOST;
-}
-
 void cushim_handle_encode(const struct cushim_handle_fields *fields, unsigned char bytes[CUSHIM_HANDLE_SIZE]);
 
 /* Changes the range of a handle that is already encoded. */

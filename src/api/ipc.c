@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "api/uuid.h"
+#include "base/cancellation.h"
 
 void cushim_handle_fill(cushim_ipc_handle *handle, const unsigned char bytes[CUSHIM_HANDLE_SIZE])
 {
@@ -31,24 +31,6 @@ static cushim_status check_host(const char *call, const struct cushim_process *s
                        "host can share a GPU's memory and events");
 }
 
-static cushim_status check_gpu(const char *call, const cushim_device *device, const unsigned char exporters[16])
-{
-    unsigned char uuid[16];
-    cushim_status status = cushim_gpu_uuid(call, device->gpu, uuid);
-    if (status != CUSHIM_OK || memcmp(uuid, exporters, sizeof uuid) == 0)
-        return status;
-    CUdevice gpu;
-    status = cushim_gpu_find_uuid(call, exporters, &gpu);
-    if (status != CUSHIM_ERROR_ARGUMENT)
-        return status;
-    char text[CUSHIM_UUID_TEXT_SIZE];
-    cushim_uuid_text(exporters, text);
-    return cushim_fail(call, CUSHIM_ERROR_BAD_HANDLE,
-                       "the handle is for %s, a GPU that is not visible to this process: add it to "
-                       "CUDA_VISIBLE_DEVICES, or to the container",
-                       text);
-}
-
 cushim_status cushim_import_begin(const char *call, cushim_device *device, const cushim_ipc_handle *handle,
                                   cushim_ipc_kind kind, struct cushim_import *import)
 {
@@ -68,8 +50,9 @@ cushim_status cushim_import_begin(const char *call, cushim_device *device, const
     if (status != CUSHIM_OK)
         return status;
     import->from_self = cushim_process_is_self(&self, &import->fields.exporter);
-    status = check_host(call, &self, &import->fields.exporter);
-    return status == CUSHIM_OK ? check_gpu(call, device, import->fields.uuid) : status;
+    import->own_pid = self.pid;
+    import->own_pid_namespace = self.pid_namespace;
+    return check_host(call, &self, &import->fields.exporter);
 }
 
 cushim_status cushim_unless_exporter_died(const char *call, const struct cushim_process *exporter, cushim_status status)
@@ -92,33 +75,14 @@ cushim_status cushim_import_fail_stale(const char *call, cushim_ipc_kind kind)
 
 cushim_status cushim_import_check_still_there(const char *call, const struct cushim_handle_fields *fields)
 {
-    uint32_t pid = fields->exporter.pid;
-    enum cushim_ledger_answer answer = cushim_ledger_look_up(&fields->entry, pid, cushim_handle_loss(fields));
-    /* Neither sign is enough to spare the look at /proc. A pid can be reused, and the driver keeps a dead process's
-     * address space, with its ledger, for as long as a child has its descriptors. */
-    if (answer == CUSHIM_LEDGER_LISTED && cushim_process_runs(pid))
-        return CUSHIM_OK;
-    cushim_status status = answer == CUSHIM_LEDGER_REMOVED ? cushim_import_fail_stale(call, fields->kind) : CUSHIM_OK;
+    /* The end of a wrapper says nothing of what it wrapped. */
+    enum cushim_ledger_answer answer =
+        fields->owned ? cushim_ledger_look_up(&fields->entry) : CUSHIM_LEDGER_UNREACHABLE;
+    cushim_status status = answer == CUSHIM_LEDGER_REMOVED   ? cushim_import_fail_stale(call, fields->kind)
+                           : answer == CUSHIM_LEDGER_NO_ROOM ? cushim_fail_memory(call)
+                                                             : CUSHIM_OK;
+    /* Even if it is listed: the driver keeps a dead process's ledger for as long as a child has its descriptors. */
     return cushim_unless_exporter_died(call, &fields->exporter, status);
-}
-
-cushim_status cushim_import_fail_open(const char *call, const char *entry_point, CUresult result)
-{
-    cushim_status status = cushim_fail_call(call, entry_point, result);
-    switch (result) {
-    case CUDA_ERROR_INVALID_VALUE:
-    case CUDA_ERROR_INVALID_HANDLE:
-    case CUDA_ERROR_MAP_FAILED:
-        cushim_fail_append(": the driver does not know this handle. The exporter must keep what it exported, and both "
-                           "processes need the same GPU, IPC namespace and /dev/shm");
-        return CUSHIM_ERROR_BAD_HANDLE;
-    case CUDA_ERROR_INVALID_CONTEXT:
-        cushim_fail_append(": if this process made the handle, export it through this copy of cushim and keep that "
-                           "object, since the driver opens only other processes' handles");
-        return status;
-    default:
-        return status;
-    }
 }
 
 cushim_status cushim_ipc_describe(const cushim_ipc_handle *handle, cushim_ipc_info *info)
@@ -132,6 +96,7 @@ cushim_status cushim_ipc_describe(const cushim_ipc_handle *handle, cushim_ipc_in
         return status;
     info->kind = fields.kind;
     info->size = (size_t)fields.size;
+    info->unguarded = !fields.by_descriptor && (!fields.owned || fields.entry.slot == CUSHIM_LEDGER_NONE);
     memcpy(info->uuid, fields.uuid, sizeof info->uuid);
     return CUSHIM_OK;
 }
@@ -151,7 +116,9 @@ void cushim_ipc_close(cushim_ipc_handle *handle)
 {
     if (!handle)
         return;
+    int cancellation = cushim_cancellation_off();
     if (handle->has_fd)
         close(handle->fd);
+    cushim_cancellation_restore(cancellation);
     memset(handle, 0, sizeof *handle);
 }

@@ -7,6 +7,7 @@
 struct cushim_import {
     struct cushim_handle_fields fields;
     bool from_self;
+    uint32_t own_pid, own_pid_namespace;
 };
 
 /* Fails rather than give less than can be known: a handle would keep the gap, and its exporter's death go unseen. */
@@ -23,11 +24,17 @@ cushim_status cushim_unless_exporter_died(const char *call, const struct cushim_
 /* For a handle whose exporter has since destroyed what it stands for. */
 cushim_status cushim_import_fail_stale(const char *call, cushim_ipc_kind kind);
 
-/* Refuses another process's handle that is stale, or whose exporter has died. The driver would open either. */
+/* Refuses another process's handle that is stale, or whose exporter has died. The driver would open either. Ask after
+ * the open: what is there then was there for the open. */
 cushim_status cushim_import_check_still_there(const char *call, const struct cushim_handle_fields *fields);
 
-/* For a failed cuIpcOpen call. */
-cushim_status cushim_import_fail_open(const char *call, const char *entry_point, CUresult result);
+/* For a failed cuIpcOpen call. @p import is NULL for one of the driver's own handles. */
+cushim_status cushim_import_fail_open(const char *call, cushim_ipc_kind kind, const struct cushim_import *import,
+                                      CUresult result);
+
+/* After the driver has refused a handle: CUSHIM_ERROR_BAD_HANDLE if this process cannot see its GPU, else @p status. */
+cushim_status cushim_unless_gpu_is_hidden(const char *call, const struct cushim_handle_fields *fields,
+                                          cushim_status status);
 
 /* Fills a zeroed handle with bytes that need no descriptor. */
 void cushim_handle_fill(cushim_ipc_handle *handle, const unsigned char bytes[CUSHIM_HANDLE_SIZE]);

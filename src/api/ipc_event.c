@@ -118,9 +118,9 @@ static bool exporter_died(const cushim_event *event)
     return cushim_process_died(event->data);
 }
 
-/* @p exporter is NULL where it is not known. */
+/* @p import is NULL for one of the driver's own handles, whose exporter is not known. */
 static cushim_status open_raw(const char *call, cushim_device *device, const unsigned char *raw,
-                              const struct cushim_process *exporter, cushim_event **event)
+                              const struct cushim_import *import, cushim_event **event)
 {
     static const struct cushim_event_class unwatched = {.origin = CUSHIM_EVENT_IMPORTED,
                                                         .release = cushim_event_release_native};
@@ -128,6 +128,7 @@ static cushim_status open_raw(const char *call, cushim_device *device, const uns
                                                       .release = cushim_event_release_native,
                                                       .dispose = forget_exporter,
                                                       .exporter_died = exporter_died};
+    const struct cushim_process *exporter = import ? &import->fields.exporter : NULL;
     cushim_event draft = {.kind = CUSHIM_EVENT_SHAREABLE, .device = device, .class = exporter ? &watched : &unwatched};
     if (exporter) {
         draft.data = malloc(sizeof *exporter);
@@ -144,7 +145,7 @@ static cushim_status open_raw(const char *call, cushim_device *device, const uns
         cushim_leave(&scope);
         if (result == CUDA_SUCCESS)
             return cushim_event_adopt(call, &draft, event);
-        status = cushim_import_fail_open(call, "cuIpcOpenEventHandle", result);
+        status = cushim_import_fail_open(call, CUSHIM_IPC_EVENT, import, result);
     }
     free(draft.data);
     return status;
@@ -161,11 +162,10 @@ cushim_status cushim_event_import(cushim_device *device, const cushim_ipc_handle
         return status;
     if (import.from_self)
         return import_from_self(__func__, device, &import.fields, event);
-    status = open_raw(__func__, device, import.fields.raw, &import.fields.exporter, event);
+    status = open_raw(__func__, device, import.fields.raw, &import, event);
     if (status != CUSHIM_OK)
-        return cushim_unless_exporter_died(__func__, &import.fields.exporter, status);
-    /* The driver opens a destroyed event, or a dead process's, as readily as any other, and it may then look reached.
-     * So the question comes last: what is there now was there for the open. */
+        return cushim_unless_exporter_died(__func__, &import.fields.exporter,
+                                           cushim_unless_gpu_is_hidden(__func__, &import.fields, status));
     status = cushim_import_check_still_there(__func__, &import.fields);
     if (status != CUSHIM_OK) {
         status = cushim_last_failure(status, cushim_event_drop(__func__, *event));

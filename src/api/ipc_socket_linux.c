@@ -8,6 +8,8 @@
 
 #include "api/ipc.h"
 #include "api/wait.h"
+#include "base/cancellation.h"
+#include "base/descriptors.h"
 
 /* Older headers lack it. With SO_PASSPIDFD set, each message brings one more descriptor. */
 #ifndef SCM_PIDFD
@@ -27,6 +29,8 @@ struct transfer {
     int timeout_ms;
     int64_t start_ns;
     size_t done;
+    int callers_cancellation;
+    cushim_ipc_handle *arriving; /* NULL for a send */
 };
 
 static int elapsed_ms(const struct transfer *transfer)
@@ -64,10 +68,15 @@ static cushim_status fail_errno(const struct transfer *transfer, const char *sys
     return cushim_fail(transfer->call, CUSHIM_ERROR_SYSTEM, "%s failed: %s", system_call, strerror(error));
 }
 
+/* Turns cancellation off, whatever it gives, until the call restores it. */
 static cushim_status begin(const char *call, int socket, int timeout_ms, struct transfer *transfer)
 {
-    *transfer =
-        (struct transfer){.call = call, .socket = socket, .timeout_ms = timeout_ms, .start_ns = cushim_now_ns()};
+    pthread_testcancel();
+    *transfer = (struct transfer){.call = call,
+                                  .socket = socket,
+                                  .timeout_ms = timeout_ms,
+                                  .start_ns = cushim_now_ns(),
+                                  .callers_cancellation = cushim_cancellation_off()};
     int family = socket_option(socket, SO_DOMAIN), type = family < 0 ? -1 : socket_option(socket, SO_TYPE);
     if (type < 0 && errno != EBADF && errno != ENOTSOCK)
         return fail_errno(transfer, "getsockopt");
@@ -76,6 +85,11 @@ static cushim_status begin(const char *call, int socket, int timeout_ms, struct 
         return fail_socket(transfer);
     transfer->stream = type == SOCK_STREAM;
     return cushim_check_timeout(call, timeout_ms);
+}
+
+static void close_handle(void *handle)
+{
+    cushim_ipc_close(handle);
 }
 
 /* Returns when it is worth trying again. */
@@ -92,7 +106,10 @@ static cushim_status await(const struct transfer *transfer, short events)
         return CUSHIM_ERROR_TIMEOUT;
     }
     struct pollfd watched = {.fd = transfer->socket, .events = events};
-    return poll(&watched, 1, left_ms) >= 0 || errno == EINTR ? CUSHIM_OK : fail_errno(transfer, "poll");
+    struct cushim_way_out way_out = {transfer->callers_cancellation, close_handle, transfer->arriving};
+    return cushim_poll(&watched, left_ms * INT64_C(1000000), way_out) >= 0 || errno == EINTR
+               ? CUSHIM_OK
+               : fail_errno(transfer, "poll");
 }
 
 static cushim_status send_more(struct transfer *transfer, const cushim_ipc_handle *handle)
@@ -128,6 +145,7 @@ cushim_status cushim_ipc_send(int unix_socket, const cushim_ipc_handle *handle, 
         status = cushim_handle_decode_whole(__func__, handle, &fields);
     while (status == CUSHIM_OK && transfer.done < CUSHIM_HANDLE_SIZE)
         status = send_more(&transfer, handle);
+    cushim_cancellation_restore(transfer.callers_cancellation);
     return status;
 }
 
@@ -175,8 +193,9 @@ static void take_descriptors(const struct msghdr *message, struct arrival *arriv
             int fd;
             memcpy(&fd, control + at + used, sizeof fd);
             if (header.cmsg_type == SCM_RIGHTS && arrival->descriptors++ == 0) {
-                arrival->handle.fd = fd;
-                arrival->handle.has_fd = 1;
+                arrival->handle.fd = cushim_descriptor_move_up(fd);
+                arrival->handle.has_fd = arrival->handle.fd >= 0;
+                arrival->descriptors_lost |= !arrival->handle.has_fd;
             } else {
                 close(fd);
             }
@@ -223,7 +242,7 @@ static cushim_status check_arrival(const char *call, const struct arrival *arriv
                            "the message came with %zu descriptors, and a handle has one at most: send it with "
                            "cushim_ipc_send",
                            arrival->descriptors);
-    if (arrival->descriptors_lost && arrival->descriptors == 0)
+    if (arrival->descriptors_lost && !arrival->handle.has_fd)
         return cushim_fail(call, CUSHIM_ERROR_SYSTEM,
                            "the system dropped the handle's descriptor: close some of this process's, or raise its "
                            "limit (ulimit -n), and have the handle sent again");
@@ -238,6 +257,7 @@ cushim_status cushim_ipc_receive(int unix_socket, cushim_ipc_handle *handle, int
     struct transfer transfer;
     struct arrival arrival = {.handle.fd = -1};
     cushim_status status = begin(__func__, unix_socket, timeout_ms, &transfer);
+    transfer.arriving = &arrival.handle;
     if (status == CUSHIM_OK && transfer.stream && timeout_ms != CUSHIM_FOREVER)
         status = await_whole_message(&transfer);
     while (status == CUSHIM_OK && transfer.done < CUSHIM_HANDLE_SIZE)
@@ -247,5 +267,6 @@ cushim_status cushim_ipc_receive(int unix_socket, cushim_ipc_handle *handle, int
     if (status != CUSHIM_OK)
         cushim_ipc_close(&arrival.handle);
     *handle = arrival.handle;
+    cushim_cancellation_restore(transfer.callers_cancellation);
     return status;
 }

@@ -13,26 +13,24 @@ static void free_kernel(cushim_kernel *kernel)
     free(kernel);
 }
 
-void cushim_module_free_kernels(cushim_module *module)
+static void free_linked_kernel(struct cushim_link *link)
 {
-    for (size_t i = 0; i < CUSHIM_KERNEL_LISTS; i++) {
-        for (cushim_kernel *kernel = module->kernels[i], *next; kernel; kernel = next) {
-            next = kernel->next;
-            free_kernel(kernel);
-        }
-    }
+    free_kernel(CUSHIM_ITEM(link, cushim_kernel, by_name));
 }
 
-/* The link that leads to the kernel of this name, or else the one where it belongs. */
-static cushim_kernel **find_link(cushim_module *module, const char *name)
+void cushim_module_free_kernels(cushim_module *module)
 {
-    size_t hash = 0;
-    for (const char *letter = name; *letter; letter++)
-        hash = hash * 31 + (unsigned char)*letter;
-    cushim_kernel **link = &module->kernels[hash % CUSHIM_KERNEL_LISTS];
-    while (*link && strcmp((*link)->name, name) != 0)
-        link = &(*link)->next;
-    return link;
+    cushim_index_clear(&module->kernels, free_linked_kernel);
+}
+
+static cushim_kernel *find_kernel(const cushim_module *module, const char *name, size_t hash)
+{
+    for (struct cushim_link *link = cushim_index_first(&module->kernels, hash); link; link = cushim_index_next(link)) {
+        cushim_kernel *kernel = CUSHIM_ITEM(link, cushim_kernel, by_name);
+        if (strcmp(kernel->name, name) == 0)
+            return kernel;
+    }
+    return NULL;
 }
 
 static cushim_status add_param(const char *call, cushim_kernel *kernel, size_t size)
@@ -50,15 +48,16 @@ static cushim_status add_param(const char *call, cushim_kernel *kernel, size_t s
     return CUSHIM_OK;
 }
 
-static cushim_status params_from_facts(const char *call, const cushim_code_facts *facts, cushim_kernel *kernel)
+static cushim_status params_from_facts(const char *call, const cushim_module *module, cushim_kernel *kernel)
 {
+    size_t position = cushim_names_find(&module->names_in_facts, kernel->name);
+    if (position == CUSHIM_NO_SUCH_NAME)
+        return CUSHIM_OK;
+    const cushim_code_kernel *found = &module->facts.kernels[position];
+    kernel->knows_params = found->param_count <= CUSHIM_MOST_ARGUMENTS;
     cushim_status status = CUSHIM_OK;
-    for (size_t k = 0; k < facts->kernel_count && !kernel->knows_params; k++) {
-        const cushim_code_kernel *found = &facts->kernels[k];
-        kernel->knows_params = strcmp(found->name, kernel->name) == 0 && found->param_count <= CUSHIM_MOST_ARGUMENTS;
-        for (size_t i = 0; kernel->knows_params && status == CUSHIM_OK && i < found->param_count; i++)
-            status = add_param(call, kernel, found->params[i].size);
-    }
+    for (size_t i = 0; kernel->knows_params && status == CUSHIM_OK && i < found->param_count; i++)
+        status = add_param(call, kernel, found->params[i].size);
     return status;
 }
 
@@ -88,15 +87,19 @@ static cushim_status make_kernel(const char *call, cushim_module *module, const 
     CUresult result = CU(cuModuleGetFunction)(&native, module->native, name);
     if (result == CUDA_ERROR_NOT_FOUND || (result == CUDA_ERROR_INVALID_VALUE && !*name))
         return cushim_module_fail_no_kernel(call, module, name);
-    if (result != CUDA_SUCCESS)
-        return cushim_fail_call(call, "cuModuleGetFunction", result);
+    if (result != CUDA_SUCCESS) {
+        cushim_status status = cushim_fail_call(call, "cuModuleGetFunction", result);
+        if (result == CUDA_ERROR_INVALID_IMAGE)
+            cushim_module_blame_linking();
+        return status;
+    }
 
     cushim_kernel *kernel = malloc(sizeof *kernel);
     if (!kernel)
         return cushim_fail_memory(call);
     *kernel = (cushim_kernel){.name = strdup(name), .native = native, .device = module->device};
     cushim_status status = !kernel->name       ? cushim_fail_memory(call)
-                           : module->has_facts ? params_from_facts(call, &module->facts, kernel)
+                           : module->has_facts ? params_from_facts(call, module, kernel)
                                                : params_from_driver(call, kernel);
     if (status == CUSHIM_OK)
         *made = kernel;
@@ -118,10 +121,10 @@ cushim_status cushim_module_kernel(cushim_module *module, const char *name, cush
     if (status != CUSHIM_OK)
         return status;
     pthread_mutex_lock(&module->lock);
-    cushim_kernel **link = find_link(module, name);
-    if (!*link)
-        status = make_kernel(__func__, module, name, link);
-    *kernel = *link;
+    size_t hash = cushim_hash_bytes(name, strlen(name));
+    *kernel = find_kernel(module, name, hash);
+    if (!*kernel && (status = make_kernel(__func__, module, name, kernel)) == CUSHIM_OK)
+        cushim_index_add(&module->kernels, &(*kernel)->by_name, hash);
     pthread_mutex_unlock(&module->lock);
     cushim_leave(&scope);
     return status;

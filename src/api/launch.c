@@ -32,7 +32,7 @@ cushim_status cushim_launch_check_config(const char *caller, const cushim_launch
     return CUSHIM_OK;
 }
 
-static cushim_status check_grid(const cushim_launch_config *config)
+static cushim_status check_grid(const cushim_kernel *kernel, const cushim_launch_config *config)
 {
     if (config->grid.x == 0)
         return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
@@ -40,7 +40,7 @@ static cushim_status check_grid(const cushim_launch_config *config)
     if (config->cluster.x == 0)
         return CUSHIM_OK;
     cushim_dim grid = cushim_dim_whole(config->grid), cluster = cushim_dim_whole(config->cluster);
-    if (grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0)
+    if (cushim_dim_divides(cluster, grid) || cushim_kernel_counts_clusters(kernel, config))
         return CUSHIM_OK;
     return cushim_fail(
         call, CUSHIM_ERROR_ARGUMENT,
@@ -96,18 +96,20 @@ __attribute__((noinline)) static cushim_status launch_in_context(cushim_kernel *
                                                                  const cushim_launch_config *config, void **values)
 {
     cushim_status status = cushim_launch_check_config(call, config);
-    if (status == CUSHIM_OK)
-        status = check_grid(config);
     if (status != CUSHIM_OK)
         return status;
     struct cushim_scope scope;
     status = cushim_enter_to_queue(call, kernel->device, config->stream, &scope);
+    if (status == CUSHIM_OK)
+        status = check_grid(kernel, config);
     if (status == CUSHIM_OK)
         status = cushim_kernel_allow_shared(call, kernel, config->shared_bytes);
     if (status == CUSHIM_OK && (config->flags & CUSHIM_LAUNCH_COOPERATIVE))
         status = cushim_launch_check_fit(call, kernel, config);
     if (status == CUSHIM_OK)
         status = cushim_launch_explain(start(kernel, config, values), kernel, config);
+    if (status == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)
+        status = cushim_last_failure(status, cushim_launch_check_fit_afresh(call, kernel, config));
     cushim_leave(&scope);
     return status;
 }

@@ -21,6 +21,12 @@ static inline unsigned long long cushim_dim_volume(cushim_dim dim)
     return __builtin_mul_overflow((unsigned long long)whole.x * whole.y, whole.z, &volume) ? ~0ULL : volume;
 }
 
+/* Both must be whole. */
+static inline bool cushim_dim_divides(cushim_dim part, cushim_dim all)
+{
+    return all.x % part.x == 0 && all.y % part.y == 0 && all.z % part.z == 0;
+}
+
 static inline bool cushim_launch_names_cluster(const cushim_launch_config *config)
 {
     return (config->cluster.x | config->cluster.y | config->cluster.z) != 0;
@@ -28,6 +34,15 @@ static inline bool cushim_launch_names_cluster(const cushim_launch_config *confi
 
 /* A cluster of one block is what every launch has, so a driver or GPU without clusters can do it. */
 bool cushim_launch_needs_cluster(const cushim_kernel *kernel, const cushim_launch_config *config);
+
+/* 0 where the driver does not say. */
+unsigned cushim_kernel_attribute(const cushim_kernel *kernel, CUfunction_attribute attribute);
+
+/* The cluster that the kernel was compiled for, or has been given by the host. Its x is 0 if there is none. */
+cushim_dim cushim_kernel_fixed_cluster(const cushim_kernel *kernel);
+
+/* Whether the kernel's grid counts clusters and not blocks, as with .blocksareclusters. */
+bool cushim_kernel_counts_clusters(const cushim_kernel *kernel, const cushim_launch_config *config);
 
 /* The configuration in the form that takes clusters. */
 struct cushim_extended_launch {
@@ -44,6 +59,10 @@ cushim_status cushim_kernel_allow_shared(const char *call, cushim_kernel *kernel
 
 /* Refuses a cooperative grid whose blocks cannot all be resident at once. */
 cushim_status cushim_launch_check_fit(const char *call, cushim_kernel *kernel, const cushim_launch_config *config);
+
+/* After the driver has found a grid too large that fitted last time, as it may on the stream of a green context. */
+cushim_status cushim_launch_check_fit_afresh(const char *call, cushim_kernel *kernel,
+                                             const cushim_launch_config *config);
 
 /* After the driver has refused a configuration: adds each limit that it really exceeds to the message. */
 cushim_status cushim_launch_explain(cushim_status status, const cushim_kernel *kernel,

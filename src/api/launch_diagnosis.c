@@ -6,12 +6,6 @@ enum {
     PORTABLE_CLUSTER_BLOCKS = 8
 };
 
-static unsigned kernel_attribute(const cushim_kernel *kernel, CUfunction_attribute attribute)
-{
-    int value = 0;
-    return CU(cuFuncGetAttribute)(&value, attribute, kernel->native) == CUDA_SUCCESS ? (unsigned)value : 0;
-}
-
 /* The attributes for y and z follow that for x. */
 static void blame_extent(const char *what, cushim_dim dim, CUdevice gpu, CUdevice_attribute most_x)
 {
@@ -29,7 +23,7 @@ static void blame_threads(const cushim_kernel *kernel, cushim_dim block)
     unsigned long long threads = cushim_dim_volume(block);
     unsigned gpu_most =
         (unsigned)cushim_gpu_attribute_or(kernel->device->gpu, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0);
-    unsigned kernel_most = kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    unsigned kernel_most = cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
     if (kernel_most != 0 && kernel_most < gpu_most && threads > kernel_most)
         cushim_fail_append(": a block has %llu threads, and the kernel's registers or launch bounds allow %u: use "
                            "smaller blocks",
@@ -45,19 +39,16 @@ static void blame_cluster(const cushim_kernel *kernel, const cushim_launch_confi
     if (!CU_HAS(cuLaunchKernelEx))
         return;
     cushim_dim given = cushim_dim_whole(config->cluster), grid = cushim_dim_whole(config->grid);
-    cushim_dim fixed =
-        cushim_dim_whole((cushim_dim){kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
-                                      kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
-                                      kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)});
+    cushim_dim fixed = cushim_kernel_fixed_cluster(kernel);
     if (fixed.x != 0) {
         bool differs = given.x != 0 && (given.x != fixed.x || given.y != fixed.y || given.z != fixed.z);
-        if (differs || grid.x % fixed.x != 0 || grid.y % fixed.y != 0 || grid.z % fixed.z != 0)
+        if (differs || (!cushim_dim_divides(fixed, grid) && !cushim_kernel_counts_clusters(kernel, config)))
             cushim_fail_append(": it was compiled for clusters of %u x %u x %u: use those, and a grid made of them",
                                fixed.x, fixed.y, fixed.z);
-    } else if (given.x == 0 && kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET)) {
+    } else if (given.x == 0 && cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET)) {
         cushim_fail_append(": it runs only in clusters: set the cluster");
     } else if (cushim_dim_volume(given) > PORTABLE_CLUSTER_BLOCKS &&
-               !kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)) {
+               !cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)) {
         cushim_fail_append(": a cluster has %llu blocks, and %d is the portable limit: use smaller clusters",
                            cushim_dim_volume(given), PORTABLE_CLUSTER_BLOCKS);
     }

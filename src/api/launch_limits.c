@@ -1,6 +1,7 @@
 /* What a kernel and its GPU allow: shared memory, clusters, and how many blocks fit at once. */
 #include <limits.h>
 
+#include "api/driver_log.h"
 #include "api/launch.h"
 #include "api/stream.h"
 
@@ -15,6 +16,35 @@ bool cushim_launch_needs_cluster(const cushim_kernel *kernel, const cushim_launc
     return cushim_dim_volume(config->cluster) > 1 ||
            (CU_HAS(cuLaunchKernelEx) &&
             cushim_gpu_attribute_or(kernel->device->gpu, CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 0));
+}
+
+unsigned cushim_kernel_attribute(const cushim_kernel *kernel, CUfunction_attribute attribute)
+{
+    int value = 0;
+    return CU(cuFuncGetAttribute)(&value, attribute, kernel->native) == CUDA_SUCCESS ? (unsigned)value : 0;
+}
+
+cushim_dim cushim_kernel_fixed_cluster(const cushim_kernel *kernel)
+{
+    if (!CU_HAS(cuOccupancyMaxActiveClusters))
+        return (cushim_dim){0};
+    return cushim_dim_whole((cushim_dim){cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
+                                         cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+                                         cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)});
+}
+
+/* No attribute tells. But the driver takes a grid of 1 for a larger cluster only from such a kernel. */
+bool cushim_kernel_counts_clusters(const cushim_kernel *kernel, const cushim_launch_config *config)
+{
+    if (cushim_dim_volume(cushim_kernel_fixed_cluster(kernel)) <= 1)
+        return false;
+    cushim_dim block = cushim_dim_whole(config->block);
+    CUlaunchConfig one = {
+        .gridDimX = 1, .gridDimY = 1, .gridDimZ = 1, .blockDimX = block.x, .blockDimY = block.y, .blockDimZ = block.z};
+    if (CU(cuOccupancyMaxActiveClusters)(&(int){0}, kernel->native, &one) == CUDA_SUCCESS)
+        return true;
+    cushim_driver_log_skip();
+    return false;
 }
 
 void cushim_launch_extend(const cushim_launch_config *config, struct cushim_extended_launch *extended)
@@ -88,42 +118,64 @@ static cushim_status check_block(const char *call, const cushim_kernel *kernel, 
                        cushim_dim_volume(config->block), most, kernel->name);
 }
 
+/* @p cluster is all zero for a kernel that needs one and was given none, which the driver then refuses. */
 static cushim_status count_in_clusters(const char *call, const cushim_kernel *kernel,
-                                       const cushim_launch_config *config, unsigned *blocks)
+                                       const cushim_launch_config *config, cushim_dim cluster, unsigned *count)
 {
     cushim_launch_config one_cluster = *config;
-    one_cluster.grid = config->cluster;
+    one_cluster.cluster = cluster;
+    one_cluster.grid = cluster.x ? cluster : (cushim_dim){.x = 1};
     one_cluster.flags = 0;
-    one_cluster.stream = NULL;
     struct cushim_extended_launch extended;
     cushim_launch_extend(&one_cluster, &extended);
+    extended.config.numAttrs = cluster.x != 0;
     int clusters = 0;
     cushim_status status = CUSHIM_CALL(call, cuOccupancyMaxActiveClusters, &clusters, kernel->native, &extended.config);
     if (status == CUSHIM_OK)
-        *blocks = (unsigned)((unsigned)clusters * cushim_dim_volume(config->cluster));
+        *count = (unsigned)clusters *
+                 (cushim_kernel_counts_clusters(kernel, config) ? 1 : (unsigned)cushim_dim_volume(cluster));
     return cushim_launch_explain(status, kernel, &one_cluster);
 }
 
+/* A green context has only some of the GPU's, and a launch gets those of its stream's context. */
+static cushim_status count_multiprocessors(const char *call, const cushim_device *device, cushim_stream stream,
+                                           int *count)
+{
+    CUcontext context = NULL;
+    if (cushim_stream_is_default(stream) || CU(cuStreamGetCtx)(stream, &context) != CUDA_SUCCESS)
+        context = device->context;
+    CUdevResource resource = {0};
+    if (CU(cuCtxGetDevResource)(context, &resource, CU_DEV_RESOURCE_TYPE_SM) != CUDA_SUCCESS || !resource.sm.smCount)
+        return CUSHIM_CALL(call, cuDeviceGetAttribute, count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device->gpu);
+    *count = (int)resource.sm.smCount;
+    return CUSHIM_OK;
+}
+
+/* In the unit of the kernel's grid. */
 static cushim_status count_resident(const char *call, const cushim_kernel *kernel, const cushim_launch_config *config,
-                                    unsigned *blocks)
+                                    unsigned *count)
 {
     cushim_status status = check_block(call, kernel, config);
     if (status != CUSHIM_OK)
         return status;
     if (cushim_launch_needs_cluster(kernel, config))
-        return count_in_clusters(call, kernel, config, blocks);
+        return count_in_clusters(call, kernel, config, config->cluster, count);
+    cushim_dim fixed = cushim_kernel_fixed_cluster(kernel);
+    if (fixed.x != 0 || (CU_HAS(cuOccupancyMaxActiveClusters) &&
+                         cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET)))
+        return count_in_clusters(call, kernel, config, fixed.x ? fixed : (cushim_dim){0}, count);
     int each = 0, multiprocessors = 0;
     status = CUSHIM_CALL(call, cuOccupancyMaxActiveBlocksPerMultiprocessor, &each, kernel->native,
                          (int)cushim_dim_volume(config->block), config->shared_bytes);
     if (status == CUSHIM_OK)
-        status = CUSHIM_CALL(call, cuDeviceGetAttribute, &multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
-                             kernel->device->gpu);
+        status = count_multiprocessors(call, kernel->device, config->stream, &multiprocessors);
     if (status == CUSHIM_OK)
-        *blocks = (unsigned)each * (unsigned)multiprocessors;
+        *count = (unsigned)each * (unsigned)multiprocessors;
     return status;
 }
 
-/* All that the count depends on, in the upper half of a word whose lower half is the count. 0 if it does not fit. */
+/* What the count depends on besides the stream, in the upper half of a word whose lower half is the count. 0 if it
+ * does not fit. */
 static unsigned long long fit_key(const cushim_launch_config *config)
 {
     unsigned long long threads = cushim_dim_volume(config->block);
@@ -156,6 +208,13 @@ cushim_status cushim_launch_check_fit(const char *call, cushim_kernel *kernel, c
                        "a cooperative grid must be resident all at once, and GPU %d holds %u such blocks of kernel "
                        "\"%s\", not %llu: size the grid with cushim_kernel_max_blocks",
                        kernel->device->gpu, blocks, kernel->name, wanted);
+}
+
+cushim_status cushim_launch_check_fit_afresh(const char *call, cushim_kernel *kernel,
+                                             const cushim_launch_config *config)
+{
+    atomic_store_explicit(&kernel->last_fit, 0, memory_order_relaxed);
+    return cushim_launch_check_fit(call, kernel, config);
 }
 
 cushim_status cushim_kernel_max_blocks(cushim_kernel *kernel, const cushim_launch_config *config,

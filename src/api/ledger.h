@@ -13,30 +13,22 @@ struct cushim_ledger_entry {
     uint64_t stamp;        /* unique in this process even then */
 };
 
-/* What the removal of an entry means. Each is a bit of the segment's mode, set at the first such removal, which an
- * importer reads in a twentieth of the time that attaching takes. */
-enum cushim_ledger_loss {
-    CUSHIM_LEDGER_NO_LOSS = 0, /* only a wrapper is gone */
-    CUSHIM_LEDGER_EVENT_LOST = 0010,
-    CUSHIM_LEDGER_MEMORY_LOST = 0100
-};
-
 /* The exporter's side. These never fail, and the caller keeps them from running at the same time. */
 struct cushim_ledger_entry cushim_ledger_add(void *event);
-void cushim_ledger_remove(const struct cushim_ledger_entry *entry, enum cushim_ledger_loss loss);
+void cushim_ledger_remove(const struct cushim_ledger_entry *entry);
 void cushim_ledger_close(void);
 /* For a forked child, which has none of its parent's ledger. */
 void cushim_ledger_forget(void);
 
 enum cushim_ledger_answer {
     CUSHIM_LEDGER_UNREACHABLE, /* the exporter is gone, or is another user's, or is in another IPC namespace */
+    CUSHIM_LEDGER_NO_ROOM,     /* this process cannot attach it just now */
     CUSHIM_LEDGER_LISTED,
     CUSHIM_LEDGER_REMOVED
 };
 
-/* Whether the export is still there. It is one cheap system call until the exporter first has such a loss. */
-enum cushim_ledger_answer cushim_ledger_look_up(const struct cushim_ledger_entry *entry, uint32_t pid,
-                                                enum cushim_ledger_loss loss);
+/* Whether the export is still there. */
+enum cushim_ledger_answer cushim_ledger_look_up(const struct cushim_ledger_entry *entry);
 
 /* What process @p pid passed to cushim_ledger_add, or NULL unless the entry is listed. */
 void *cushim_ledger_look_up_event(const struct cushim_ledger_entry *entry, uint32_t pid);

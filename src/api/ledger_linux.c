@@ -1,12 +1,14 @@
-/* A System V segment, because that takes no descriptor and no file, and vanishes with its process. */
+/* System V segments, because those take no descriptor and no file, and vanish with their process. */
 #include "api/ledger.h"
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "base/clock.h"
 
 struct slot {
     _Atomic uint64_t stamp; /* the ledger's mark, then a serial number that is 0 once the entry is removed */
@@ -17,15 +19,22 @@ enum {
     SLOTS = 65536,
     LEDGER_SIZE = SLOTS * sizeof(struct slot),
     NEWBORN_KEY = 0x63757368,
-    MOST_TRIES = 8
+    MOST_TRIES = 8,
+    /* Importers of release 0.1.0 take an export for live, without looking, unless both of the odd bits are set. */
+    MODE = 0600 | 0100 | 0010
+};
+
+/* A handle names its segment, so a process has as many as it needs. */
+struct segment {
+    struct slot *slots;
+    uint32_t id;
+    uint32_t ever_used, free_count, first_free;
+    struct segment *next;
 };
 
 static struct {
-    struct slot *slots;
-    uint32_t id;
+    struct segment first;
     uint32_t mark, serial;
-    uint32_t ever_used, free_count, first_free;
-    unsigned announced; /* the losses that the mode shows */
 } own;
 
 static struct slot *attach(uint32_t id, int flags)
@@ -34,7 +43,7 @@ static struct slot *attach(uint32_t id, int flags)
     return address == (void *)-1 ? NULL : address;
 }
 
-/* Whether or not its creator lives: one that does finds it gone, and tries again. */
+/* Removes a half-made segment. If its creator is still running, it will notice and make a new one. */
 static bool remove_newborn(key_t key)
 {
     struct shmid_ds about;
@@ -46,14 +55,14 @@ static bool remove_newborn(key_t key)
 
 /* A process that is killed before it has marked its segment for removal leaves it behind. So until then the segment has
  * a key, by which the user's next exporter finds and removes it. */
-static void open_own(void)
+static void open_segment(struct segment *segment)
 {
     key_t key = (key_t)((NEWBORN_KEY ^ geteuid()) & INT32_MAX);
-    for (int tries = 1; !own.slots && tries <= MOST_TRIES; tries++) {
-        int id = shmget(tries < MOST_TRIES ? key : IPC_PRIVATE, LEDGER_SIZE, IPC_CREAT | IPC_EXCL | 0600);
+    for (int tries = 1; !segment->slots && tries <= MOST_TRIES; tries++) {
+        int id = shmget(tries < MOST_TRIES ? key : IPC_PRIVATE, LEDGER_SIZE, IPC_CREAT | IPC_EXCL | MODE);
         if (id >= 0) {
-            own.id = (uint32_t)id;
-            own.slots = attach(own.id, 0);
+            segment->id = (uint32_t)id;
+            segment->slots = attach(segment->id, 0);
             /* This frees the key. Linux lets others attach until the last one detaches. */
             shmctl(id, IPC_RMID, NULL);
         } else if (errno != EEXIST) {
@@ -63,26 +72,38 @@ static void open_own(void)
         }
     }
     /* A child would keep it there after this process has died. */
-    if (own.slots)
-        madvise(own.slots, LEDGER_SIZE, MADV_DONTFORK);
+    if (segment->slots)
+        madvise(segment->slots, LEDGER_SIZE, MADV_DONTFORK);
 }
 
 /* It need only differ from that of another ledger with the same id, and of another copy of cushim in this process. */
 static uint32_t new_mark(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    uint64_t seed = ((uint64_t)now.tv_sec << 30 | (uint64_t)now.tv_nsec) ^ (uintptr_t)&own;
+    uint64_t seed = (uint64_t)cushim_now_ns() ^ (uintptr_t)&own;
     return (uint32_t)(seed * 0x9e3779b97f4a7c15U >> 32) | 1;
 }
 
-static uint32_t take_slot(void)
+/* NULL where the system gives no room. */
+static struct segment *segment_with_room(void)
 {
-    if (own.free_count == 0)
-        return own.ever_used < SLOTS ? own.ever_used++ : CUSHIM_LEDGER_NONE;
-    uint32_t slot = own.first_free;
-    own.first_free = (uint32_t)atomic_load(&own.slots[slot].value);
-    own.free_count--;
+    struct segment *segment = &own.first;
+    while (segment && segment->ever_used == SLOTS && segment->free_count == 0) {
+        if (!segment->next)
+            segment->next = calloc(1, sizeof *segment);
+        segment = segment->next;
+    }
+    if (segment && !segment->slots)
+        open_segment(segment);
+    return segment && segment->slots ? segment : NULL;
+}
+
+static uint32_t take_slot(struct segment *segment)
+{
+    if (segment->free_count == 0)
+        return segment->ever_used++;
+    uint32_t slot = segment->first_free;
+    segment->first_free = (uint32_t)atomic_load(&segment->slots[slot].value);
+    segment->free_count--;
     return slot;
 }
 
@@ -90,55 +111,49 @@ struct cushim_ledger_entry cushim_ledger_add(void *event)
 {
     if (own.mark == 0)
         own.mark = new_mark();
-    if (!own.slots)
-        open_own();
     own.serial = own.serial == UINT32_MAX ? 1 : own.serial + 1;
-    struct cushim_ledger_entry entry = {.ledger = own.slots ? own.id : CUSHIM_LEDGER_NONE,
-                                        .slot = own.slots ? take_slot() : CUSHIM_LEDGER_NONE,
-                                        .stamp = (uint64_t)own.mark << 32 | own.serial};
-    if (own.slots && entry.slot != CUSHIM_LEDGER_NONE) {
-        atomic_store(&own.slots[entry.slot].value, (uintptr_t)event);
-        atomic_store(&own.slots[entry.slot].stamp, entry.stamp);
-    }
-    return entry;
+    uint64_t stamp = (uint64_t)own.mark << 32 | own.serial;
+    struct segment *segment = segment_with_room();
+    if (!segment)
+        return (struct cushim_ledger_entry){CUSHIM_LEDGER_NONE, CUSHIM_LEDGER_NONE, stamp};
+    uint32_t slot = take_slot(segment);
+    atomic_store(&segment->slots[slot].value, (uintptr_t)event);
+    atomic_store(&segment->slots[slot].stamp, stamp);
+    return (struct cushim_ledger_entry){segment->id, slot, stamp};
 }
 
-static bool announce(enum cushim_ledger_loss loss)
-{
-    struct shmid_ds about;
-    if (shmctl((int)own.id, IPC_STAT, &about) != 0)
-        return false;
-    about.shm_perm.mode |= loss;
-    return shmctl((int)own.id, IPC_SET, &about) == 0;
-}
-
-void cushim_ledger_remove(const struct cushim_ledger_entry *entry, enum cushim_ledger_loss loss)
+void cushim_ledger_remove(const struct cushim_ledger_entry *entry)
 {
     if (entry->slot == CUSHIM_LEDGER_NONE)
         return;
-    if ((loss & ~own.announced) && announce(loss))
-        own.announced |= loss;
-    atomic_store(&own.slots[entry->slot].stamp, (uint64_t)own.mark << 32);
-    atomic_store(&own.slots[entry->slot].value, own.first_free);
-    own.first_free = entry->slot;
-    own.free_count++;
+    struct segment *segment = &own.first;
+    while (segment->id != entry->ledger)
+        segment = segment->next;
+    atomic_store(&segment->slots[entry->slot].stamp, (uint64_t)own.mark << 32);
+    atomic_store(&segment->slots[entry->slot].value, segment->first_free);
+    segment->first_free = entry->slot;
+    segment->free_count++;
 }
 
 void cushim_ledger_forget(void)
 {
+    for (struct segment *segment = own.first.next, *next; segment; segment = next) {
+        next = segment->next;
+        free(segment);
+    }
     own = (__typeof__(own)){0};
 }
 
 void cushim_ledger_close(void)
 {
-    if (own.slots)
-        shmdt(own.slots);
+    for (const struct segment *segment = &own.first; segment && segment->slots; segment = segment->next)
+        shmdt(segment->slots);
     cushim_ledger_forget();
 }
 
 static bool find(const struct cushim_ledger_entry *entry, struct shmid_ds *about)
 {
-    return entry->ledger <= INT32_MAX && shmctl((int)entry->ledger, IPC_STAT, about) == 0 &&
+    return entry->ledger <= INT32_MAX && entry->slot < SLOTS && shmctl((int)entry->ledger, IPC_STAT, about) == 0 &&
            about->shm_segsz == LEDGER_SIZE;
 }
 
@@ -149,9 +164,9 @@ static bool is_kept_by(const struct shmid_ds *about, uint32_t pid)
 
 static enum cushim_ledger_answer read_slot(const struct cushim_ledger_entry *entry, uint64_t *value)
 {
-    struct slot *slots = entry->slot < SLOTS ? attach(entry->ledger, SHM_RDONLY) : NULL;
+    struct slot *slots = attach(entry->ledger, SHM_RDONLY);
     if (!slots)
-        return CUSHIM_LEDGER_UNREACHABLE;
+        return errno == ENOMEM ? CUSHIM_LEDGER_NO_ROOM : CUSHIM_LEDGER_UNREACHABLE;
     /* In this order: while the stamp stands, the value is the event. */
     *value = atomic_load(&slots[entry->slot].value);
     uint64_t stamp = atomic_load(&slots[entry->slot].stamp);
@@ -161,18 +176,10 @@ static enum cushim_ledger_answer read_slot(const struct cushim_ledger_entry *ent
     return stamp == entry->stamp ? CUSHIM_LEDGER_LISTED : CUSHIM_LEDGER_REMOVED;
 }
 
-enum cushim_ledger_answer cushim_ledger_look_up(const struct cushim_ledger_entry *entry, uint32_t pid,
-                                                enum cushim_ledger_loss loss)
+enum cushim_ledger_answer cushim_ledger_look_up(const struct cushim_ledger_entry *entry)
 {
     struct shmid_ds about;
-    if (!find(entry, &about))
-        return CUSHIM_LEDGER_UNREACHABLE;
-    if (is_kept_by(&about, pid) && !(about.shm_perm.mode & loss))
-        return CUSHIM_LEDGER_LISTED;
-    if (loss == CUSHIM_LEDGER_NO_LOSS)
-        return CUSHIM_LEDGER_UNREACHABLE;
-    uint64_t unused;
-    return read_slot(entry, &unused);
+    return find(entry, &about) ? read_slot(entry, &(uint64_t){0}) : CUSHIM_LEDGER_UNREACHABLE;
 }
 
 void *cushim_ledger_look_up_event(const struct cushim_ledger_entry *entry, uint32_t pid)

@@ -1,4 +1,4 @@
-/* Buffers of memory that is allocated here, or by the host. */
+/* Buffers of memory that is allocated here. */
 #include "api/buffer.h"
 #include "api/scope.h"
 #include "api/shareable.h"
@@ -16,7 +16,6 @@ static cushim_status free_pinned(const char *call, cushim_buffer *root)
 static const struct cushim_buffer_class device_memory = {CUSHIM_BUFFER_DEVICE, .release = free_on_gpu};
 static const struct cushim_buffer_class managed_memory = {CUSHIM_BUFFER_MANAGED, .release = free_on_gpu};
 static const struct cushim_buffer_class pinned_memory = {CUSHIM_BUFFER_PINNED, .release = free_pinned};
-static const struct cushim_buffer_class wrapped_memory = {.origin = CUSHIM_BUFFER_WRAPPED};
 
 void cushim_buffer_explain_full(const cushim_device *device, size_t size)
 {
@@ -91,61 +90,6 @@ cushim_status cushim_buffer_create(cushim_device *device, cushim_memory_kind kin
         status = kind == CUSHIM_MEMORY_DEVICE    ? allocate_on_gpu(__func__, &draft)
                  : kind == CUSHIM_MEMORY_MANAGED ? allocate_managed(__func__, &draft)
                                                  : allocate_pinned(__func__, &draft);
-    cushim_leave(&scope);
-    return status == CUSHIM_OK ? cushim_buffer_adopt(__func__, &draft, buffer) : status;
-}
-
-cushim_status cushim_buffer_inspect(const char *call, cushim_buffer *draft)
-{
-    CUpointer_attribute questions[] = {
-        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED, CU_POINTER_ATTRIBUTE_HOST_POINTER,
-        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
-    };
-    unsigned type = 0, managed = 0;
-    void *host = NULL;
-    CUdeviceptr start = 0;
-    size_t size = 0;
-    void *answers[] = {&type, &managed, &host, &start, &size};
-    CUresult result =
-        CU(cuPointerGetAttributes)(sizeof questions / sizeof *questions, questions, answers, draft->address);
-    if (result != CUDA_SUCCESS)
-        return cushim_checked(call, "cuPointerGetAttributes", cushim_unless_lacking(result));
-    if (type == 0)
-        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
-                           "the driver knows no memory at %#llx: pass the address of device, managed or pinned memory "
-                           "that has not been freed",
-                           draft->address);
-
-    /* Registered host memory can have two addresses, and the range is given in only one of them. */
-    unsigned long long offset = draft->address - start;
-    if (offset < size && draft->size > size - offset)
-        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
-                           "%zu bytes at %#llx run past the end of the allocation, which has %llu from there: check "
-                           "the size",
-                           draft->size, draft->address, size - offset);
-    draft->managed = managed != 0;
-    draft->host = managed ? (void *)(uintptr_t)draft->address : type == CU_MEMORYTYPE_HOST ? host : NULL;
-    return CUSHIM_OK;
-}
-
-cushim_status cushim_buffer_wrap(cushim_device *device, cushim_address address, size_t size, cushim_buffer **buffer)
-{
-    if (!buffer)
-        return cushim_fail_null(__func__, "the output");
-    *buffer = NULL;
-    if (!device || !address)
-        return cushim_fail_null(__func__, device ? "the address" : "the device");
-    if (size == 0)
-        return cushim_buffer_fail_empty(__func__);
-    if (address + size < address)
-        return cushim_fail(__func__, CUSHIM_ERROR_ARGUMENT,
-                           "%zu bytes at %#llx run past the end of the address space: check the size", size, address);
-
-    cushim_buffer draft = {.address = address, .size = size, .device = device, .class = &wrapped_memory};
-    struct cushim_scope scope;
-    cushim_status status = cushim_enter_relaxed(__func__, device, &scope);
-    if (status == CUSHIM_OK)
-        status = cushim_buffer_inspect(__func__, &draft);
     cushim_leave(&scope);
     return status == CUSHIM_OK ? cushim_buffer_adopt(__func__, &draft, buffer) : status;
 }

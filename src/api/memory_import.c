@@ -33,7 +33,8 @@ static cushim_status close_mapping(const char *call, cushim_buffer *root)
     return CUSHIM_CALL_FREE(call, cuIpcCloseMemHandle, (CUdeviceptr)(uintptr_t)root->data);
 }
 
-static cushim_status map_range(const char *call, const unsigned char *raw, struct range range, cushim_buffer *draft)
+static cushim_status map_range(const char *call, const unsigned char *raw, const struct cushim_import *import,
+                               struct range range, cushim_buffer *draft)
 {
     CUipcMemHandle handle;
     memcpy(&handle, raw, sizeof handle);
@@ -42,7 +43,7 @@ static cushim_status map_range(const char *call, const unsigned char *raw, struc
     if (result == CUSHIM_RESULT_NEWER_DRIVER)
         result = CU(cuIpcOpenMemHandle)(&base, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
     if (result != CUDA_SUCCESS)
-        return cushim_import_fail_open(call, "cuIpcOpenMemHandle", result);
+        return cushim_import_fail_open(call, CUSHIM_IPC_MEMORY, import, result);
 
     CUdeviceptr start = base;
     size_t size = 0;
@@ -56,8 +57,9 @@ static cushim_status map_range(const char *call, const unsigned char *raw, struc
     return status;
 }
 
-static cushim_status open_raw(const char *call, cushim_device *device, const unsigned char *raw, struct range range,
-                              cushim_buffer **buffer)
+/* @p import is NULL for one of the driver's own handles. */
+static cushim_status open_raw(const char *call, cushim_device *device, const unsigned char *raw,
+                              const struct cushim_import *import, struct range range, cushim_buffer **buffer)
 {
     static const struct cushim_buffer_class class = {.origin = CUSHIM_BUFFER_IMPORTED, .release = close_mapping};
     cushim_buffer draft = {.size = range.size, .device = device, .class = &class};
@@ -65,7 +67,7 @@ static cushim_status open_raw(const char *call, cushim_device *device, const uns
     cushim_status status = cushim_enter_relaxed(call, device, &scope);
     if (status != CUSHIM_OK)
         return status;
-    status = map_range(call, raw, range, &draft);
+    status = map_range(call, raw, import, range, &draft);
     cushim_leave(&scope);
     return status == CUSHIM_OK ? cushim_buffer_adopt(call, &draft, buffer) : status;
 }
@@ -91,8 +93,11 @@ static cushim_status reach_own(const char *call, const cushim_device *device, co
     if (gpu == device->gpu)
         return CUSHIM_OK;
     CUresult result = CU(cuCtxEnablePeerAccess)(owner, 0);
-    return result == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED ? CUSHIM_OK
-                                                            : cushim_checked(call, "cuCtxEnablePeerAccess", result);
+    if (result == CUDA_SUCCESS || result == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)
+        return CUSHIM_OK;
+    status = cushim_fail_call(call, "cuCtxEnablePeerAccess", result);
+    cushim_fail_append(": GPU %d cannot reach the memory: import it on GPU %d, where it lies", device->gpu, gpu);
+    return status;
 }
 
 static cushim_status drop_original(const char *call, cushim_buffer *root)
@@ -113,6 +118,8 @@ static cushim_status import_own(const char *call, cushim_device *device, const s
                            .data = original};
     struct cushim_scope scope;
     cushim_status status = check_range(call, range, (size_t)fields->allocation_size);
+    if (status == CUSHIM_OK && original)
+        status = cushim_buffer_note_use(call, original, device->context);
     if (status == CUSHIM_OK)
         status = cushim_enter_relaxed(call, device, &scope);
     if (status == CUSHIM_OK) {
@@ -132,14 +139,16 @@ static cushim_status import_by_bytes(const char *call, cushim_device *device, co
         const struct cushim_export *exported = cushim_export_find(CUSHIM_IPC_MEMORY, fields->raw, fields->entry.stamp);
         return import_own(call, device, fields, range, exported ? exported->object : NULL, buffer);
     }
-    cushim_status status = cushim_import_check_still_there(call, fields);
-    if (status != CUSHIM_OK)
-        return status;
-    status = open_raw(call, device, fields->raw, range, buffer);
+    cushim_status status = open_raw(call, device, fields->raw, import, range, buffer);
     /* The range was within the allocation that was exported, so this is another. */
-    if (status == CUSHIM_ERROR_ARGUMENT)
-        status = cushim_import_fail_stale(call, CUSHIM_IPC_MEMORY);
-    return status == CUSHIM_OK ? status : cushim_unless_exporter_died(call, &fields->exporter, status);
+    status = status == CUSHIM_ERROR_ARGUMENT ? cushim_import_fail_stale(call, CUSHIM_IPC_MEMORY)
+                                             : cushim_unless_gpu_is_hidden(call, fields, status);
+    status = cushim_last_failure(status, cushim_import_check_still_there(call, fields));
+    if (status != CUSHIM_OK && *buffer) {
+        status = cushim_last_failure(status, cushim_buffer_drop(call, *buffer));
+        *buffer = NULL;
+    }
+    return status;
 }
 
 cushim_status cushim_buffer_import(cushim_device *device, const cushim_ipc_handle *handle, unsigned flags,
@@ -156,7 +165,9 @@ cushim_status cushim_buffer_import(cushim_device *device, const cushim_ipc_handl
     if (status != CUSHIM_OK)
         return status;
     if (import.fields.by_descriptor)
-        return cushim_shareable_import(__func__, device, &import.fields, handle->fd, flags != 0, buffer);
+        return cushim_unless_gpu_is_hidden(
+            __func__, &import.fields,
+            cushim_shareable_import(__func__, device, &import.fields, handle->fd, flags != 0, buffer));
     if (flags)
         return cushim_fail(__func__, CUSHIM_ERROR_UNSUPPORTED,
                            "the driver cannot map this memory read-only: have the exporter use "
@@ -199,5 +210,5 @@ cushim_status cushim_buffer_import_raw(cushim_device *device, const void *raw, s
     struct range range = {offset, size};
     const struct cushim_export *exported = cushim_export_find(CUSHIM_IPC_MEMORY, drivers, 0);
     return exported ? import_own(__func__, device, &exported->fields, range, exported->object, buffer)
-                    : open_raw(__func__, device, drivers, range, buffer);
+                    : open_raw(__func__, device, drivers, NULL, range, buffer);
 }

@@ -36,14 +36,26 @@ static cushim_status learn_facts(const char *call, const cushim_code_image *imag
         module->has_facts = read_facts(&unpacked, &module->facts, &error);
         free(unpacked.owned);
     }
-    return error.fault == CUSHIM_CODE_NO_MEMORY ? cushim_fail_memory(call) : CUSHIM_OK;
+    if (error.fault == CUSHIM_CODE_NO_MEMORY ||
+        !cushim_names_reserve(&module->names_in_facts, module->facts.kernel_count))
+        return cushim_fail_memory(call);
+    for (size_t i = 0; i < module->facts.kernel_count; i++)
+        cushim_names_add(&module->names_in_facts, module->facts.kernels[i].name);
+    return CUSHIM_OK;
+}
+
+static void forget_facts(cushim_module *module)
+{
+    cushim_names_free(&module->names_in_facts);
+    cushim_code_facts_free(&module->facts);
 }
 
 static cushim_status load_native(const char *call, const cushim_code_image *image, cushim_module *module)
 {
-    char log[3072] = "";
+    /* The driver is told of less room than there is: it overruns the size that it is given for its other log. */
+    char log[3072 + 256] = "";
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    void *values[] = {log, (void *)(sizeof log - 1)};
+    void *values[] = {log, (void *)(sizeof log - 256)};
     bool with_log = CU_HAS(cuModuleLoadDataEx) || !CU_HAS(cuModuleLoadData);
     CUresult result = with_log ? CU(cuModuleLoadDataEx)(&module->native, image->data, 2, options, values)
                                : CU(cuModuleLoadData)(&module->native, image->data);
@@ -61,13 +73,13 @@ static cushim_status load(const char *call, cushim_device *device, const cushim_
     *module = (cushim_module){.device = device, .references = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
     struct cushim_scope scope;
     cushim_status status = cushim_enter_relaxed(call, device, &scope);
-    if (status == CUSHIM_OK && !driver_knows_parameters(device))
+    if (status == CUSHIM_OK && image->kind != CUSHIM_CODE_OTHER && !driver_knows_parameters(device))
         status = learn_facts(call, image, module);
     if (status == CUSHIM_OK)
         status = load_native(call, image, module);
     cushim_leave(&scope);
     if (status != CUSHIM_OK) {
-        cushim_code_facts_free(&module->facts);
+        forget_facts(module);
         free(module);
         return status;
     }
@@ -76,16 +88,26 @@ static cushim_status load(const char *call, cushim_device *device, const cushim_
     return CUSHIM_OK;
 }
 
+static cushim_status fail_image(const char *call, const char *path, const cushim_code_error *error)
+{
+    return cushim_fail(call, error->fault == CUSHIM_CODE_NO_MEMORY ? CUSHIM_ERROR_SYSTEM : CUSHIM_ERROR_ARGUMENT,
+                       "%s%s%s", path ? path : "", path ? ": " : "", error->text);
+}
+
 cushim_status cushim_module_from_image(const char *call, cushim_device *device, const void *data, size_t size,
                                        const char *path, cushim_module **module)
 {
     cushim_code_image image;
-    cushim_code_error error;
-    if (!cushim_code_prepare(data, size, &image, &error))
-        return cushim_fail(call, error.fault == CUSHIM_CODE_NO_MEMORY ? CUSHIM_ERROR_SYSTEM : CUSHIM_ERROR_ARGUMENT,
-                           "%s%s%s", path ? path : "", path ? ": " : "", error.text);
+    cushim_code_error error = {0};
+    /* What cushim does not recognise may be a kind of image that is newer than it is. */
+    if (!cushim_code_prepare(data, size, &image, &error) &&
+        !(error.unrecognised && cushim_code_prepare_unrecognised(data, size, &image, &error)))
+        return fail_image(call, path, &error);
     cushim_status status = load(call, device, &image, module);
     free(image.owned);
+    if (image.kind == CUSHIM_CODE_OTHER &&
+        (status == CUDA_ERROR_INVALID_IMAGE || status == CUDA_ERROR_INVALID_PTX || status == CUDA_ERROR_INVALID_SOURCE))
+        return fail_image(call, path, &error);
     if (status != CUSHIM_OK && path)
         cushim_fail_append(" (loading %s)", path);
     return status;
@@ -113,7 +135,7 @@ static cushim_status drop_module(const char *call, cushim_module *module)
     cushim_leave(&scope);
     status = cushim_last_failure(status, cushim_device_drop(call, module->device));
     cushim_module_free_kernels(module);
-    cushim_code_facts_free(&module->facts);
+    forget_facts(module);
     pthread_mutex_destroy(&module->lock);
     free(module);
     return status;

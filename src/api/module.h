@@ -6,9 +6,8 @@
 #include <cushim/module.h>
 
 #include "api/device.h"
+#include "base/names.h"
 #include "image/code.h"
-
-#define CUSHIM_KERNEL_LISTS 61
 
 struct cushim_module {
     CUmodule native;
@@ -17,14 +16,15 @@ struct cushim_module {
     /* Read from the image only where the driver cannot list kernels and parameters itself. */
     bool has_facts;
     cushim_code_facts facts;
+    struct cushim_names names_in_facts; /* of its kernels */
     pthread_mutex_t lock;
-    cushim_kernel *kernels[CUSHIM_KERNEL_LISTS]; /* those asked for so far, hashed by name */
+    struct cushim_index kernels; /* those asked for so far, by name */
 };
 
 /* A launch reads it with no lock, so whatever changes is one atomic word. */
 struct cushim_kernel {
     char *name;
-    cushim_kernel *next;
+    struct cushim_link by_name;
     CUfunction native;
     cushim_device *device;
     bool knows_params;
@@ -47,5 +47,8 @@ unsigned cushim_gpu_arch(CUdevice gpu);
 cushim_status cushim_module_fail_load(const char *call, const cushim_device *device, const cushim_code_image *image,
                                       const char *entry_point, CUresult result, char *log);
 
-/* For a name that the module lacks. The module's context must be current. */
+/* For a name that the driver does not find. The module's context must be current. */
 cushim_status cushim_module_fail_no_kernel(const char *call, const cushim_module *module, const char *name);
+
+/* After the driver has refused a kernel that the module has. */
+void cushim_module_blame_linking(void);

@@ -106,12 +106,13 @@ cushim_status cushim_module_fail_load(const char *call, const cushim_device *dev
 struct listing {
     const char *wanted;
     size_t count;
-    bool mangled_match;
+    bool mangled_match, exact_match;
 };
 
 static void list_kernel(struct listing *listing, const char *name)
 {
     listing->mangled_match |= strncmp(name, "_Z", 2) == 0 && *listing->wanted && strstr(name, listing->wanted);
+    listing->exact_match |= strcmp(name, listing->wanted) == 0;
     if (listing->count < MOST_LISTED)
         cushim_fail_append("%s\"%s\"", listing->count ? ", " : ": it has ", name);
     listing->count++;
@@ -137,6 +138,13 @@ static bool list_from_driver(struct listing *listing, CUmodule module)
     return whole;
 }
 
+void cushim_module_blame_linking(void)
+{
+    cushim_fail_append(
+        ": code that was compiled with -rdc must be linked before it is loaded: link it with nvcc -dlink "
+        "or nvlink, with all that it refers to");
+}
+
 cushim_status cushim_module_fail_no_kernel(const char *call, const cushim_module *module, const char *name)
 {
     cushim_fail(call, CUDA_ERROR_NOT_FOUND, "the module has no kernel \"%.1000s\"", name);
@@ -145,6 +153,12 @@ cushim_status cushim_module_fail_no_kernel(const char *call, const cushim_module
         list_kernel(&listing, module->facts.kernels[i].name);
     bool whole = module->has_facts || list_from_driver(&listing, module->native);
 
+    if (listing.exact_match) {
+        cushim_fail(call, CUDA_ERROR_NOT_FOUND,
+                    "kernel \"%.1000s\" is in the module, but uses a function or variable that is not", name);
+        cushim_module_blame_linking();
+        return CUDA_ERROR_NOT_FOUND;
+    }
     if (listing.count > MOST_LISTED)
         cushim_fail_append(" and %zu more", listing.count - MOST_LISTED);
     if (whole && listing.count == 0)

@@ -21,6 +21,3 @@ struct cushim_process cushim_process_self(void);
 bool cushim_process_on_other_host(const struct cushim_process *self, const struct cushim_process *peer);
 bool cushim_process_is_self(const struct cushim_process *self, const struct cushim_process *peer);
 bool cushim_process_died(const struct cushim_process *peer);
-
-/* Whether some process with this pid runs, and is no zombie. It is one cheap system call, and false when in doubt. */
-bool cushim_process_runs(uint32_t pid);

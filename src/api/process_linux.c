@@ -10,7 +10,10 @@
 #include <unistd.h>
 
 #include "api/procfs.h"
+#include "base/cancellation.h"
+#include "base/descriptors.h"
 #include "loader/fork_guard.h"
+#include "loader/generation.h"
 
 /* Older headers lack it. It has this number on every architecture that has a driver. */
 #ifndef SYS_pidfd_open
@@ -30,27 +33,19 @@ static int view_by_pidfd(uint32_t pid, struct pidfd_view *view)
     struct pollfd pidfd = {.fd = (int)syscall(SYS_pidfd_open, (pid_t)pid, 0), .events = POLLIN};
     if (pidfd.fd < 0)
         return errno;
+    int cancellation = cushim_cancellation_off();
     struct stat about;
     view->inode = fstat(pidfd.fd, &about) == 0 ? (uint32_t)about.st_ino : 0;
     view->ended = poll(&pidfd, 1, 0) == 1 && (pidfd.revents & POLLIN);
     close(pidfd.fd);
+    cushim_cancellation_restore(cancellation);
     return 0;
 }
 
 static void note_if_passing(struct cushim_process *self, int error)
 {
-    if (error == EMFILE || error == ENFILE || error == ENOMEM || error == EINTR)
+    if (cushim_is_shortage(error) || error == EINTR)
         self->passing_error = error;
-}
-
-/* qemu-user makes up /proc/self/stat, and gives a forked child its parent's start time there. The first thread's file
- * is real, but is missing where /proc is another PID namespace's. */
-static int read_own_stat(uint32_t pid, struct cushim_procfs_stat *stat)
-{
-    char path[48];
-    snprintf(path, sizeof path, "/proc/self/task/%u/stat", (unsigned)pid);
-    int error = cushim_procfs_stat(path, stat);
-    return error == ENOENT ? cushim_procfs_stat("/proc/self/stat", stat) : error;
 }
 
 /* False if asking again later might learn more. */
@@ -61,7 +56,7 @@ static bool identify(struct cushim_process *self)
     note_if_passing(self, cushim_procfs_boot(self->boot));
     note_if_passing(self, cushim_procfs_namespace("/proc/self/ns/pid", &self->pid_namespace));
     note_if_passing(self, cushim_procfs_namespace(time_namespace_link, &self->time_namespace));
-    note_if_passing(self, read_own_stat(self->pid, &stat));
+    note_if_passing(self, cushim_procfs_own_stat(&stat));
     note_if_passing(self, view_by_pidfd(self->pid, &view));
     self->start_time = stat.start_time;
     self->pidfd_inode = view.inode;
@@ -77,7 +72,7 @@ struct cushim_process cushim_process_self(void)
     /* Both, since a bare clone runs no fork handler and a child in a new namespace can have its parent's pid. */
     cushim_fork_watch();
     struct cushim_process self = {.pid = (uint32_t)getpid()};
-    uint64_t this_process = (uint64_t)atomic_load(&cushim_fork_count) << 32 | self.pid;
+    uint64_t this_process = (uint64_t)cushim_generation() << 32 | self.pid;
     if (atomic_load(&written_by) == this_process)
         return remembered;
     if (identify(&self) && atomic_exchange(&claimed_by, this_process) != this_process) {
@@ -137,12 +132,4 @@ bool cushim_process_died(const struct cushim_process *peer)
         return true;
     /* Last, so that a process which is reaped between two looks is still found out. */
     return died_by_procfs(peer) || (kill((pid_t)peer->pid, 0) != 0 && errno == ESRCH);
-}
-
-/* The C library registers this list for each thread, and the kernel clears it as the thread exits. */
-bool cushim_process_runs(uint32_t pid)
-{
-    void *list = NULL;
-    size_t size;
-    return syscall(SYS_get_robust_list, (pid_t)pid, &list, &size) == 0 && list;
 }

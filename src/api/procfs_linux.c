@@ -2,32 +2,37 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "base/cancellation.h"
 
 /* Fields of /proc/N/stat, numbered as in proc(5). */
 enum {
     FIELD_STATE = 3,
     FIELD_FLAGS = 9,
+    FIELD_MINOR_FAULTS = 10,
     FIELD_THREADS = 20,
     FIELD_START_TIME = 22,
     FIELD_EXIT_CODE = 52
 };
 enum {
     FLAG_EXITING = 4,
+    FLAG_FORKED_WITHOUT_EXEC = 0x40,
     EXIT_CODE_SIGNAL = 0x7f
 };
 
 static int read_text(const char *path, char *text, size_t capacity)
 {
-    text[0] = '\0';
+    int cancellation = cushim_cancellation_off();
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return errno;
-    ssize_t length = read(fd, text, capacity - 1);
+    ssize_t length = fd < 0 ? -1 : read(fd, text, capacity - 1);
     int error = length < 0 ? errno : 0;
-    close(fd);
+    if (fd >= 0)
+        close(fd);
+    cushim_cancellation_restore(cancellation);
     text[length > 0 ? length : 0] = '\0';
     return error;
 }
@@ -100,7 +105,26 @@ int cushim_procfs_stat(const char *path, struct cushim_procfs_stat *stat)
     bool first_thread_ended = state == 'Z' || state == 'X' || (fields[FIELD_FLAGS] & FLAG_EXITING);
     stat->ended = first_thread_ended && (fields[FIELD_THREADS] <= 1 || (fields[FIELD_EXIT_CODE] & EXIT_CODE_SIGNAL));
     stat->start_time = fields[FIELD_START_TIME];
+    /* gVisor gives 0 for the flags, as it does for the faults, of which every real process has had some. */
+    stat->may_be_a_fork = (fields[FIELD_FLAGS] & FLAG_FORKED_WITHOUT_EXEC) || fields[FIELD_MINOR_FAULTS] == 0;
     return 0;
+}
+
+/* qemu-user makes up /proc/self/stat, and gives a forked child its parent's start time there. The first thread's file
+ * is real, but is missing where /proc is another PID namespace's. */
+int cushim_procfs_own_stat(struct cushim_procfs_stat *stat)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/self/task/%u/stat", (unsigned)getpid());
+    int error = cushim_procfs_stat(path, stat);
+    return error == ENOENT ? cushim_procfs_stat("/proc/self/stat", stat) : error;
+}
+
+bool cushim_procfs_may_be_a_fork(void)
+{
+    struct cushim_procfs_stat stat = {.may_be_a_fork = true};
+    cushim_procfs_own_stat(&stat);
+    return stat.may_be_a_fork;
 }
 
 bool cushim_procfs_shares_our_pids(void)

@@ -1,7 +1,17 @@
 #include "api/scope.h"
 
+#include "base/cancellation.h"
+
+static void hold_off_cancellation(struct cushim_scope *scope)
+{
+    if (!scope->holds_off_cancellation)
+        scope->callers_cancellation = cushim_cancellation_off();
+    scope->holds_off_cancellation = true;
+}
+
 CUresult cushim_scope_push(struct cushim_scope *scope, CUcontext context, const char **entry_point)
 {
+    hold_off_cancellation(scope);
     CUcontext current = NULL;
     *entry_point = "cuCtxGetCurrent";
     CUresult result = cushim_unless_lacking(CU(cuCtxGetCurrent)(&current));
@@ -16,6 +26,7 @@ CUresult cushim_scope_push(struct cushim_scope *scope, CUcontext context, const 
 
 CUresult cushim_scope_try_to_relax(struct cushim_scope *scope)
 {
+    hold_off_cancellation(scope);
     scope->callers_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     CUresult result = CU(cuThreadExchangeStreamCaptureMode)(&scope->callers_mode);
     scope->relaxed = result == CUDA_SUCCESS && scope->callers_mode != CU_STREAM_CAPTURE_MODE_RELAXED;
@@ -44,6 +55,7 @@ void cushim_scope_restore(struct cushim_scope *scope)
     CUcontext popped;
     if (scope->pushed && CU(cuCtxPopCurrent_v2)(&popped) != CUDA_SUCCESS && is_current(scope->pushed))
         CU(cuCtxPopCurrent_v2)(&popped);
+    cushim_cancellation_restore(scope->callers_cancellation);
     *scope = (struct cushim_scope){0};
 }
 
@@ -75,10 +87,10 @@ static CUresult try_to_enter(cushim_device *device, struct cushim_scope *scope, 
     CUresult result = check_not_reset(device);
     if (result == CUDA_SUCCESS)
         result = cushim_scope_push(scope, device->context, entry_point);
-    if (result != CUDA_SUCCESS || !relaxed)
-        return result;
-    *entry_point = "cuThreadExchangeStreamCaptureMode";
-    result = cushim_scope_try_to_relax(scope);
+    if (result == CUDA_SUCCESS && relaxed) {
+        *entry_point = "cuThreadExchangeStreamCaptureMode";
+        result = cushim_scope_try_to_relax(scope);
+    }
     if (result != CUDA_SUCCESS)
         cushim_leave(scope);
     return result;
@@ -108,6 +120,13 @@ cushim_status cushim_enter(const char *call, cushim_device *device, struct cushi
 cushim_status cushim_enter_relaxed(const char *call, cushim_device *device, struct cushim_scope *scope)
 {
     return enter(call, device, scope, true);
+}
+
+bool cushim_enter_quietly(cushim_device *device, struct cushim_scope *scope)
+{
+    *scope = (struct cushim_scope){0};
+    const char *entry_point;
+    return !cushim_driver_forked() && try_to_enter(device, scope, true, &entry_point) == CUDA_SUCCESS;
 }
 
 bool cushim_enter_to_free(const char *call, cushim_device *device, struct cushim_scope *scope, cushim_status *status)

@@ -1,12 +1,14 @@
-/* Doing driver calls in a device's context, and leaving the thread as it was. Scopes nest. */
+/* Doing driver calls in a device's context, and leaving the thread as it was. Scopes nest. A thread cannot be
+ * cancelled inside one. */
 #pragma once
 
 #include "api/device.h"
 
 struct cushim_scope {
     CUcontext pushed;
-    bool relaxed;
+    bool relaxed, holds_off_cancellation;
     CUstreamCaptureMode callers_mode;
+    int callers_cancellation;
 };
 
 /* Makes the context current. Refuses a forked child and a context that was reset. After a failure there is nothing to
@@ -16,6 +18,9 @@ cushim_status cushim_enter(const char *call, cushim_device *device, struct cushi
 /* Also relaxes the thread's capture mode. Whatever allocates, frees, waits or queries needs this, or it would
  * invalidate a capture anywhere in the process. */
 cushim_status cushim_enter_relaxed(const char *call, cushim_device *device, struct cushim_scope *scope);
+
+/* cushim_enter_relaxed for a step that can be left out: false if it fails, and the message is left alone. */
+bool cushim_enter_quietly(cushim_device *device, struct cushim_scope *scope);
 
 /* The two halves by themselves, with no checks, for a zeroed scope. */
 CUresult cushim_scope_push(struct cushim_scope *scope, CUcontext context, const char **entry_point);
@@ -27,7 +32,7 @@ void cushim_scope_restore(struct cushim_scope *scope);
 /* Never changes the message. */
 static inline void cushim_leave(struct cushim_scope *scope)
 {
-    if (scope->pushed || scope->relaxed)
+    if (scope->holds_off_cancellation)
         cushim_scope_restore(scope);
 }
 

@@ -1,11 +1,14 @@
 #include "api/shareable.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "api/drain.h"
 #include "api/ipc.h"
 #include "api/scope.h"
+#include "base/descriptors.h"
 
 /* The driver maps an allocation only as a whole, so the buffer may be a part of this. */
 struct mapping {
@@ -161,6 +164,8 @@ cushim_status cushim_shareable_export(const char *call, const cushim_buffer *buf
     if (status == CUSHIM_OK)
         status = CUSHIM_CALL(call, cuMemExportToShareableHandle, &fd, mapping->allocation,
                              CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
+    if (status == CUSHIM_OK && (fd = cushim_descriptor_move_up(fd)) < 0)
+        status = cushim_fail(call, CUSHIM_ERROR_SYSTEM, "there is no descriptor for the handle: %s", strerror(errno));
     cushim_leave(&scope);
     if (status != CUSHIM_OK)
         return status;

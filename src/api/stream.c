@@ -76,9 +76,9 @@ cushim_status cushim_stream_create(cushim_device *device, const cushim_stream_co
     return status;
 }
 
-static cushim_status poll_stream(const char *call, cushim_stream stream, int timeout_ms)
+static cushim_status poll_stream(const char *call, cushim_stream stream, int timeout_ms, struct cushim_scope *scope)
 {
-    struct cushim_wait wait = cushim_wait_start(timeout_ms);
+    struct cushim_wait wait = cushim_wait_start(timeout_ms, scope);
     CUresult result;
     while ((result = CU(cuStreamQuery)(stream)) == CUDA_ERROR_NOT_READY) {
         if (!cushim_wait_pause(&wait))
@@ -100,7 +100,7 @@ cushim_status cushim_stream_sync(cushim_device *device, cushim_stream stream, in
         status = cushim_stream_check_not_capturing(__func__, stream, "end the capture first");
     if (status == CUSHIM_OK)
         status = timeout_ms == CUSHIM_FOREVER ? CUSHIM_CALL(__func__, cuStreamSynchronize, stream)
-                                              : poll_stream(__func__, stream, timeout_ms);
+                                              : poll_stream(__func__, stream, timeout_ms, &scope);
     cushim_leave(&scope);
     return status;
 }

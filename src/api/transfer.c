@@ -10,16 +10,30 @@ cushim_status cushim_transfer_check_target(const char *call, const char *role, c
     return cushim_buffer_check_range(call, role, buffer, offset, size);
 }
 
-cushim_status cushim_transfer_begin(const char *call, cushim_device *device, cushim_stream stream, bool wait,
+/* The driver takes a copy on a stream of any context. @p entered owns the default ones. */
+static cushim_status note_use(const char *call, const cushim_buffer *buffer, const cushim_device *entered,
+                              cushim_stream stream)
+{
+    CUcontext context = entered->context;
+    if (!cushim_several_devices_are_open())
+        return CUSHIM_OK;
+    cushim_status status =
+        cushim_stream_is_default(stream) ? CUSHIM_OK : CUSHIM_CALL_OPTIONAL(call, cuStreamGetCtx, stream, &context);
+    return status == CUSHIM_OK ? cushim_buffer_note_use(call, buffer, context) : status;
+}
+
+cushim_status cushim_transfer_begin(const char *call, const cushim_buffer *buffer, cushim_stream stream, bool wait,
                                     struct cushim_scope *scope)
 {
     /* Relaxed even without the wait, because the driver itself waits for a copy of pageable memory. */
-    cushim_status status = cushim_enter_relaxed(call, device, scope);
+    cushim_status status = cushim_enter_relaxed(call, buffer->device, scope);
     if (status != CUSHIM_OK)
         return status;
-    return wait ? cushim_stream_check_not_capturing(call, stream,
-                                                    "use a copy that does not wait, or end the capture first")
-                : cushim_stream_check_usable(call, stream);
+    if (wait)
+        return cushim_stream_check_not_capturing(call, stream,
+                                                 "use a copy that does not wait, or end the capture first");
+    status = cushim_stream_check_usable(call, stream);
+    return status == CUSHIM_OK ? note_use(call, buffer, buffer->device, stream) : status;
 }
 
 /* An ordinary copy finds its way between GPUs only for cuMemAlloc's memory. Mapped and pool memory may be out of the
@@ -36,7 +50,9 @@ cushim_status cushim_transfer_begin_between(const char *call, const cushim_buffe
     bool ordinary = !needs_peer_copy(to, from);
     cushim_status status = from->device != to->device ? cushim_check_not_lost(call, from->device) : CUSHIM_OK;
     if (status == CUSHIM_OK)
-        status = cushim_transfer_begin(call, to->device, stream, false, scope);
+        status = cushim_transfer_begin(call, to, stream, false, scope);
+    if (status == CUSHIM_OK)
+        status = note_use(call, from, to->device, stream);
     /* No graph can hold a peer copy. */
     if (status == CUSHIM_OK && !ordinary)
         status = cushim_stream_capturing(call, stream, &ordinary);
@@ -72,7 +88,7 @@ static cushim_status upload(const char *call, cushim_buffer *buffer, size_t offs
     if (!source)
         return cushim_fail_null(call, "the source");
     struct cushim_scope scope;
-    status = cushim_transfer_begin(call, buffer->device, stream, wait, &scope);
+    status = cushim_transfer_begin(call, buffer, stream, wait, &scope);
     if (status == CUSHIM_OK)
         status = CUSHIM_CALL(call, cuMemcpyHtoDAsync_v2, buffer->address + offset, source, size, stream);
     return cushim_transfer_end(call, status, stream, wait, &scope);
@@ -87,7 +103,7 @@ static cushim_status download(const char *call, const cushim_buffer *buffer, siz
     if (!target)
         return cushim_fail_null(call, "the target");
     struct cushim_scope scope;
-    status = cushim_transfer_begin(call, buffer->device, stream, wait, &scope);
+    status = cushim_transfer_begin(call, buffer, stream, wait, &scope);
     if (status == CUSHIM_OK)
         status = CUSHIM_CALL(call, cuMemcpyDtoHAsync_v2, target, buffer->address + offset, size, stream);
     return cushim_transfer_end(call, status, stream, wait, &scope);
@@ -150,7 +166,7 @@ cushim_status cushim_buffer_fill(cushim_buffer *buffer, size_t offset, size_t si
     if (status != CUSHIM_OK || size == 0)
         return status;
     struct cushim_scope scope;
-    status = cushim_transfer_begin(__func__, buffer->device, stream, false, &scope);
+    status = cushim_transfer_begin(__func__, buffer, stream, false, &scope);
     if (status == CUSHIM_OK)
         status =
             cushim_stream_explain(CUSHIM_CALL(__func__, cuMemsetD8Async, buffer->address + offset, byte, size, stream),

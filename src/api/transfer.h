@@ -8,8 +8,9 @@
 cushim_status cushim_transfer_check_target(const char *call, const char *role, const cushim_buffer *buffer,
                                            size_t offset, size_t size);
 
-/* Enters the device to copy to or from host memory. With @p wait it refuses a stream that is capturing. */
-cushim_status cushim_transfer_begin(const char *call, cushim_device *device, cushim_stream stream, bool wait,
+/* Enters the buffer's device to fill it, or to copy to or from host memory. With @p wait it refuses a stream that is
+ * capturing. */
+cushim_status cushim_transfer_begin(const char *call, const cushim_buffer *buffer, cushim_stream stream, bool wait,
                                     struct cushim_scope *scope);
 
 /* Enters @p to's device to copy between buffers. *by_peer says whether the copy must name both contexts. */

@@ -66,11 +66,11 @@ static cushim_status plan_source(const char *call, const char *role, struct plan
     return status;
 }
 
-static cushim_status copy_and_wait(const char *call, cushim_device *device, const struct plan *plan,
+static cushim_status copy_and_wait(const char *call, const cushim_buffer *buffer, const struct plan *plan,
                                    cushim_stream stream)
 {
     struct cushim_scope scope;
-    cushim_status status = cushim_transfer_begin(call, device, stream, true, &scope);
+    cushim_status status = cushim_transfer_begin(call, buffer, stream, true, &scope);
     if (status == CUSHIM_OK)
         status = CUSHIM_CALL(call, cuMemcpy2DAsync_v2, &plan->copy, stream);
     return cushim_transfer_end(call, status, stream, true, &scope);
@@ -89,7 +89,7 @@ cushim_status cushim_buffer_write_2d(cushim_buffer *buffer, size_t offset, const
         return cushim_fail_null(__func__, "the source");
     plan.copy.srcMemoryType = CU_MEMORYTYPE_HOST;
     plan.copy.srcHost = source;
-    return copy_and_wait(__func__, buffer->device, &plan, stream);
+    return copy_and_wait(__func__, buffer, &plan, stream);
 }
 
 cushim_status cushim_buffer_read_2d(const cushim_buffer *buffer, size_t offset, void *target, const cushim_rows *rows,
@@ -105,7 +105,7 @@ cushim_status cushim_buffer_read_2d(const cushim_buffer *buffer, size_t offset, 
         return cushim_fail_null(__func__, "the target");
     plan.copy.dstMemoryType = CU_MEMORYTYPE_HOST;
     plan.copy.dstHost = target;
-    return copy_and_wait(__func__, buffer->device, &plan, stream);
+    return copy_and_wait(__func__, buffer, &plan, stream);
 }
 
 /* Row by row, since the two halves of one frame interleave without touching. */

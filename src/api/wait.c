@@ -1,9 +1,9 @@
 #include "api/wait.h"
 
 #include <sched.h>
-#include <time.h>
 
 #include "api/failure.h"
+#include "base/cancellation.h"
 
 enum {
     NS_PER_MS = 1000 * 1000,
@@ -12,11 +12,23 @@ enum {
     LONGEST_PAUSE_NS = NS_PER_MS
 };
 
-int64_t cushim_now_ns(void)
+/* Apart from the clean-up handler, whose setjmp is not good for local variables. */
+static __attribute__((noinline)) void poll_cancellably(struct pollfd *watched, int64_t timeout_ns, int cancellation,
+                                                       int *ready)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 * NS_PER_MS + now.tv_nsec;
+    struct timespec timeout = {timeout_ns / CUSHIM_SECOND_NS, timeout_ns % CUSHIM_SECOND_NS};
+    cushim_cancellation_restore(cancellation);
+    *ready = ppoll(watched, watched != NULL, timeout_ns < 0 ? NULL : &timeout, NULL);
+    cushim_cancellation_off();
+}
+
+int cushim_poll(struct pollfd *watched, int64_t timeout_ns, struct cushim_way_out way_out)
+{
+    int ready;
+    pthread_cleanup_push(way_out.clean_up, way_out.data);
+    poll_cancellably(watched, timeout_ns, way_out.cancellation, &ready);
+    pthread_cleanup_pop(0);
+    return ready;
 }
 
 cushim_status cushim_check_timeout(const char *call, int timeout_ms)
@@ -27,9 +39,14 @@ cushim_status cushim_check_timeout(const char *call, int timeout_ms)
                        timeout_ms);
 }
 
-struct cushim_wait cushim_wait_start(int timeout_ms)
+struct cushim_wait cushim_wait_start(int timeout_ms, struct cushim_scope *scope)
 {
-    return (struct cushim_wait){.start_ns = cushim_now_ns(), .timeout_ms = timeout_ms};
+    return (struct cushim_wait){.start_ns = cushim_now_ns(), .timeout_ms = timeout_ms, .scope = scope};
+}
+
+static void leave(void *scope)
+{
+    cushim_leave(scope);
 }
 
 bool cushim_wait_pause(struct cushim_wait *wait)
@@ -43,6 +60,7 @@ bool cushim_wait_pause(struct cushim_wait *wait)
     }
     /* In proportion, so that pausing adds little to any wait. */
     int64_t pause_ns = wait->waited_ns / 8;
-    nanosleep(&(struct timespec){.tv_nsec = pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS}, NULL);
+    cushim_poll(NULL, pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS,
+                (struct cushim_way_out){wait->scope->callers_cancellation, leave, wait->scope});
     return true;
 }

@@ -10,10 +10,10 @@ cushim_command = executable(
   'self_test.c',
   'supervise.c',
   'wording.c',
+  '../mock/call_names.c',
   '../mock/settings.c',
   c_args: ['-DINSTALLED_MOCK_FOLDER="@0@"'.format(relative['mock_from_bindir']), '-DBUILT_MOCK_FOLDER="../mock/driver"'],
-  include_directories: include_directories('..'),
-  dependencies: cushim_static_dep,
+  dependencies: [cushim_static_dep, internal_dep],
   install: true,
 )
 meson.override_find_program('cushim', cushim_command)

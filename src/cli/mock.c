@@ -1,14 +1,18 @@
 /* Runs a program with the environment that puts the mock in the driver's place. */
+#include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "mock/settings.h"
+#include "loader/library.h"
+#include "mock/call_names.h"
 
 /* As env(1) and the shell have them. */
 enum {
@@ -102,13 +106,42 @@ static bool find_mock(char folder[PATH_MAX], char driver[PATH_MAX + 16])
     return false;
 }
 
+/* A file is not loaded here, since it may need symbols that only the program has. A bare name is the linker's to find.
+ */
+static int check_kernels(const char *path)
+{
+    struct cushim_attempt attempt;
+    if (!strchr(path, '/'))
+        return dlopen(path, RTLD_LAZY) ? 0 : usage_error(command, "\"kernels\" cannot be loaded: %s", dlerror());
+    return cushim_library_check(path, &attempt) ? 0 : usage_error(command, "\"kernels\": %s %s", path, attempt.reason);
+}
+
+/* A pipe is not opened, since its reader would take the close for the end. */
+static int check_trace(const char *path)
+{
+    struct stat facts;
+    if (stat(path, &facts) == 0 && S_ISFIFO(facts.st_mode) && access(path, W_OK) == 0)
+        return 0;
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY, 0666);
+    return fd >= 0 ? close(fd) : usage_error(command, "\"trace\" cannot be written to %s: %s", path, strerror(errno));
+}
+
+/* A program that falls back to the CPU would hide a wrong setting. */
+static int check_settings(const char *text)
+{
+    static struct settings settings;
+    if (!cushim_mock_parse_settings(text, strlen(text), &settings) || !cushim_mock_check_call_names(&settings))
+        return usage_error(command, "%s", settings.error);
+    int status = settings.kernels[0] ? check_kernels(settings.kernels) : 0;
+    return status == 0 && settings.trace[0] ? check_trace(settings.trace) : status;
+}
+
 static int run_on_mock(char **program)
 {
-    /* A program that falls back to the CPU would hide a mistyped setting. */
-    static struct settings settings;
     const char *text = getenv("CUSHIM_MOCK");
-    if (text && !cushim_mock_parse_settings(text, strlen(text), &settings))
-        return usage_error(command, "%s", settings.error);
+    int status = text ? check_settings(text) : 0;
+    if (status != 0)
+        return status;
 
     char folder[PATH_MAX], driver[PATH_MAX + 16];
     if (!find_mock(folder, driver)) {

@@ -45,13 +45,9 @@ static void note_place(const char *path, cushim_verdict verdict, const char *rea
     findings->place_count += findings->place_count < MOST_PLACES;
 }
 
-static bool find_driver(struct findings *findings)
+static void describe_driver(struct findings *findings)
 {
-    SET_TEXT(findings->activity, "being loaded");
-    if (cushim_driver_search(note_place, findings) != CUSHIM_OK || cushim_driver_load(NULL) != CUSHIM_OK) {
-        SET_TEXT(findings->fault, "%s", last_failure());
-        return false;
-    }
+    findings->gap_count = 0;
     SET_TEXT(findings->driver_path, "%s", cushim_driver_path());
     findings->driver_version = cushim_driver_version();
     for (size_t i = 0; i < sizeof api_parts / sizeof *api_parts; i++) {
@@ -62,7 +58,29 @@ static bool find_driver(struct findings *findings)
             gap->needs = api_parts[i].since;
         }
     }
+}
+
+static bool find_driver(struct findings *findings)
+{
+    SET_TEXT(findings->activity, "being loaded");
+    if (cushim_driver_search(note_place, findings) != CUSHIM_OK || cushim_driver_load(NULL) != CUSHIM_OK) {
+        SET_TEXT(findings->fault, "%s", last_failure());
+        return false;
+    }
+    describe_driver(findings);
     return true;
+}
+
+/* Only cuInit can show that the library which was chosen does not suit the GPU. A new search then gives each library
+ * that was loaded, with what became of it. */
+static void note_change_of_driver(struct findings *findings)
+{
+    const char *path = cushim_driver_path();
+    if (!path || strcmp(path, findings->driver_path) == 0)
+        return;
+    findings->place_count--;
+    cushim_driver_search(note_place, findings);
+    describe_driver(findings);
 }
 
 static void examine_gpu(struct findings *findings, int ordinal, int ipc_peer)
@@ -110,6 +128,7 @@ void probe(struct findings *findings, bool test)
         findings->status = status == RESULT_NO_DEVICE ? EXIT_NO_GPU : EXIT_BROKEN;
         SET_TEXT(findings->fault, "%s", last_failure());
     }
+    note_change_of_driver(findings);
     for (int ordinal = 0; ordinal < count && ordinal < MOST_GPUS; ordinal++)
         examine_gpu(findings, ordinal, ipc_peer);
 }

@@ -29,8 +29,9 @@ typedef enum {
 
 typedef struct {
     cushim_code_fault fault;
-    size_t line;    /**< of PTX, from 1; else 0 */
-    char text[256]; /**< the cause with its numbers (the line too), then the cure; lower case, ASCII, no full stop */
+    bool unrecognised; /**< it is no image that these readers know, nor any other kind of file that they know */
+    size_t line;       /**< of PTX, from 1; else 0 */
+    char text[256];    /**< the cause with its numbers (the line too), then the cure; lower case, ASCII, no full stop */
 } cushim_code_error;
 
 /* ---- What an input is ---- */
@@ -70,10 +71,15 @@ typedef struct {
  * Identify, validate and clean an image: all that a load needs before it calls the driver.
  *
  * Cubins and fatbins must lie within @p size with all their tables and entries, and come out 8-byte aligned. PTX must
- * not be cut short, and comes out as NUL-terminated ASCII with its line numbers kept. Clean PTX whose NUL is within
- * @p size is not copied. PTX syntax is left to the JIT. A wrapper is refused, since its pointer cannot be checked.
+ * not be cut short, ends at its first NUL, and comes out as terminated ASCII with its line numbers kept. Clean PTX
+ * whose NUL is within @p size is not copied. PTX syntax is left to the JIT. A wrapper is refused, since its pointer
+ * cannot be checked.
  */
 bool cushim_code_prepare(const void *data, size_t size, cushim_code_image *image, cushim_code_error *error);
+
+/** An aligned copy with zeros after it, of kind CUSHIM_CODE_OTHER: the driver reads what it does not know as text. */
+bool cushim_code_prepare_unrecognised(const void *data, size_t size, cushim_code_image *image,
+                                      cushim_code_error *error);
 
 /* ---- What an image holds ---- */
 
@@ -102,6 +108,9 @@ typedef struct {
     uint32_t required_threads[3]; /**< .reqntid */
     uint32_t required_cluster[3]; /**< .reqnctapercluster */
     bool explicit_cluster;
+    bool blocks_are_clusters; /**< its grid counts clusters */
+    bool uses_undefined;      /**< of an unlinked cubin: its code names a symbol that the cubin does not define */
+    bool uses_variables;      /**< likewise, a variable that the cubin does define */
 } cushim_code_kernel;
 
 /** Eight bytes of a PTX variable that the loader sets to an address. */

@@ -11,6 +11,7 @@ enum {
     INFO_REGISTERS = 0x2f,
     INFO_REQUIRED_CLUSTER = 0x3d,
     INFO_EXPLICIT_CLUSTER = 0x3e,
+    INFO_BLOCKS_ARE_CLUSTERS = 0x5b,
     INFO_WIDE_PARAM = 0x45, /* in a kernel with over 4 KiB of parameters */
 
     SYMBOL_MANAGED = 0x04,
@@ -163,6 +164,8 @@ static void apply_to_kernel(cushim_code_kernel *kernel, const cubin_record *reco
         read_shape(kernel->required_cluster, record);
     else if (record->attribute == INFO_EXPLICIT_CLUSTER)
         kernel->explicit_cluster = true;
+    else if (record->attribute == INFO_BLOCKS_ARE_CLUSTERS)
+        kernel->blocks_are_clusters = true;
 }
 
 /* The module's own section holds pairs of a symbol and a value. */
@@ -211,6 +214,35 @@ static void read_shared_size(const cubin_reader *reader, const Elf64_Shdr *secti
     kernel->shared_bytes = size < UINT32_MAX ? (uint32_t)size : UINT32_MAX;
 }
 
+static bool is_defined_by_the_driver(const char *name)
+{
+    return !strcmp(name, "vprintf") || !strcmp(name, "malloc") || !strcmp(name, "free") ||
+           !strncmp(name, "__assert", strlen("__assert")) || !strncmp(name, "__cuda_syscall", strlen("__cuda_syscall"));
+}
+
+/* Only the kernel's own code is looked at, not that of the functions which it calls. */
+static bool read_relocations(cubin_reader *reader, const Elf64_Shdr *section)
+{
+    const cubin_file *cubin = &reader->cubin;
+    cushim_code_kernel *kernel = kernel_in_section(reader, section->sh_info);
+    size_t stride = section->sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+    if (kernel && !cushim_code_spend(&reader->builder, section->sh_size))
+        return false;
+    for (size_t i = 0; kernel && i < section->sh_size / stride; i++) {
+        uint64_t index =
+            ELF64_R_SYM(load64(cubin->data + section->sh_offset + i * stride + offsetof(Elf64_Rel, r_info)));
+        if (index == 0 || index >= cubin->symbol_count)
+            continue;
+        Elf64_Sym symbol = cubin_symbol(cubin, (size_t)index);
+        const char *name = (const char *)cubin->data + cubin->symbol_names.sh_offset + symbol.st_name;
+        if (symbol.st_shndx != SHN_UNDEF)
+            kernel->uses_variables |= ELF64_ST_TYPE(symbol.st_info) == SYMBOL_TYPE_VARIABLE;
+        else if (ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL)
+            kernel->uses_undefined |= !is_defined_by_the_driver(name);
+    }
+    return true;
+}
+
 static bool read_tables(cubin_reader *reader)
 {
     const cubin_file *cubin = &reader->cubin;
@@ -225,6 +257,9 @@ static bool read_tables(cubin_reader *reader)
         if (section_is(cubin, &section, ".nv.shared."))
             read_shared_size(reader, &section);
         else if (section.sh_type == CUBIN_SECTION_INFO && !read_info(reader, i, &section))
+            return false;
+        bool relocates = section.sh_type == SHT_REL || section.sh_type == SHT_RELA;
+        if (relocates && cubin->header.e_type == ET_REL && !read_relocations(reader, &section))
             return false;
     }
     return true;

@@ -9,6 +9,7 @@ void cushim_code_report(cushim_code_error *error, cushim_code_fault fault, size_
     if (!error)
         return;
     error->fault = fault;
+    error->unrecognised = false;
     error->line = line;
     size_t used = line ? (size_t)snprintf(error->text, sizeof error->text, "line %zu of the PTX: ", line) : 0;
     va_list arguments;

@@ -25,6 +25,9 @@ static const struct {
     {"BC\xc0\xde", "LLVM bitcode: compile it to PTX with llc -march=nvptx64"},
     {"\xde\xc0\x17\x0b", "LLVM bitcode: compile it to PTX with llc -march=nvptx64"},
     {"\xed\x43\x4e\x7f", "link-time or OptiX IR: link it to a cubin first, or compile without -dlto and -optix-ir"},
+    /* The driver would follow the pointers in these two. */
+    {"\xb1\x43\x62\x46", "a part of nvcc's fatbin wrapper: pass the fatbin that it points to"},
+    {"\x01\x5a\xe5\x1e", "a fatbin from before CUDA 4: compile it again"},
     {"\x03\x02\x23\x07", "SPIR-V, which CUDA does not run"},
     {"__CLANG_OFFLOAD_BUNDLE__", "a clang offload bundle: extract its CUDA code with clang-offload-bundler"},
     {"\x1f\x8b", "compressed with gzip: decompress it first"},
@@ -130,6 +133,14 @@ static bool has_more(const text_view *text, size_t from)
     return from < text->length;
 }
 
+/* After an error that says only what the input is not. */
+static bool mark_unrecognised(cushim_code_error *error)
+{
+    if (error)
+        error->unrecognised = true;
+    return false;
+}
+
 static bool explain_text(const text_view *text, size_t first, cushim_code_error *error)
 {
     if (!has_more(text, 0))
@@ -148,7 +159,8 @@ static bool explain_text(const text_view *text, size_t first, cushim_code_error 
     sample[length] = '\0';
     if (length < SAMPLE_SIZE && has_more(text, first + length + 1))
         return FAIL(error, NOT_AN_IMAGE, "the image is binary data, not PTX, a cubin or a fatbin: it starts %02x %02x",
-                    text->data[0], text->data[1]);
+                    text->data[0], text->data[1]) ||
+               mark_unrecognised(error);
 
     for (size_t i = 0; i < COUNT_OF(foreign_texts); i++) {
         if (strstr(sample, foreign_texts[i].telltale))
@@ -158,7 +170,8 @@ static bool explain_text(const text_view *text, size_t first, cushim_code_error 
         return FAIL(error, NOT_AN_IMAGE, "the image is a file's name, \"%.150s\": pass the file's contents", sample);
     size_t quoted = strcspn(sample, "\r\n");
     return FAIL(error, NOT_AN_IMAGE, "the image is text but not PTX: it starts with \"%.*s\", not with .version",
-                quoted < 40 ? (int)quoted : 40, sample);
+                quoted < 40 ? (int)quoted : 40, sample) ||
+           mark_unrecognised(error);
 }
 
 static bool is_ptx(const unsigned char *data, size_t size, cushim_code_error *error)

@@ -42,3 +42,15 @@ bool cushim_code_prepare(const void *data, size_t size, cushim_code_image *image
         image->kind = kind;
     return ready;
 }
+
+bool cushim_code_prepare_unrecognised(const void *data, size_t size, cushim_code_image *image, cushim_code_error *error)
+{
+    enum {
+        ROOM_FOR_A_HEADER = 256
+    };
+    void *copy = calloc(1, size + ROOM_FOR_A_HEADER);
+    if (!copy)
+        return FAIL_NO_MEMORY(error);
+    *image = (cushim_code_image){CUSHIM_CODE_OTHER, memcpy(copy, data, size), size, copy};
+    return true;
+}

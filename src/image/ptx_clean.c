@@ -269,12 +269,9 @@ static bool clean_copy(const unsigned char *data, size_t size, const text_encodi
     return true;
 }
 
-bool cushim_ptx_clean(const unsigned char *data, size_t size, cushim_code_image *image, cushim_code_error *error)
+static bool clean_all(const unsigned char *data, size_t size, text_encoding encoding, cushim_code_image *image,
+                      cushim_code_error *error)
 {
-    text_encoding encoding = cushim_code_encoding(data, size);
-    data += encoding.mark;
-    size -= encoding.mark;
-
     const char *text = (const char *)data;
     size_t length = trim(text, size);
     if (encoding.width == 1 && length < size && text[length] == '\0') {
@@ -287,4 +284,30 @@ bool cushim_ptx_clean(const unsigned char *data, size_t size, cushim_code_image 
             return false;
     }
     return clean_copy(data, size, &encoding, image, error);
+}
+
+static size_t size_through_first_nul(const unsigned char *data, size_t size, const text_encoding *encoding)
+{
+    size_t at = encoding->width == 1 ? strnlen((const char *)data, size) : 0;
+    while (at + encoding->width <= size && (data[at] || data[at + encoding->width - 1]))
+        at += encoding->width;
+    return at + encoding->width <= size ? at + encoding->width : size;
+}
+
+bool cushim_ptx_clean(const unsigned char *data, size_t size, cushim_code_image *image, cushim_code_error *error)
+{
+    text_encoding encoding = cushim_code_encoding(data, size);
+    data += encoding.mark;
+    size -= encoding.mark;
+
+    /* The driver stops at the first NUL, whatever follows. Where that cuts the PTX short, the NUL is what to report. */
+    cushim_code_error cause = {0};
+    size_t used = size_through_first_nul(data, size, &encoding);
+    if (clean_all(data, used, encoding, image, &cause))
+        return true;
+    if (cause.fault == CUSHIM_CODE_TRUNCATED && used < size)
+        return clean_all(data, size, encoding, image, error);
+    if (error)
+        *error = cause;
+    return false;
 }

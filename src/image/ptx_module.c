@@ -50,13 +50,15 @@ static bool read_tuning(ptx_lexer *lexer, cushim_code_kernel *kernel)
             read = read_shape(lexer, kernel->required_cluster);
         } else if (kernel && ptx_accept(lexer, ".explicitcluster")) {
             kernel->explicit_cluster = true;
+        } else if (kernel && ptx_accept(lexer, ".blocksareclusters")) {
+            kernel->blocks_are_clusters = true;
         } else if (ptx_accept(lexer, ".pragma")) {
             read = cushim_ptx_skip_past(lexer, ";");
         } else if (cushim_ptx_is_among(&lexer->token, ".maxnreg .minnctapersm .maxnctapersm .maxclusterrank "
                                                       ".abi_preserve .abi_preserve_control ")) {
             cushim_ptx_advance(lexer);
             read = cushim_ptx_take_integer(lexer, &(uint64_t){0});
-        } else if (!ptx_accept(lexer, ".noreturn") && !ptx_accept(lexer, ".blocksareclusters")) {
+        } else if (!ptx_accept(lexer, ".noreturn")) {
             return !kernel || !kernel->max_threads[0] || !kernel->required_threads[0] ||
                    PTX_FAIL(lexer, SYNTAX, lexer->token.text, "a kernel cannot have both .maxntid and .reqntid");
         }

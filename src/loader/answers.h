@@ -9,6 +9,7 @@ CUresult cushim_absent_init(unsigned flags);
 CUresult cushim_absent_version(int *version);
 
 /* These stand in front of the driver's own. */
+CUresult cushim_answer_init(unsigned flags);
 CUresult cushim_answer_error_name(CUresult code, const char **name);
 CUresult cushim_answer_error_string(CUresult code, const char **text);
 CUresult cushim_answer_proc_address(const char *base, void **function, int version, cuuint64_t flags);

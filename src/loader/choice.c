@@ -3,43 +3,23 @@
 #include "loader/choice.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "loader/absence.h"
 #include "loader/fork_guard.h"
 #include "loader/library.h"
+#include "loader/misfit.h"
 #include "loader/search.h"
 #include "loader/symbol_list.h"
 
 static cushim_symbol *table, *overrides;
 static _Atomic(void *) given_library, found_library;
-static atomic_bool found_library_may_be_wrapped, first_search_begun;
+static atomic_bool found_library_was_named, searching;
 
 enum {
     MOST_PAUSES = 500
 };
-
-enum {
-    ABSENCE_UNKNOWN,
-    ABSENCE_BEING_WRITTEN,
-    ABSENCE_KNOWN
-};
-static atomic_int absence_state;
-/* Static, so that unloading a plugin leaves nothing behind. */
-static char absence[CUSHIM_REPORT_SIZE];
-
-static void remember_absence(const struct cushim_report *report)
-{
-    int state = ABSENCE_UNKNOWN;
-    if (atomic_compare_exchange_strong(&absence_state, &state, ABSENCE_BEING_WRITTEN)) {
-        cushim_report_write(report, absence);
-        atomic_store(&absence_state, ABSENCE_KNOWN);
-    }
-    /* The writer did not come along into a child forked at this moment. */
-    while (atomic_load(&absence_state) == ABSENCE_BEING_WRITTEN && !cushim_fork_split_a_load())
-        sched_yield();
-}
 
 void *cushim_choice_library(void)
 {
@@ -49,33 +29,56 @@ void *cushim_choice_library(void)
     return library ? library : atomic_load(&found_library);
 }
 
+bool cushim_choice_is_made(void)
+{
+    return table || cushim_choice_library();
+}
+
+static bool is_named(void)
+{
+    return atomic_load(&given_library) || atomic_load(&found_library_was_named);
+}
+
 bool cushim_choice_search(struct cushim_report *report)
 {
-    if (table || cushim_choice_library())
+    if (cushim_choice_is_made())
         return true;
 
     int guard = cushim_fork_guard_enter();
     struct cushim_found found = cushim_search(cushim_report_note, report);
+    report->shortage = found.shortage;
     if (found.library) {
         void *none = NULL;
-        atomic_store(&found_library_may_be_wrapped, !found.named);
+        atomic_store(&found_library_was_named, found.named);
         atomic_compare_exchange_strong(&found_library, &none, found.library);
     } else {
-        remember_absence(report);
+        cushim_absence_remember(report);
     }
     cushim_fork_guard_leave(guard);
     return found.library != NULL;
 }
 
+bool cushim_choice_move_past(void *library, int init_result)
+{
+    if (!library || is_named() || !cushim_misfit_note(library, init_result))
+        return false;
+    int guard = cushim_fork_guard_enter();
+    void *next = atomic_load(&found_library) == library ? cushim_search_again() : NULL;
+    cushim_fork_guard_leave(guard);
+    if (next)
+        atomic_compare_exchange_strong(&found_library, &(void *){library}, next);
+    return atomic_load(&found_library) != library;
+}
+
 static bool is_settled(void)
 {
-    return table || cushim_choice_library() || atomic_load(&absence_state) == ABSENCE_KNOWN;
+    return cushim_choice_is_made() || cushim_absence_still_holds();
 }
 
 /* Waiting spares a crowd of threads the same search. It must end, as this thread may hold the dynamic linker's lock. */
 static void let_another_thread_search(void)
 {
-    for (int pauses = 0; pauses < MOST_PAUSES && !is_settled(); pauses++)
+    for (int pauses = 0; pauses < MOST_PAUSES && atomic_load(&searching) && !cushim_fork_split_a_load(); pauses++)
         cushim_pause();
 }
 
@@ -83,13 +86,14 @@ static void let_another_thread_search(void)
 static __attribute__((noinline)) void settle(void)
 {
     int saved_errno = errno;
-    if (atomic_exchange(&first_search_begun, true))
+    if (atomic_exchange(&searching, true))
         let_another_thread_search();
     if (!is_settled()) {
         struct cushim_report report;
         cushim_report_start(&report);
         cushim_choice_search(&report);
     }
+    atomic_store(&searching, false);
     errno = saved_errno;
 }
 
@@ -97,12 +101,7 @@ bool cushim_choice_has_driver(void)
 {
     if (!is_settled())
         settle();
-    return table || cushim_choice_library();
-}
-
-const char *cushim_choice_absence(void)
-{
-    return atomic_load(&absence_state) == ABSENCE_KNOWN ? absence : "no usable NVIDIA driver";
+    return cushim_choice_is_made();
 }
 
 bool cushim_choice_listed(const char *exact_name, cushim_function *function)
@@ -117,14 +116,14 @@ bool cushim_choice_listed(const char *exact_name, cushim_function *function)
 cushim_function cushim_choice_resolve(const char *exact_name)
 {
     cushim_function function;
-    if (cushim_choice_listed(exact_name, &function) || table || !cushim_choice_has_driver())
+    bool listed = cushim_choice_listed(exact_name, &function);
+    if (function || !cushim_choice_has_driver() || listed || table)
         return function;
 
     int saved_errno = errno;
     void *library = cushim_choice_library();
-    bool may_be_wrapped = !atomic_load(&given_library) && atomic_load(&found_library_may_be_wrapped);
     int guard = cushim_fork_guard_enter();
-    function = cushim_library_symbol(library, exact_name, may_be_wrapped);
+    function = cushim_library_symbol(library, exact_name, !is_named());
     cushim_fork_guard_leave(guard);
     errno = saved_errno;
     return function;
@@ -140,8 +139,7 @@ void cushim_choice_set_table(cushim_symbol *symbols)
     free(table);
     table = symbols;
     atomic_store(&found_library, NULL);
-    atomic_store(&absence_state, ABSENCE_UNKNOWN);
-    atomic_store(&first_search_begun, false);
+    cushim_absence_forget();
 }
 
 void cushim_choice_set_overrides(cushim_symbol *symbols)

@@ -5,18 +5,22 @@
 
 #include "loader/report.h"
 
-/* Both search the first time, and neither changes errno. */
+/* Both search unless that has just failed, and neither changes errno. */
 bool cushim_choice_has_driver(void);
 cushim_function cushim_choice_resolve(const char *exact_name);
 
-/* Why the search found nothing, once cushim_choice_has_driver has said false. */
-const char *cushim_choice_absence(void);
+/* Whether there is a driver already. It never searches. */
+bool cushim_choice_is_made(void);
 
 /* The library that calls go to. NULL for a table, or while none is loaded. */
 void *cushim_choice_library(void);
 
 /* Searches again unless there is a driver already. */
 bool cushim_choice_search(struct cushim_report *report);
+
+/* After this library's cuInit has given this result: if that shows it to be a misfit, and the search may go on, puts
+ * the next driver in its place. True if the choice is no longer this library. */
+bool cushim_choice_move_past(void *library, int init_result);
 
 /* A change leaves the slots as they were: follow it with cushim_table_reset. The lists are taken over, and may be NULL.
  */

@@ -24,6 +24,17 @@ typedef __typeof__(cuFuncGetName) *PFN_cuFuncGetName_v12030;
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size);
 CUresult cuModuleGetFunctionCount(unsigned *count, CUmodule module);
 CUresult cuModuleEnumerateFunctions(CUfunction *functions, unsigned capacity, CUmodule module);
+typedef int CUdevResourceType;
+#define CU_DEV_RESOURCE_TYPE_SM 1
+typedef struct {
+    unsigned char before[96];
+    struct {
+        unsigned smCount;
+    } sm;
+    unsigned char after[44];
+} CUdevResource;
+CUresult cuCtxGetDevResource(CUcontext context, CUdevResource *resource, CUdevResourceType type);
+typedef __typeof__(cuCtxGetDevResource) *PFN_cuCtxGetDevResource_v12040;
 typedef __typeof__(cuFuncGetParamInfo) *PFN_cuFuncGetParamInfo_v12040;
 typedef __typeof__(cuModuleGetFunctionCount) *PFN_cuModuleGetFunctionCount_v12040;
 typedef __typeof__(cuModuleEnumerateFunctions) *PFN_cuModuleEnumerateFunctions_v12040;

@@ -8,6 +8,9 @@
 /* The linker's name for the header of the object that this code is in. */
 extern __attribute__((visibility("hidden"))) const ElfW(Ehdr) __ehdr_start;
 
+static const char empty[] = "is empty";
+static const char not_elf[] = "is not an ELF library";
+static const char foreign[] = "is for another architecture";
 static const char truncated[] = "is truncated";
 static const char bad_segments[] = "has damaged program headers";
 static const char bad_dynamic[] = "has a damaged dynamic section";
@@ -35,12 +38,12 @@ static bool read_whole(int file, void *target, size_t length, uint64_t offset)
 static const char *header_fault(const ElfW(Ehdr) * header, uint64_t size)
 {
     if (memcmp(header->e_ident, ELFMAG, size < SELFMAG ? size : SELFMAG) != 0)
-        return "is not an ELF library";
+        return not_elf;
     if (size < sizeof(Elf32_Ehdr))
         return truncated;
     if (header->e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] ||
         header->e_ident[EI_DATA] != __ehdr_start.e_ident[EI_DATA] || header->e_machine != __ehdr_start.e_machine)
-        return "is for another architecture";
+        return foreign;
     if (size < sizeof *header)
         return truncated;
     if (header->e_type != ET_DYN)
@@ -158,7 +161,7 @@ static const char *dynamic_fault(int file, const struct segments *all, const Elf
 const char *cushim_elf_fault(int file, uint64_t size)
 {
     if (size == 0)
-        return "is empty";
+        return empty;
     ElfW(Ehdr) header = {0};
     if (!read_whole(file, &header, size < sizeof header ? size : sizeof header, 0))
         return "cannot be read";
@@ -182,4 +185,9 @@ const char *cushim_elf_fault(int file, uint64_t size)
             dynamic = part;
     }
     return dynamic_fault(file, &all, dynamic);
+}
+
+bool cushim_elf_fault_is_harmless(const char *fault)
+{
+    return fault == empty || fault == not_elf || fault == foreign;
 }

@@ -1,8 +1,13 @@
 #include "loader/fork_guard.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "base/cancellation.h"
+#include "loader/generation.h"
+#include "loader/linker.h"
 
 /* Loads and forks under way, in one word so that either can start only while the other count is zero. */
 enum {
@@ -17,18 +22,17 @@ enum {
     MOST_PAUSES = 10000
 };
 
-atomic_uint cushim_fork_count;
 static atomic_int under_way;
 static _Atomic pthread_t loading_thread, forking_thread;
-static _Atomic pid_t watched_process;
-static atomic_bool split_a_load, needs_no_handlers;
+static _Atomic pid_t counting_process; /* whose loads and forks those are */
+static atomic_uint counting_generation;
+static atomic_bool split_a_load, watching;
 
 void cushim_pause(void)
 {
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int cancellation = cushim_cancellation_off();
     nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
-    pthread_setcancelstate(cancel_state, NULL);
+    cushim_cancellation_restore(cancellation);
 }
 
 static bool is_this_thread(_Atomic pthread_t *thread)
@@ -68,45 +72,45 @@ static void after_fork_in_parent(void)
 
 static void after_fork_in_child(void)
 {
-    if (atomic_exchange(&under_way, 0) & ALL_LOADS)
+    if (atomic_load(&under_way) & ALL_LOADS)
         atomic_store(&split_a_load, true);
+    atomic_store(&under_way, 0);
     atomic_store(&forking_thread, (pthread_t)0);
-    atomic_store(&watched_process, getpid());
-    atomic_fetch_add(&cushim_fork_count, 1);
+    atomic_store(&counting_process, getpid());
+    cushim_generation_end();
 }
 
-/* glibc drops the handlers when the object that holds them is unloaded, and musl unloads nothing. But destructors with
- * a priority run after that, and handlers registered by a first call there would outlive their code. */
-__attribute__((destructor)) static void stop_registering(void)
+/* For a child in which no handler ran: there are none, or its fork had begun before they were registered. */
+static void catch_up_with_a_fork(void)
 {
-    atomic_store(&needs_no_handlers, true);
+    if (atomic_load(&under_way) != 0 && atomic_load(&counting_process) != getpid())
+        after_fork_in_child();
+    unsigned generation = cushim_generation();
+    if (atomic_load(&counting_generation) != generation) {
+        atomic_store(&counting_process, getpid());
+        atomic_store(&counting_generation, generation);
+    }
 }
 
-/* Threads that race may each register, which does no harm. pthread_once would: outside glibc, a child forked while it
- * runs waits for it for ever. */
-bool cushim_fork_watch(void)
+/* Not pthread_once: outside glibc, a child forked while that runs waits for it for ever. */
+void cushim_fork_watch(void)
 {
-    if (atomic_load(&needs_no_handlers))
-        return true;
-    pid_t nobody = 0;
-    atomic_compare_exchange_strong(&watched_process, &nobody, getpid());
-    if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0)
-        return false;
-    atomic_store(&needs_no_handlers, true);
-    return true;
+    if (atomic_load(&watching) || atomic_exchange(&watching, true))
+        return;
+    catch_up_with_a_fork();
+    /* glibc can unload a library while another thread's fork is about to run its handlers, however short they are. */
+    cushim_generation_watch(!cushim_linker_may_unload_us() &&
+                            pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0);
 }
 
 int cushim_fork_guard_enter(void)
 {
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int cancellation = cushim_cancellation_off();
     cushim_fork_watch();
-    /* A fork that was already running its handlers when ours were registered has not run them. */
-    if (atomic_load(&under_way) != 0 && atomic_load(&watched_process) != getpid())
-        after_fork_in_child();
+    catch_up_with_a_fork();
     start(ONE_LOAD, ALL_FORKS, ONE_FORK, &forking_thread);
     atomic_store(&loading_thread, pthread_self());
-    return cancel_state;
+    return cancellation;
 }
 
 void cushim_fork_guard_leave(int guard)
@@ -117,10 +121,11 @@ void cushim_fork_guard_leave(int guard)
     int seen = atomic_load(&under_way);
     while ((seen & ALL_LOADS) && !atomic_compare_exchange_weak(&under_way, &seen, seen - ONE_LOAD))
         continue;
-    pthread_setcancelstate(guard, NULL);
+    cushim_cancellation_restore(guard);
 }
 
 bool cushim_fork_split_a_load(void)
 {
+    catch_up_with_a_fork();
     return atomic_load(&split_a_load);
 }

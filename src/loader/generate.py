@@ -19,6 +19,7 @@ INCLUDES = BANNER + '#include "loader/answers.h"\n#include "loader/slot.h"\n'
 # Both kinds are declared in answers.h.
 ANSWERED_WITHOUT_A_DRIVER = {"cuInit": "cushim_absent_init", "cuDriverGetVersion": "cushim_absent_version"}
 ANSWERED_BY_THE_LOADER = {
+    "cuInit": "cushim_answer_init",
     "cuGetErrorName": "cushim_answer_error_name",
     "cuGetErrorString": "cushim_answer_error_string",
     "cuGetProcAddress": "cushim_answer_proc_address",

@@ -5,14 +5,16 @@
 #include <fcntl.h>
 #include <link.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "loader/cuda_all.h"
 #include "loader/elf_check.h"
 #include "loader/loaded_objects.h"
 
-static void explain(struct cushim_attempt *attempt, const char *reason, const char *detail)
+void cushim_attempt_explain(struct cushim_attempt *attempt, const char *reason, const char *detail)
 {
     char *end = stpcpy(attempt->reason, reason);
     size_t length = detail ? strnlen(detail, sizeof attempt->reason - 1 - (size_t)(end - attempt->reason)) : 0;
@@ -54,17 +56,35 @@ static const char *why_not_a_driver(void *library)
     return get_version || function_in(library, "cuInit") ? NULL : "is not a CUDA driver: it has no cuInit";
 }
 
+bool cushim_library_is_initialised(void *library)
+{
+    CUresult (*get_count)(int *) = (CUresult(*)(int *))function_in(library, "cuDeviceGetCount");
+    return get_count && get_count(&(int){0}) == CUDA_SUCCESS;
+}
+
+/* glibc does not say why it could not map a library. The margin is for those that the library needs. */
+static bool lacks_room_to_map(size_t size)
+{
+    size += 8 << 20;
+    void *room = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room != MAP_FAILED)
+        munmap(room, size);
+    return room == MAP_FAILED;
+}
+
 static void load(const char *path, int flags, struct cushim_attempt *attempt)
 {
+    errno = 0;
     /* With lazy binding, an import of the driver that nothing defines would end the process at a later call. */
     void *library = dlopen(path, flags | RTLD_NOW | RTLD_LOCAL);
     if (!library) {
-        explain(attempt, "cannot be loaded: ", dlerror());
+        cushim_attempt_explain(attempt, "cannot be loaded: ", dlerror());
+        attempt->shortage = cushim_is_shortage(errno) || (attempt->size && lacks_room_to_map(attempt->size));
         dlerror(); /* frees the text */
         return;
     }
     const char *fault = why_not_a_driver(library);
-    explain(attempt, fault ? fault : "is the driver", NULL);
+    cushim_attempt_explain(attempt, fault ? fault : "is the driver", NULL);
     /* A stub left loaded would answer every later dlopen of libcuda.so.1 in the process. */
     if (fault)
         dlclose(library);
@@ -72,7 +92,7 @@ static void load(const char *path, int flags, struct cushim_attempt *attempt)
         attempt->library = library;
 }
 
-static const char *file_fault(int file)
+static const char *file_fault(int file, struct cushim_attempt *attempt)
 {
     struct stat facts;
     if (fstat(file, &facts) != 0)
@@ -81,12 +101,13 @@ static const char *file_fault(int file)
         return "is a folder, not a library";
     if (!S_ISREG(facts.st_mode))
         return "is not a regular file";
-    return cushim_elf_fault(file, (uint64_t)facts.st_size);
+    attempt->size = (size_t)facts.st_size;
+    return cushim_elf_fault(file, attempt->size);
 }
 
-void cushim_library_open(const char *path, struct cushim_attempt *attempt)
+bool cushim_library_check(const char *path, struct cushim_attempt *attempt)
 {
-    attempt->library = NULL;
+    *attempt = (struct cushim_attempt){0};
     /* O_NONBLOCK: a FIFO of that name must not hang the program. */
     const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
     /* In two steps, to tell a dangling link from no file at no cost to the many folders that hold neither. */
@@ -98,23 +119,32 @@ void cushim_library_open(const char *path, struct cushim_attempt *attempt)
     bool leads_nowhere = file < 0 && (error == ENOENT || error == ENOTDIR);
     attempt->missing = leads_nowhere && !is_link;
     if (leads_nowhere) {
-        explain(attempt, is_link ? "is a link to a file that does not exist" : "does not exist", NULL);
-    } else if (file < 0) {
-        explain(attempt, "cannot be opened: ", strerror(error));
-    } else {
-        const char *fault = file_fault(file);
-        close(file);
-        if (fault)
-            explain(attempt, fault, NULL);
-        else
-            load(path, 0, attempt);
+        cushim_attempt_explain(attempt, is_link ? "is a link to a file that does not exist" : "does not exist", NULL);
+        return false;
     }
+    if (file < 0) {
+        cushim_attempt_explain(attempt, "cannot be opened: ", strerror(error));
+        attempt->shortage = cushim_is_shortage(error);
+        return false;
+    }
+    errno = 0;
+    const char *fault = file_fault(file, attempt);
+    attempt->shortage = fault && cushim_is_shortage(errno);
+    attempt->dangerous = fault && !cushim_elf_fault_is_harmless(fault);
+    close(file);
+    if (fault)
+        cushim_attempt_explain(attempt, fault, NULL);
+    return !fault;
+}
+
+void cushim_library_load(const char *path, struct cushim_attempt *attempt)
+{
+    load(path, 0, attempt);
 }
 
 void cushim_library_adopt(const char *path, struct cushim_attempt *attempt)
 {
-    attempt->library = NULL;
-    attempt->missing = false;
+    *attempt = (struct cushim_attempt){0};
     load(path, RTLD_NOLOAD, attempt);
 }
 

@@ -1,9 +1,12 @@
 #include "loader/linker.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "loader/loaded_objects.h"
 
@@ -70,11 +73,42 @@ bool cushim_linker_walk(cushim_path_visitor folder, cushim_path_visitor cache, v
     struct folders own = self.is_program ? (struct folders){0} : folders_of(self.path);
     struct folders program = folders_of(NULL);
     *incomplete = own.unknown || program.unknown;
+    int cause = errno;
 
     bool ended = visit_range(&own, 0, own.first_system, folder, data) ||
                  visit_range(&program, 0, program.first_system, folder, data) || cache("/etc/ld.so.cache", data) ||
                  visit_range(&program, program.first_system, program.count, folder, data);
     free(own.list);
     free(program.list);
+    errno = cause;
     return ended;
 }
+
+bool cushim_linker_walk_subfolders(cushim_path_visitor ending, void *data)
+{
+#ifdef __x86_64__
+    return ending("/glibc-hwcaps/x86-64-v4", data) || ending("/glibc-hwcaps/x86-64-v3", data) ||
+           ending("/glibc-hwcaps/x86-64-v2", data);
+#else
+    (void)ending, (void)data;
+    return false;
+#endif
+}
+
+/* Weak, since a static program has none. */
+#pragma weak _DYNAMIC
+
+/* What the program started with stays for good. The linker lists itself among those, so the list up to there never
+ * changes. A library that comes after it is taken for one that was opened later. */
+bool cushim_linker_may_unload_us(void)
+{
+    uintptr_t linker = getauxval(AT_BASE) ? getauxval(AT_BASE) : _r_debug.r_ldbase;
+    if (!linker)
+        return false;
+    for (const struct link_map *object = _r_debug.r_map; object && object->l_addr != linker; object = object->l_next)
+        if (object->l_ld == _DYNAMIC)
+            return false;
+    return true;
+}
+
+const char cushim_linker_static_fault[] = "is fully static, so it cannot load a driver: link it without -static";

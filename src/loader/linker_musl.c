@@ -15,7 +15,7 @@
 struct walk {
     cushim_path_visitor visit;
     void *data;
-    bool *incomplete;
+    int *error; /* why some folders could not be learned, or 0 */
 };
 
 static size_t origin_token_length(const char *entry)
@@ -43,8 +43,8 @@ static bool walk_list(const struct walk *walk, const char *list, const char *own
 static bool walk_run_path(const struct walk *walk, const struct cushim_object_facts *object)
 {
     char program[PATH_MAX] = "";
-    if (object->is_program && readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        *walk->incomplete |= object->run_path != NULL;
+    if (object->is_program && readlink("/proc/self/exe", program, sizeof program - 1) < 0 && object->run_path)
+        *walk->error = errno;
     const char *owner = object->is_program ? program : object->path;
     return walk_list(walk, object->run_path, getauxval(AT_SECURE) ? NULL : owner);
 }
@@ -57,12 +57,14 @@ static bool walk_system_folders(const struct walk *walk, const char *interpreter
     int file = -1;
     if (name && snprintf(text, sizeof text, "/etc/%.*s.path", (int)strcspn(name, "."), name) > 0)
         file = open(text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    *walk->incomplete |= name && file < 0 && errno != ENOENT;
+    if (name && file < 0 && errno != ENOENT)
+        *walk->error = errno;
     if (file < 0)
         return walk_list(walk, "/lib:/usr/local/lib:/usr/lib", NULL);
     ssize_t length = read(file, text, sizeof text - 1);
+    if (length < 0)
+        *walk->error = errno;
     close(file);
-    *walk->incomplete |= length < 0;
     text[length > 0 ? length : 0] = '\0';
     return walk_list(walk, text, NULL);
 }
@@ -70,10 +72,29 @@ static bool walk_system_folders(const struct walk *walk, const char *interpreter
 bool cushim_linker_walk(cushim_path_visitor folder, cushim_path_visitor cache, void *data, bool *incomplete)
 {
     (void)cache;
-    struct walk walk = {folder, data, incomplete};
+    int error = 0;
+    struct walk walk = {folder, data, &error};
     struct cushim_object_facts self, program;
     cushim_own_object(&self);
     cushim_program_object(&program);
-    return walk_list(&walk, secure_getenv("LD_LIBRARY_PATH"), NULL) || walk_run_path(&walk, &self) ||
-           walk_run_path(&walk, &program) || walk_system_folders(&walk, program.interpreter);
+    bool ended = walk_list(&walk, secure_getenv("LD_LIBRARY_PATH"), NULL) || walk_run_path(&walk, &self) ||
+                 walk_run_path(&walk, &program) || walk_system_folders(&walk, program.interpreter);
+    *incomplete = error != 0;
+    errno = error;
+    return ended;
 }
+
+bool cushim_linker_walk_subfolders(cushim_path_visitor ending, void *data)
+{
+    (void)ending, (void)data;
+    return false;
+}
+
+/* musl's dlclose does nothing. */
+bool cushim_linker_may_unload_us(void)
+{
+    return false;
+}
+
+const char cushim_linker_static_fault[] = "is fully static, so it cannot load a driver, and NVIDIA's needs glibc: "
+                                          "build it for glibc, not musl, and without -static";

@@ -141,3 +141,28 @@ bool cushim_loaded_driver_path(unsigned index, char *path, size_t size)
 {
     return dl_iterate_phdr(copy_path_if_driver, &(struct driver_query){index, path, size});
 }
+
+static int is_any_driver(struct dl_phdr_info *object, size_t size, void *data)
+{
+    (void)size, (void)data;
+    return is_driver(object);
+}
+
+bool cushim_any_driver_is_loaded(void)
+{
+    return dl_iterate_phdr(is_any_driver, NULL);
+}
+
+static int read_load_count(struct dl_phdr_info *object, size_t size, void *count)
+{
+    (void)size;
+    *(unsigned *)count = (unsigned)object->dlpi_adds;
+    return 1;
+}
+
+unsigned cushim_objects_ever_loaded(void)
+{
+    unsigned count = 0;
+    dl_iterate_phdr(read_load_count, &count);
+    return count;
+}

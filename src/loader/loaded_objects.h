@@ -20,5 +20,9 @@ bool cushim_object_with_code_at(const void *address, struct cushim_object_facts 
 
 /* The nth object (from 0) that calls itself libcuda.so.1, whatever its file is named. */
 bool cushim_loaded_driver_path(unsigned index, char *path, size_t size);
+bool cushim_any_driver_is_loaded(void);
+
+/* Changes whenever anything is loaded. */
+unsigned cushim_objects_ever_loaded(void);
 
 bool cushim_program_is_static(void);

@@ -18,6 +18,7 @@ void cushim_report_start(struct cushim_report *report)
 {
     report->refused.length = report->empty.length = 0;
     report->refused.text[0] = report->empty.text[0] = '\0';
+    report->shortage = false;
 }
 
 void cushim_report_note(const char *place, cushim_verdict verdict, const char *reason, void *data)
@@ -41,7 +42,8 @@ void cushim_report_write(const struct cushim_report *report, char line[CUSHIM_RE
     _Static_assert(sizeof opening + 2 * CUSHIM_REPORT_PART_SIZE + sizeof advice <= CUSHIM_REPORT_SIZE, "it must fit");
 
     char *end = stpcpy(stpcpy(line, opening), report->refused.text);
-    /* With no empty place there was no search, and the refusal is all there is to say. */
-    if (report->empty.length)
+    if (report->shortage)
+        stpcpy(end, ". This process is short of memory or descriptors: free some, and try again");
+    else if (report->empty.length) /* with no empty place there was no search, and the refusal says it all */
         stpcpy(stpcpy(stpcpy(end, report->refused.length ? "; " : ""), report->empty.text), advice);
 }

@@ -18,6 +18,7 @@ struct cushim_report_part {
 /* Two parts, so that a long library path cannot crowd out the reason for refusing a file. */
 struct cushim_report {
     struct cushim_report_part refused, empty;
+    bool shortage; /* the search ended for want of memory or descriptors */
 };
 
 void cushim_report_start(struct cushim_report *report);

@@ -3,32 +3,42 @@
  * for a path is held longer, or made larger, than it must be. */
 #include "loader/search.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "loader/fork_guard.h"
+#include "loader/generation.h"
 #include "loader/ld_cache.h"
 #include "loader/library.h"
 #include "loader/linker.h"
 #include "loader/loaded_objects.h"
+#include "loader/misfit.h"
 
 /* Packed end to end. */
-static const char platform_folders[] = "/usr/lib/wsl/lib\0"
-                                       "/run/opengl-driver/lib\0"  /* NixOS */
-                                       "/usr/local/nvidia/lib64\0" /* Docker and Kubernetes */
-                                       "/usr/local/nvidia/lib\0"
-                                       "/.singularity.d/libs\0"
-                                       "/usr/lib/aarch64-linux-gnu/nvidia\0" /* Jetson */
-                                       "/usr/lib/aarch64-linux-gnu/tegra\0";
+static const char platform_folders[] = CUSHIM_WSL_FOLDER "\0"
+                                                         "/run/opengl-driver/lib\0"  /* NixOS */
+                                                         "/usr/local/nvidia/lib64\0" /* Docker and Kubernetes */
+                                                         "/usr/local/nvidia/lib\0"
+                                                         "/.singularity.d/libs\0"
+                                                         "/usr/lib/aarch64-linux-gnu/nvidia\0" /* Jetson */
+                                                         "/usr/lib/aarch64-linux-gnu/tegra\0";
 
+static atomic_bool opened_a_driver;
+static atomic_uint generation_without_driver;
+
+/* Each step gives true to end the search: it has a driver, or has met a shortage and cannot tell what it missed. */
 struct search {
     cushim_place_visitor visit;
     void *data;
-    void *library;
-    bool cache_lists_the_driver;
+    struct cushim_found found;
+    void *first_misfit;
+    char *first_passed_over;
+    bool cache_lists_the_driver, saw_a_dangerous_file;
     size_t tried_count;
     uint64_t tried[64]; /* hashes of paths; past these, a place may be reported twice */
 };
@@ -46,17 +56,35 @@ static bool is_new_place(struct search *search, const char *path)
     return true;
 }
 
-static bool report(struct search *search, const char *place, const struct cushim_attempt *attempt)
+static bool has_ended(const struct search *search)
 {
-    search->library = attempt->library;
+    return search->found.library || search->found.shortage;
+}
+
+static bool report(struct search *search, const char *place, struct cushim_attempt *attempt)
+{
+    void *library = attempt->library;
+    if (library && !search->found.named && cushim_misfit_refuse_known(attempt) && !search->first_misfit)
+        search->first_misfit = library;
+    search->found.library = attempt->library;
+    search->found.shortage = attempt->shortage;
+    search->saw_a_dangerous_file |= attempt->dangerous;
     search->visit(place, attempt->library ? CUSHIM_PLACE_CHOSEN : CUSHIM_PLACE_REFUSED, attempt->reason, search->data);
-    return attempt->library != NULL;
+    return has_ended(search);
 }
 
 static bool refuse(struct search *search, const char *place, const char *reason)
 {
     search->visit(place, CUSHIM_PLACE_REFUSED, reason, search->data);
     return false;
+}
+
+/* For a step that failed with errno set. */
+static bool refuse_or_end(struct search *search, const char *place, const char *reason)
+{
+    search->found.shortage = cushim_is_shortage(errno);
+    refuse(search, place, reason);
+    return search->found.shortage;
 }
 
 static bool note_empty(struct search *search, const char *place)
@@ -71,7 +99,12 @@ static bool try_file(struct search *search, const char *path, const char *folder
     if (!is_new_place(search, path))
         return false;
     struct cushim_attempt attempt;
-    cushim_library_open(path, &attempt);
+    if (cushim_library_check(path, &attempt)) {
+        if (search->found.named || !cushim_misfit_refuse_unloaded(path, &attempt))
+            cushim_library_load(path, &attempt);
+        else if (!search->first_passed_over)
+            attempt.shortage = !(search->first_passed_over = strdup(path));
+    }
     return attempt.missing && folder ? note_empty(search, folder) : report(search, path, &attempt);
 }
 
@@ -84,7 +117,7 @@ static bool try_joined(struct search *search, const char *start, const char *end
     char path[start[0] == '/' ? own_size : PATH_MAX + 1];
     if (start[0] != '/') {
         if (!getcwd(path, sizeof path - own_size))
-            return refuse(search, start, "is relative, and the working folder is gone or its name too long");
+            return refuse_or_end(search, start, "is relative, and the working folder is gone or its name too long");
         length = strlen(path);
         path[length++] = '/';
     }
@@ -107,18 +140,27 @@ static bool try_cached_file(const char *path, void *data)
 static bool try_cache(const char *cache_path, void *data)
 {
     struct search *search = data;
+    errno = 0;
     const char *fault = cushim_ld_cache_read(cache_path, CUSHIM_DRIVER_NAME, try_cached_file, search);
     if (fault)
-        return refuse(search, cache_path, fault);
-    return search->cache_lists_the_driver ? search->library != NULL : note_empty(search, cache_path);
+        return refuse_or_end(search, cache_path, fault);
+    return search->cache_lists_the_driver ? has_ended(search) : note_empty(search, cache_path);
 }
 
 static __attribute__((noinline)) bool try_process(struct search *search)
 {
     char path[PATH_MAX];
+    struct cushim_attempt attempt;
+    /* A misfit cannot be unloaded. Where another copy of cushim has gone past one, this copy follows it. */
+    bool several = cushim_loaded_driver_path(1, path, sizeof path);
+    for (unsigned index = 0; several && cushim_loaded_driver_path(index, path, sizeof path); index++) {
+        cushim_library_adopt(path, &attempt);
+        if (attempt.library && cushim_library_is_initialised(attempt.library) &&
+            !cushim_misfit_is_known(attempt.library))
+            return report(search, path, &attempt);
+    }
     unsigned index = 0;
     for (; cushim_loaded_driver_path(index, path, sizeof path); index++) {
-        struct cushim_attempt attempt;
         cushim_library_adopt(path, &attempt);
         if (report(search, path, &attempt))
             return true;
@@ -127,11 +169,80 @@ static __attribute__((noinline)) bool try_process(struct search *search)
     return index == 0 && note_empty(search, "this process");
 }
 
-static bool try_linker(struct search *search)
+static bool try_linkers_folders(struct search *search)
 {
     bool incomplete = false;
     return cushim_linker_walk(try_folder, try_cache, search, &incomplete) ||
-           (incomplete && refuse(search, "the linker's list of folders", "cannot be read"));
+           (incomplete && refuse_or_end(search, "the linker's list of folders", "cannot be read"));
+}
+
+static bool try_platform_folders(struct search *search)
+{
+    for (const char *folder = platform_folders; *folder; folder += strlen(folder) + 1)
+        if (try_folder(folder, search))
+            return true;
+    return false;
+}
+
+static bool holds_a_dangerous_file(const char *subfolder, void *folder)
+{
+    char path[strlen(folder) + strlen(subfolder) + sizeof "/" CUSHIM_DRIVER_NAME];
+    stpcpy(stpcpy(stpcpy(path, folder), subfolder), "/" CUSHIM_DRIVER_NAME);
+    struct cushim_attempt attempt;
+    return !cushim_library_check(path, &attempt) && attempt.dangerous;
+}
+
+static bool has_a_dangerous_subfolder(const char *folder, void *unused)
+{
+    (void)unused;
+    return strlen(folder) < PATH_MAX && cushim_linker_walk_subfolders(holds_a_dangerous_file, (void *)folder);
+}
+
+static bool skip_cache(const char *cache_path, void *unused)
+{
+    (void)cache_path, (void)unused;
+    return false;
+}
+
+/* The linker has ways that cannot be followed from outside, such as LD_AUDIT. Its failure adds nothing to the report.
+ */
+static __attribute__((noinline)) bool try_the_linker_itself(struct search *search)
+{
+    bool incomplete = false;
+    if (search->saw_a_dangerous_file || cushim_linker_walk(has_a_dangerous_subfolder, skip_cache, NULL, &incomplete) ||
+        incomplete)
+        return false;
+    struct cushim_attempt attempt = {0};
+    cushim_library_load(CUSHIM_DRIVER_NAME, &attempt);
+    const char *path = attempt.library ? cushim_library_path(attempt.library) : NULL;
+    return path && !cushim_misfit_is_known(attempt.library) && report(search, path, &attempt);
+}
+
+/* With nothing better, a library that cannot drive the GPU is still the driver, and its cuInit says what is wrong. */
+static __attribute__((noinline)) void settle_for_a_misfit(struct search *search)
+{
+    struct cushim_attempt attempt = {0};
+    if (search->first_passed_over) {
+        cushim_library_load(search->first_passed_over, &attempt);
+        if (report(search, search->first_passed_over, &attempt))
+            return;
+    }
+    const char *path = search->first_misfit ? cushim_library_path(search->first_misfit) : NULL;
+    if (path) {
+        search->found.library = search->first_misfit;
+        search->visit(path, CUSHIM_PLACE_CHOSEN, "is the driver", search->data);
+    }
+}
+
+static void try_everywhere(struct search *search, bool may_open_files)
+{
+    if (!try_process(search) && may_open_files) {
+        if (!try_linkers_folders(search) && !try_platform_folders(search) && !try_the_linker_itself(search))
+            settle_for_a_misfit(search);
+        if (search->found.library)
+            atomic_store(&opened_a_driver, true);
+    }
+    free(search->first_passed_over);
 }
 
 static bool can_load(struct search *search)
@@ -141,16 +252,24 @@ static bool can_load(struct search *search)
                       "was forked while another thread was loading the driver: load it "
                       "before the fork, with cushim_driver_load");
     if (cushim_program_is_static())
-        return refuse(search, "this program", "is fully static, so it cannot load a driver: link it without -static");
+        return refuse(search, "this program", cushim_linker_static_fault);
+    if (!cushim_any_driver_is_loaded())
+        atomic_store(&generation_without_driver, cushim_generation());
     return true;
 }
 
-void *cushim_search_path(const char *path, cushim_place_visitor visit, void *data)
+static void try_named(struct search *search, const char *path)
+{
+    search->found.named = true;
+    if (can_load(search))
+        try_joined(search, path, "", NULL);
+}
+
+struct cushim_found cushim_search_path(const char *path, cushim_place_visitor visit, void *data)
 {
     struct search search = {.visit = visit, .data = data};
-    if (can_load(&search))
-        try_joined(&search, path, "", NULL);
-    return search.library;
+    try_named(&search, path);
+    return search.found;
 }
 
 struct cushim_found cushim_search(cushim_place_visitor visit, void *data)
@@ -160,13 +279,29 @@ struct cushim_found cushim_search(cushim_place_visitor visit, void *data)
     if (named && strcmp(named, "none") == 0) {
         refuse(&search, "CUSHIM_DRIVER", "is \"none\": unset it to use this host's driver");
     } else if (named && *named) {
-        search.library = cushim_search_path(named, visit, data);
-        if (!search.library)
+        try_named(&search, named);
+        if (!has_ended(&search))
             refuse(&search, "CUSHIM_DRIVER", "names that file, so no other was tried: correct it, or unset it");
-        return (struct cushim_found){search.library, true};
-    } else if (can_load(&search) && !try_process(&search) && !try_linker(&search)) {
-        for (const char *folder = platform_folders; *folder && !try_folder(folder, &search);)
-            folder += strlen(folder) + 1;
+    } else if (can_load(&search)) {
+        try_everywhere(&search, true);
     }
-    return (struct cushim_found){search.library, false};
+    return search.found;
+}
+
+static void ignore_place(const char *place, cushim_verdict verdict, const char *reason, void *data)
+{
+    (void)place, (void)verdict, (void)reason, (void)data;
+}
+
+void *cushim_search_again(void)
+{
+    struct search search = {.visit = ignore_place};
+    if (can_load(&search))
+        try_everywhere(&search, atomic_load(&opened_a_driver));
+    return cushim_misfit_is_known(search.found.library) ? NULL : search.found.library;
+}
+
+bool cushim_search_saw_no_driver(void)
+{
+    return atomic_load(&generation_without_driver) == cushim_generation();
 }

@@ -25,11 +25,10 @@ cushim_function cushim_slot_bind(struct cushim_slot *slot)
     /* A change of driver on another thread must not leave this slot bound to the old one. */
     do {
         resets_before = atomic_load(&reset_count);
+        bool had_driver = cushim_choice_is_made();
         function = cushim_choice_resolve(slot->name);
-        /* With no driver the slot stays unbound, because cushim_driver_load may yet bring one. */
-        int state = function                     ? CUSHIM_SLOT_BOUND
-                    : cushim_choice_has_driver() ? CUSHIM_SLOT_MISSING
-                                                 : CUSHIM_SLOT_UNBOUND;
+        /* With no driver the slot stays unbound, because one may yet come. */
+        int state = function ? CUSHIM_SLOT_BOUND : had_driver ? CUSHIM_SLOT_MISSING : CUSHIM_SLOT_UNBOUND;
         list_as_used(slot);
         atomic_store(&slot->function, function ? function : slot->first_call);
         atomic_store(&slot->state, state);
@@ -44,4 +43,9 @@ void cushim_table_reset(void)
         atomic_store(&slot->state, CUSHIM_SLOT_UNBOUND);
         atomic_store(&slot->function, slot->first_call);
     }
+}
+
+unsigned cushim_table_resets(void)
+{
+    return atomic_load(&reset_count);
 }

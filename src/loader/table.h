@@ -21,3 +21,4 @@ static inline bool cushim_slot_present(struct cushim_slot *slot)
 
 /* Makes every slot resolve again at its next use. */
 void cushim_table_reset(void);
+unsigned cushim_table_resets(void);

@@ -8,18 +8,19 @@
 #define BLOCK_SIZE (2 * MIB)
 #define ALLOCATION_UNIT ((size_t)512)
 
-/* ---- Ranges of addresses, kept sorted in a list ---- */
+/* ---- Ranges of addresses, kept in a tree whose root stands for them all ---- */
 
 struct span {
     uintptr_t start;
     size_t size;
     void *owner;
+    struct span *lower, *higher;
 };
 
-/* The owner of a span that overlaps the range, or NULL. */
-void *cushim_mock_span_find(const struct list *spans, uintptr_t start, size_t size);
-bool cushim_mock_span_add(struct list *spans, struct span *span);
-void cushim_mock_span_remove(struct list *spans, const struct span *span);
+/* The owner of the first span that overlaps the range, or NULL. */
+void *cushim_mock_span_find(const struct span *root, uintptr_t start, size_t size);
+void cushim_mock_span_add(struct span **root, struct span *span);
+void cushim_mock_span_remove(struct span **root, const struct span *span);
 /* Fresh private pages at a multiple of the alignment, or 0. */
 uintptr_t cushim_mock_map_aligned(size_t size, size_t alignment, int protection, uintptr_t hint);
 
@@ -74,11 +75,14 @@ struct memory {
     bool shared; /* another process may see it */
     bool freed;  /* the user has freed it, but queued work or a graph still holds it */
     bool has_free_node;
-    unsigned holds;       /* by such work */
-    void *source;         /* the handle of its pool, or of the allocation that it maps */
-    void *reservation;    /* the handle of the range that it is mapped into */
-    struct access access; /* of mapped memory */
-    struct page *pages;   /* of managed memory, once it has had a hint */
+    bool is_temporary;        /* the graph that allocates it also frees it */
+    CUgraph allocating_graph; /* or NULL */
+    struct import *import;    /* of memory that cuIpcOpenMemHandle gave */
+    unsigned holds;           /* by such work */
+    void *source;             /* the handle of its pool, or of the allocation that it maps */
+    void *reservation;        /* the handle of the range that it is mapped into */
+    struct access access;     /* of mapped memory */
+    struct page *pages;       /* of managed memory, once it has had a hint */
     void (*on_destroy)(struct memory *);
 };
 
@@ -87,14 +91,22 @@ CUresult cushim_mock_allocate(enum memory_kind kind, size_t size, struct device 
 /* Describes pages that the caller has mapped. Deleting it unmaps them only if it is imported or external. */
 struct memory *cushim_mock_adopt(enum memory_kind kind, uintptr_t start, size_t size, struct device *device,
                                  struct context *context);
+/* Describes an allocation within another process's block. That is @p region, or if NULL a new one at @p start. */
+struct memory *cushim_mock_adopt_import(struct region *region, uintptr_t start, size_t block_size, size_t offset,
+                                        size_t size, struct device *device, struct context *context);
+bool cushim_mock_has_free_slot(const struct region *region, size_t offset, size_t size);
 /* The memory that holds an address, as a call to the driver sees it. */
 struct memory *cushim_mock_memory_at(uintptr_t address);
+/* The same as a question about a pointer sees it: what a graph allocates is unknown until the graph is launched. */
+struct memory *cushim_mock_described_at(uintptr_t address);
 /* The same as the GPU sees it, to which memory is there until the stream gets to its free. */
 struct memory *cushim_mock_resident_at(uintptr_t address);
 const struct region *cushim_mock_region_in(uintptr_t start, size_t size);
 /* Whether a GPU may read, or write, this range from the memory on. */
 bool cushim_mock_can_reach(const struct memory *memory, uintptr_t address, size_t size, bool write);
 bool cushim_mock_is_host_memory(const struct memory *memory);
+/* Whether its pages are those of a nameless file. */
+bool cushim_mock_is_in_a_file(const struct memory *memory);
 bool cushim_mock_host_can_see(uintptr_t address);
 
 bool cushim_mock_charge(struct device *device, size_t size);

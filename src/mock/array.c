@@ -23,7 +23,10 @@ struct view {
     CUDA_RESOURCE_DESC resource;
     CUDA_TEXTURE_DESC texture;
     cushim_mock_surface layout; /* its address is what the user holds */
+    struct cushim_link by_address;
 };
+
+static struct cushim_index views;
 
 static size_t element_size(CUarray_format format, unsigned channels)
 {
@@ -268,6 +271,13 @@ static CUresult layout_of(const CUDA_RESOURCE_DESC *resource, cushim_mock_surfac
     return CUDA_SUCCESS;
 }
 
+static void free_view(void *pointer)
+{
+    struct view *view = pointer;
+    cushim_index_remove(&views, &view->by_address);
+    free(view);
+}
+
 static CUresult create_view(enum kind kind, unsigned long long *handle, const CUDA_RESOURCE_DESC *resource,
                             const CUDA_TEXTURE_DESC *texture)
 {
@@ -277,13 +287,14 @@ static CUresult create_view(enum kind kind, unsigned long long *handle, const CU
     ARGUMENT(handle && resource && resource->flags == 0);
     ARGUMENT(kind == KIND_SURFACE ? resource->resType == CU_RESOURCE_TYPE_ARRAY : texture != NULL);
     TRY(layout_of(resource, &layout));
-    struct view *view = cushim_mock_new(kind, sizeof *view, context, free);
+    struct view *view = cushim_mock_new(kind, sizeof *view, context, free_view);
     ALLOCATED(view);
     view->resource = *resource;
     view->layout = layout;
     if (texture)
         view->texture = *texture;
     *handle = (uintptr_t)&view->layout;
+    cushim_index_add(&views, &view->by_address, cushim_hash_number(*handle));
     return CUDA_SUCCESS;
 }
 
@@ -291,8 +302,10 @@ static CUresult find_view(enum kind kind, unsigned long long handle, struct view
 {
     struct context *context;
     TRY(cushim_mock_current(&context));
-    for (size_t cursor = 0; (*view = cushim_mock_next(kind, &cursor));) {
-        if ((uintptr_t) & (*view)->layout == handle)
+    for (struct cushim_link *link = cushim_index_first(&views, cushim_hash_number(handle)); link;
+         link = cushim_index_next(link)) {
+        *view = CUSHIM_ITEM(link, struct view, by_address);
+        if ((uintptr_t) & (*view)->layout == handle && cushim_mock_is_kind(kind, (*view)->object.handle))
             return CUDA_SUCCESS;
     }
     return CUDA_ERROR_INVALID_VALUE;

@@ -122,7 +122,6 @@ static const int attributes[ATTRIBUTE_END] = {
     [CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS] = 1,
     [CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR] = 1,
     [CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED] = 1,
-    [CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED] = 1,
     [CU_DEVICE_ATTRIBUTE_MEM_SYNC_DOMAIN_COUNT] = 4,
     [CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED] = 1,
     [CU_DEVICE_ATTRIBUTE_UNIFIED_FUNCTION_POINTERS] = 1,
@@ -156,6 +155,8 @@ int cushim_mock_device_attribute(const struct device *device, int attribute)
         return 1 + device->physical;
     case CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD_GROUP_ID:
         return device->physical;
+    case CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED:
+        return !cushim_mock_state.lacks_ipc;
     case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:
         return !(cushim_mock_state.config.flags & CUSHIM_MOCK_NO_CONCURRENT_MANAGED);
     default:

@@ -7,6 +7,7 @@
 #include "module.h"
 
 struct body {
+    struct cushim_link by_name;
     void (*function)(const cushim_mock_launch *, void *);
     void *data;
     size_t launches;
@@ -20,7 +21,8 @@ struct call {
     cushim_mock_launch launch;
 };
 
-static struct list bodies; /* one for each name that was registered or launched, until the reset */
+static struct cushim_index bodies; /* one for each name that was registered or launched, until the reset */
+static size_t all_launches;
 static char library_path[SETTINGS_MAX_PATH];
 static void *body_library; /* never closed: its destructors could call the mock */
 
@@ -33,9 +35,9 @@ bool cushim_mock_load_body_library(void)
 {
     if (!library_path[0] || body_library)
         return true;
-    cushim_mock_unlock(); /* a constructor in it may call the mock */
+    int cancellation = cushim_mock_step_out(); /* a constructor in it may call the mock */
     void *library = dlopen(library_path, RTLD_NOW | RTLD_LOCAL);
-    cushim_mock_lock();
+    cushim_mock_step_in(cancellation);
     body_library = library;
     if (!library)
         snprintf(cushim_mock_state.config_error, sizeof cushim_mock_state.config_error,
@@ -43,28 +45,37 @@ bool cushim_mock_load_body_library(void)
     return library != NULL;
 }
 
+static void free_body(struct cushim_link *link)
+{
+    free(CUSHIM_ITEM(link, struct body, by_name));
+}
+
 void cushim_mock_reset_bodies(void)
 {
-    for (size_t i = 0; i < bodies.count; i++)
-        free(bodies.items[i]);
-    cushim_mock_list_clear(&bodies);
+    cushim_index_clear(&bodies, free_body);
+    all_launches = 0;
     body_library = NULL;
     library_path[0] = 0;
 }
 
-static struct body *body_named(const char *name)
+static struct body *find_body(const char *name)
 {
-    for (size_t i = 0; i < bodies.count; i++) {
-        struct body *body = bodies.items[i];
+    for (struct cushim_link *link = cushim_index_first(&bodies, cushim_hash_bytes(name, strlen(name))); link;
+         link = cushim_index_next(link)) {
+        struct body *body = CUSHIM_ITEM(link, struct body, by_name);
         if (strcmp(body->name, name) == 0)
             return body;
     }
-    struct body *body = calloc(1, sizeof *body + strlen(name) + 1);
-    if (!body || !cushim_mock_list_add(&bodies, body)) {
-        free(body);
-        return NULL;
-    }
+    return NULL;
+}
+
+static struct body *body_named(const char *name)
+{
+    struct body *body = find_body(name);
+    if (body || !(body = calloc(1, sizeof *body + strlen(name) + 1)))
+        return body;
     memcpy(body->name, name, strlen(name) + 1);
+    cushim_index_add(&bodies, &body->by_name, cushim_hash_bytes(name, strlen(name)));
     return body;
 }
 
@@ -88,9 +99,9 @@ static void look_in_library(struct body *body)
     if (!library || body->looked_up)
         return;
     /* The linker's lock comes before the mock's in any constructor that calls the driver. */
-    cushim_mock_unlock();
+    int cancellation = cushim_mock_step_out();
     void *address = exported_by(library, body->name);
-    cushim_mock_lock();
+    cushim_mock_step_in(cancellation);
     body->looked_up = true;
     if (!body->function)
         memcpy(&body->function, &address, sizeof body->function);
@@ -136,6 +147,10 @@ static CUresult run_body(const struct context *context, const struct body *body,
     void *args[cushim_mock_point_to_args(work, NULL) + 1];
     cushim_mock_point_to_args(work, args);
     struct call call = {body->function, body->data, {launch->grid, launch->block, launch->shared_bytes, args}};
+    if (launch->counts_clusters) {
+        const cushim_dim grid = launch->grid, cluster = launch->cluster;
+        call.launch.grid = (cushim_dim){grid.x * cluster.x, grid.y * cluster.y, grid.z * cluster.z};
+    }
     void *address;
     if (!cushim_mock_run_trapped(call_body, &call, &address))
         return cushim_mock_log(CUDA_ERROR_ILLEGAL_ADDRESS, "kernel %s may not touch address %p", body->name, address);
@@ -155,6 +170,7 @@ CUresult cushim_mock_run_kernel(const struct context *context, const struct work
     look_in_library(body);
     const struct launch *launch = &work->launch;
     body->launches++;
+    all_launches++;
     cushim_mock_trace("kernel %s grid %u,%u,%u block %u,%u,%u shared %u%s", body->name, launch->grid.x, launch->grid.y,
                       launch->grid.z, launch->block.x, launch->block.y, launch->block.z, launch->shared_bytes,
                       body->function ? "" : " (no body)");
@@ -177,13 +193,9 @@ void cushim_mock_kernel(const char *name, void (*function)(const cushim_mock_lau
 
 size_t cushim_mock_launches(const char *name)
 {
-    size_t total = 0;
     cushim_mock_lock();
-    for (size_t i = 0; i < bodies.count; i++) {
-        const struct body *body = bodies.items[i];
-        if (!name || strcmp(body->name, name) == 0)
-            total += body->launches;
-    }
+    const struct body *body = name ? find_body(name) : NULL;
+    size_t total = body ? body->launches : name ? 0 : all_launches;
     cushim_mock_unlock();
     return total;
 }

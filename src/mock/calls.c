@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
+#include "call_names.h"
 #include "graph.h"
 
 #define NEEDS_NEWER_DRIVER ((CUresult)36) /* which headers before 13.0 have no name for */
@@ -13,28 +15,9 @@ static struct failure failures[MAX_FAILURES]; /* the newest last; nth counts dow
 static size_t failure_count;
 static int trace_fd = -1;
 
-static size_t length_without_thread_ending(const char *name)
-{
-    const char *ending = strstr(name, "_pt");
-    return ending && (!strcmp(ending, "_ptsz") || !strcmp(ending, "_ptds")) ? (size_t)(ending - name) : strlen(name);
-}
-
 static bool matches(const char *name, const struct entry *entry)
 {
-    if (!name || !name[0])
-        return true;
-    size_t length = length_without_thread_ending(name);
-    return strncmp(name, entry->name, length) == 0 &&
-           (length == strlen(entry->base) || length == length_without_thread_ending(entry->name));
-}
-
-bool cushim_mock_is_call_name(const char *name)
-{
-    for (int i = 0; i < ENTRY_COUNT; i++) {
-        if (matches(name, &cushim_mock_entries[i]))
-            return true;
-    }
-    return false;
+    return cushim_mock_name_matches(name, entry->name, entry->base);
 }
 
 void cushim_mock_plan_failure(const char *name, unsigned nth, int result)
@@ -110,7 +93,7 @@ static bool checks_readiness_itself(int entry)
 CUresult cushim_mock_ready(void)
 {
     if (cushim_mock_state.phase == PHASE_READY)
-        return cushim_mock_thread.in_callback ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS;
+        return cushim_mock_caller()->in_callback ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS;
     return cushim_mock_state.phase == PHASE_EXITED ? CUDA_ERROR_DEINITIALIZED : CUDA_ERROR_NOT_INITIALIZED;
 }
 
@@ -122,6 +105,7 @@ bool cushim_mock_has_entry(const struct entry *entry)
 static CUresult admit(int entry)
 {
     REQUIRE(cushim_mock_has_entry(&cushim_mock_entries[entry]), NEEDS_NEWER_DRIVER);
+    ALLOCATED(!cushim_mock_caller()->is_starved);
     CUresult ready = cushim_mock_ready();
     return ready == CUDA_SUCCESS || checks_readiness_itself(entry) ? CUDA_SUCCESS : ready;
 }
@@ -129,33 +113,33 @@ static CUresult admit(int entry)
 bool cushim_mock_enter(int entry, CUresult *result)
 {
     cushim_mock_lock();
-    cushim_mock_thread.entry = &cushim_mock_entries[entry];
-    cushim_mock_thread.planned_result = CUDA_SUCCESS;
+    cushim_mock_caller()->entry = &cushim_mock_entries[entry];
+    cushim_mock_caller()->planned_result = CUDA_SUCCESS;
     cushim_mock_state.calls++;
     counts[entry]++;
     *result = admit(entry);
-    if (is_due_to_fail(cushim_mock_thread.entry, &cushim_mock_thread.planned_result) &&
-        !releases_something(cushim_mock_thread.entry))
+    if (is_due_to_fail(cushim_mock_caller()->entry, &cushim_mock_caller()->planned_result) &&
+        !releases_something(cushim_mock_caller()->entry))
         return false;
     return *result == CUDA_SUCCESS;
 }
 
 CUresult cushim_mock_leave(CUresult result)
 {
-    if (!cushim_mock_thread.in_callback) {
+    if (!cushim_mock_caller()->in_callback) {
         cushim_mock_settle();
         cushim_mock_await_destructors();
     }
-    const char *call = cushim_mock_thread.entry->name;
-    if (cushim_mock_thread.planned_result)
-        result = cushim_mock_thread.planned_result;
+    const char *call = cushim_mock_caller()->entry->name;
+    if (cushim_mock_caller()->planned_result)
+        result = cushim_mock_caller()->planned_result;
     if (result != CUDA_SUCCESS || trace_fd >= 0) {
         const char *name = cushim_mock_result_name(result);
         name = name ? name : "an unknown code";
         if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY)
             cushim_mock_log(result, "%s gave %d (%s)", call, (int)result, name);
         cushim_mock_trace("%s = %d %s%s", call, (int)result, name,
-                          cushim_mock_thread.planned_result ? " (planned)" : "");
+                          cushim_mock_caller()->planned_result ? " (planned)" : "");
     }
     cushim_mock_unlock();
     return result;
@@ -164,7 +148,7 @@ CUresult cushim_mock_leave(CUresult result)
 bool cushim_mock_open_trace(const char *path)
 {
     /* Appending keeps the lines of a program's children, which inherit the setting. */
-    trace_fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    trace_fd = cushim_descriptor_move_up(open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
     return trace_fd >= 0;
 }
 

@@ -22,12 +22,13 @@ struct capture *cushim_mock_capture_with_id(uint64_t id)
 CUresult cushim_mock_refuse_unsafe_call(void)
 {
     CUresult result = CUDA_SUCCESS;
-    for (size_t i = 0; i < captures.count && cushim_mock_thread.capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED; i++) {
+    for (size_t i = 0; i < captures.count && cushim_mock_caller()->capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED;
+         i++) {
         struct capture *capture = captures.items[i];
         bool both_global =
-            capture->mode == CU_STREAM_CAPTURE_MODE_GLOBAL && capture->mode == cushim_mock_thread.capture_mode;
+            capture->mode == CU_STREAM_CAPTURE_MODE_GLOBAL && capture->mode == cushim_mock_caller()->capture_mode;
         if (both_global ||
-            (capture->thread == cushim_mock_thread.id && capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED))
+            (capture->thread == cushim_mock_caller()->id && capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED))
             result = cushim_mock_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     }
     return result;
@@ -81,6 +82,7 @@ CUresult cushim_mock_capture_action(struct stream *stream, struct action action)
 {
     CUgraphNode node;
     struct list *frontier = &stream->frontier;
+    cushim_mock_drop_repeats(frontier);
     TRY(cushim_mock_add_node(&node, stream->capture->graph, (const CUgraphNode *)frontier->items, frontier->count,
                              action));
     frontier->count = 0;
@@ -127,7 +129,7 @@ CUresult cushim_mock_capture_wait(struct stream *stream, const struct event *eve
         return cushim_mock_invalidate(stream->capture,
                                       cushim_mock_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_MERGE));
     ALLOCATED((stream->capture || join(stream, capture)) &&
-              cushim_mock_list_merge(&stream->frontier, &event->frontier));
+              cushim_mock_list_add_all(&stream->frontier, &event->frontier));
     return CUDA_SUCCESS;
 }
 
@@ -173,7 +175,7 @@ static CUresult begin(CUstream handle, CUstreamCaptureMode mode, struct graph *g
     struct capture *capture = malloc(sizeof *capture);
     ALLOCATED(capture);
     *capture = (struct capture){.id = ++cushim_mock_state.last_id,
-                                .thread = cushim_mock_thread.id,
+                                .thread = cushim_mock_caller()->id,
                                 .mode = mode,
                                 .owns_graph = !graph,
                                 .origin = *stream};
@@ -204,8 +206,12 @@ static bool is_joined(const struct capture *capture, const struct graph *graph)
     if (capture->streams.count == 1)
         return true;
     for (size_t i = 0; i < graph->nodes.count; i++)
-        cushim_mock_node_at(&graph->nodes, i)->visited =
-            cushim_mock_list_has(&capture->origin->frontier, graph->nodes.items[i]);
+        cushim_mock_node_at(&graph->nodes, i)->visited = false;
+    for (size_t i = 0; i < capture->origin->frontier.count; i++) {
+        struct node *node = cushim_mock_node_at(&capture->origin->frontier, i);
+        if (node)
+            node->visited = true;
+    }
     /* A captured node comes after its dependencies, so one pass backwards reaches them all. */
     for (size_t i = graph->nodes.count; i-- > 0;) {
         const struct node *node = cushim_mock_node_at(&graph->nodes, i);
@@ -235,13 +241,13 @@ CUresult cushim_mock_cuStreamEndCapture(CUstream handle, CUgraph *result)
         return cushim_mock_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED);
     struct graph *graph = cushim_mock_find(KIND_GRAPH, capture->graph);
     CUresult verdict = CUDA_SUCCESS;
-    if (capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED && capture->thread != cushim_mock_thread.id)
+    if (capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED && capture->thread != cushim_mock_caller()->id)
         verdict = CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
     else if (capture->invalid)
         verdict = CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     else if (!is_joined(capture, graph))
         verdict = CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
-    bool keep = result && verdict == CUDA_SUCCESS && !cushim_mock_thread.planned_result;
+    bool keep = result && verdict == CUDA_SUCCESS && !cushim_mock_caller()->planned_result;
     if (keep)
         *result = capture->graph;
     end(capture, keep);
@@ -261,6 +267,8 @@ CUresult cushim_mock_cuStreamGetCaptureInfo_v2(CUstream handle, CUstreamCaptureS
                                  : CU_STREAM_CAPTURE_STATUS_ACTIVE;
     if (*status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
         return CUDA_SUCCESS;
+    if (dependencies || count)
+        cushim_mock_drop_repeats(&stream->frontier);
     if (id)
         *id = capture->id;
     if (graph)
@@ -294,8 +302,8 @@ CUresult cushim_mock_cuStreamUpdateCaptureDependencies(CUstream handle, CUgraphN
         ARGUMENT(node && node->graph->object.handle == stream->capture->graph);
     }
     struct list frontier = {0};
-    if ((flags == CU_STREAM_ADD_CAPTURE_DEPENDENCIES && !cushim_mock_list_merge(&frontier, &stream->frontier)) ||
-        !cushim_mock_list_merge(&frontier, &(struct list){(void **)dependencies, count, count})) {
+    if ((flags == CU_STREAM_ADD_CAPTURE_DEPENDENCIES && !cushim_mock_list_add_all(&frontier, &stream->frontier)) ||
+        !cushim_mock_list_add_all(&frontier, &(struct list){(void **)dependencies, count, count})) {
         cushim_mock_list_clear(&frontier);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
@@ -307,8 +315,8 @@ CUresult cushim_mock_cuStreamUpdateCaptureDependencies(CUstream handle, CUgraphN
 CUresult cushim_mock_cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
 {
     ARGUMENT(mode);
-    CUstreamCaptureMode before = cushim_mock_thread.capture_mode;
-    cushim_mock_thread.capture_mode = *mode;
+    CUstreamCaptureMode before = cushim_mock_caller()->capture_mode;
+    cushim_mock_caller()->capture_mode = *mode;
     *mode = before;
     return CUDA_SUCCESS;
 }

@@ -10,36 +10,53 @@ enum {
 
 static struct context *top(void)
 {
-    if (cushim_mock_thread.deep_stack.count)
-        return cushim_mock_thread.deep_stack.items[cushim_mock_thread.deep_stack.count - 1];
-    return cushim_mock_thread.depth ? cushim_mock_thread.stack[cushim_mock_thread.depth - 1] : NULL;
+    if (cushim_mock_caller()->deep_stack.count)
+        return cushim_mock_caller()->deep_stack.items[cushim_mock_caller()->deep_stack.count - 1];
+    return cushim_mock_caller()->depth ? cushim_mock_caller()->stack[cushim_mock_caller()->depth - 1] : NULL;
 }
 
 static void pop(void)
 {
-    if (cushim_mock_thread.deep_stack.count > 1)
-        cushim_mock_thread.deep_stack.count--;
-    else if (cushim_mock_thread.deep_stack.count)
-        cushim_mock_list_clear(&cushim_mock_thread.deep_stack);
-    else if (cushim_mock_thread.depth)
-        cushim_mock_thread.depth--;
+    if (cushim_mock_caller()->deep_stack.count > 1)
+        cushim_mock_caller()->deep_stack.count--;
+    else if (cushim_mock_caller()->deep_stack.count)
+        cushim_mock_list_clear(&cushim_mock_caller()->deep_stack);
+    else if (cushim_mock_caller()->depth)
+        cushim_mock_caller()->depth--;
 }
 
 static CUresult push(struct context *context)
 {
-    if (cushim_mock_thread.depth < USUAL_STACK_DEPTH)
-        cushim_mock_thread.stack[cushim_mock_thread.depth++] = context;
+    if (cushim_mock_caller()->depth < USUAL_STACK_DEPTH)
+        cushim_mock_caller()->stack[cushim_mock_caller()->depth++] = context;
     else
-        ALLOCATED(cushim_mock_list_add(&cushim_mock_thread.deep_stack, context));
+        ALLOCATED(cushim_mock_list_add(&cushim_mock_caller()->deep_stack, context));
     return CUDA_SUCCESS;
+}
+
+static CUresult owner_if_alive(struct context **context)
+{
+    REQUIRE(*context, CUDA_ERROR_INVALID_CONTEXT);
+    if ((*context)->active && (*context)->green_processors)
+        *context = (*context)->device->primary;
+    return (*context)->active ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
 CUresult cushim_mock_current_alive(struct context **context)
 {
     *context = top();
     TRY(cushim_mock_ready());
-    REQUIRE(*context, CUDA_ERROR_INVALID_CONTEXT);
-    return (*context)->active ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    return owner_if_alive(context);
+}
+
+struct context *cushim_mock_current_green(void)
+{
+    return top() && top()->green_processors ? top() : NULL;
+}
+
+unsigned cushim_mock_processors_of(const struct context *context)
+{
+    return context && context->green_processors ? context->green_processors : PROCESSOR_COUNT;
 }
 
 CUresult cushim_mock_current_if_any(void)
@@ -56,8 +73,8 @@ CUresult cushim_mock_current(struct context **context)
 CUresult cushim_mock_context(CUcontext handle, struct context **context)
 {
     *context = cushim_mock_find(KIND_CONTEXT, handle);
-    REQUIRE(*context, CUDA_ERROR_INVALID_CONTEXT);
-    return (*context)->active ? (*context)->fault : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    TRY(owner_if_alive(context));
+    return (*context)->fault;
 }
 
 static CUresult named_or_current(CUcontext handle, struct context **context)
@@ -116,8 +133,7 @@ static void deactivate(struct context *context)
     context->object.internal = true;
     cushim_mock_drop_work(context);
     cushim_mock_delete_owned(context);
-    cushim_mock_delete_parts(&context->default_streams);
-    context->legacy_stream = NULL;
+    cushim_mock_delete_default_streams(context);
     cushim_mock_keep_point(&context->gate, (struct point){0});
     cushim_mock_list_clear(&context->peers);
     size_t cursor = 0;
@@ -232,7 +248,7 @@ CUresult cushim_mock_cuCtxDestroy_v2(CUcontext handle)
 {
     ARGUMENT(handle);
     struct context *context = cushim_mock_find(KIND_CONTEXT, handle);
-    REQUIRE(context && !is_primary(context), CUDA_ERROR_INVALID_CONTEXT);
+    REQUIRE(context && !is_primary(context) && !context->green_processors, CUDA_ERROR_INVALID_CONTEXT);
     REQUIRE(context->active, CUDA_ERROR_CONTEXT_IS_DESTROYED);
     deactivate(context);
     if (top() == context)
@@ -364,6 +380,7 @@ CUresult cushim_mock_cuCtxGetId(CUcontext handle, unsigned long long *id)
     struct context *context;
     TRY(named_or_current(handle, &context));
     ARGUMENT(id);
+    TRY(describable(handle, &context));
     *id = context->id;
     return CUDA_SUCCESS;
 }

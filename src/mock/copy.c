@@ -1,6 +1,7 @@
 /* Copies. Each becomes one copy in three dimensions. */
 #include "allocation.h"
 #include "graph.h"
+#include "ram.h"
 
 /* One end of a copy, as the driver's structs describe it. */
 struct end {
@@ -92,13 +93,48 @@ CUresult cushim_mock_plan_copy(const CUDA_MEMCPY3D *params, struct copy *copy)
                 END_OF(params, src, params->srcZ, params->srcHeight), copy);
 }
 
-static void move_rows(const struct copy *copy)
+/* Reading a file's page takes RAM as writing does. */
+static bool reading_takes_ram(const struct copy *copy)
 {
+    const struct memory *memory = cushim_mock_resident_at(copy->from.start);
+    return memory && cushim_mock_is_in_a_file(memory);
+}
+
+/* For all of a large copy, before any of it is done. */
+static CUresult check_room(const struct copy *copy)
+{
+    size_t size = copy->width * copy->height * copy->depth;
+    if (size <= RAM_STEP)
+        return CUDA_SUCCESS;
+    if (reading_takes_ram(copy))
+        TRY(cushim_mock_check_ram(copy->from.start, extent_of(&copy->from, copy), size));
+    return cushim_mock_check_ram(copy->to.start, extent_of(&copy->to, copy), size);
+}
+
+static CUresult move_row(uintptr_t to, uintptr_t from, size_t size, bool from_takes_ram)
+{
+    bool overlaps = to < from + size && from < to + size;
+    for (size_t at = 0, step; at < size; at += step) {
+        step = overlaps ? size : smaller(size - at, RAM_STEP);
+        if (from_takes_ram)
+            TRY(cushim_mock_check_ram(from + at, step, step));
+        TRY(cushim_mock_check_ram(to + at, step, step));
+        memmove((void *)(to + at), (void *)(from + at), step);
+    }
+    return CUDA_SUCCESS;
+}
+
+static CUresult move_rows(const struct copy *copy)
+{
+    TRY(check_room(copy));
+    bool from_takes_ram = reading_takes_ram(copy);
     for (size_t z = 0; z < copy->depth; z++) {
         for (size_t y = 0; y < copy->height; y++)
-            memmove((void *)(copy->to.start + z * copy->to.slice_pitch + y * copy->to.pitch),
-                    (void *)(copy->from.start + z * copy->from.slice_pitch + y * copy->from.pitch), copy->width);
+            TRY(move_row(copy->to.start + z * copy->to.slice_pitch + y * copy->to.pitch,
+                         copy->from.start + z * copy->from.slice_pitch + y * copy->from.pitch, copy->width,
+                         from_takes_ram));
     }
+    return CUDA_SUCCESS;
 }
 
 static struct side packed(const struct work *work)
@@ -127,8 +163,7 @@ CUresult cushim_mock_run_copy(const struct work *work)
         copy.from = packed(work);
     if (!is_still_there(&copy.to, &copy, true) || !is_still_there(&copy.from, &copy, false))
         return cushim_mock_log(CUDA_ERROR_ILLEGAL_ADDRESS, "a copy ran after its memory was freed");
-    move_rows(&copy);
-    return CUDA_SUCCESS;
+    return move_rows(&copy);
 }
 
 static bool host_can_see(const struct side *side)
@@ -144,13 +179,18 @@ static CUresult start_copy(struct end to, struct end from, struct copy copy, str
     TRY(plan(to, from, &copy));
     if (is_empty(&copy))
         return CUDA_SUCCESS;
+    if (!stream->capture)
+        TRY(check_room(&copy));
     bool wait = pace.async ? copy.to.pageable : host_can_see(&copy.to) || host_can_see(&copy.from);
     /* The driver stages pageable memory before it returns, so the caller may reuse it at once. */
     bool stage = !wait && copy.from.pageable && !stream->capture;
     struct work *work = cushim_mock_new_work(&(struct work){
         .kind = WORK_COPY, .copy = copy, .payload_size = stage ? copy.width * copy.height * copy.depth : 0});
-    if (work && stage)
-        move_rows(&(struct copy){packed(work), copy.from, copy.width, copy.height, copy.depth});
+    if (work && stage &&
+        move_rows(&(struct copy){packed(work), copy.from, copy.width, copy.height, copy.depth}) != CUDA_SUCCESS) {
+        cushim_mock_free_work(work);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
     return cushim_mock_submit_paced(stream, work, pace, wait, copy.to.start);
 }
 

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "chain.h"
 #include "entries.h"
 #include "implemented.h"
 #include "settings.h"
@@ -119,11 +120,9 @@ struct list {
     size_t count, capacity;
 };
 
-bool cushim_mock_list_insert(struct list *list, size_t index, void *item);
 bool cushim_mock_list_add(struct list *list, void *item);
 bool cushim_mock_list_has(const struct list *list, const void *item);
-/* Adds each item of the other list that is not there yet. */
-bool cushim_mock_list_merge(struct list *list, const struct list *other);
+bool cushim_mock_list_add_all(struct list *list, const struct list *other);
 void cushim_mock_list_erase(struct list *list, size_t index);
 bool cushim_mock_list_remove(struct list *list, const void *item);
 void cushim_mock_list_clear(struct list *list);
@@ -137,6 +136,7 @@ void cushim_mock_delete_parts(struct list *parts);
 enum {
     GPU_ARCH = 90,
     PROCESSOR_COUNT = 132,
+    SMALLEST_PARTITION = 8,
     GREATEST_PRIORITY = -5,
     LIMIT_COUNT = CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1,
     USUAL_STACK_DEPTH = 64
@@ -178,7 +178,10 @@ struct context {
     struct list peers; /* contexts whose memory this one can reach */
     struct point gate; /* that all its work waits for */
     struct stream *legacy_stream;
-    struct list default_streams; /* that one, and one for each thread that has asked */
+    struct cushim_index default_streams; /* by thread: that one, and one for each thread that has asked */
+    struct chain busy_streams;
+    struct chain unordered_streams; /* blocking ones with work that the legacy stream does not wait for yet */
+    unsigned green_processors;      /* 0 unless it is a green context, which uses few of these fields */
 };
 
 /* NULL where the ordinal is out of range. */
@@ -190,18 +193,25 @@ CUresult cushim_mock_discover_devices(void);
 CUresult cushim_mock_ready(void);
 /* For a call that needs no context, but fails if this thread's has been destroyed. */
 CUresult cushim_mock_current_if_any(void);
-/* This thread's context, if it is alive. */
+/* This thread's context, if it is alive. For a green one, this and the next two give its primary context. */
 CUresult cushim_mock_current_alive(struct context **context);
 /* This thread's context, if it is alive and has not faulted. */
 CUresult cushim_mock_current(struct context **context);
 /* The same for a context that the caller names. */
 CUresult cushim_mock_context(CUcontext handle, struct context **context);
 void cushim_mock_free_contexts(void);
+/* NULL unless this thread's context is a green one. */
+struct context *cushim_mock_current_green(void);
+/* NULL stands for any context that is not green. */
+unsigned cushim_mock_processors_of(const struct context *context);
+/* How many clusters of this many blocks fit on these processors, if each has room for @p blocks_each. */
+size_t cushim_mock_clusters_at_once(size_t cluster_blocks, size_t blocks_each, size_t processors);
 
 /* ---- State ---- */
 
 enum phase {
     PHASE_LOADED,
+    PHASE_RUINED, /* by a cuInit with too few descriptors */
     PHASE_READY,
     PHASE_FORKED,
     PHASE_EXITED
@@ -214,14 +224,17 @@ struct mock_state {
     struct device devices[CUSHIM_MOCK_MAX_DEVICES];
     int device_count;
     uint64_t calls, last_id;
-    bool resetting;
+    bool resetting, lacks_ipc;
 };
 
 struct thread_state {
     uint64_t epoch, id;
     const struct entry *entry; /* the call in progress */
     CUresult planned_result;   /* what that call is to give, whatever it does */
-    bool in_callback;
+    bool in_callback, is_starved;
+    bool caused_death;      /* the call in progress has ended a user object */
+    struct point unsettled; /* where it has submitted work */
+    int cancellation;       /* the thread's own state, while the mock has turned it off */
     CUstreamCaptureMode capture_mode;
     size_t depth;
     struct context *stack[USUAL_STACK_DEPTH];
@@ -229,11 +242,18 @@ struct thread_state {
 };
 
 extern struct mock_state cushim_mock_state;
-extern _Thread_local struct thread_state cushim_mock_thread;
 
-/* For the mock's own controls. The first one reads CUSHIM_MOCK. */
+void cushim_mock_prepare_callers(void);
+/* Gives this thread a state of its own, if there is memory for one. */
+void cushim_mock_welcome_caller(void);
+struct thread_state *cushim_mock_caller(void);
+
+/* Around each call of the mock. The first one reads CUSHIM_MOCK. The thread cannot be cancelled in between. */
 void cushim_mock_lock(void);
 void cushim_mock_unlock(void);
+/* Around code that may call the mock itself, in the middle of a call. The second takes what the first gave. */
+int cushim_mock_step_out(void);
+void cushim_mock_step_in(int cancellation);
 /* Drops the lock until something changes. */
 void cushim_mock_wait(void);
 /* The same until a time of cushim_mock_now. False once that has passed. */
@@ -252,7 +272,6 @@ void cushim_mock_shut_down_at_exit(void);
 
 /* ---- Counting, failing, tracing and logging calls ---- */
 
-bool cushim_mock_is_call_name(const char *name);
 void cushim_mock_plan_failure(const char *name, unsigned nth, int result);
 bool cushim_mock_open_trace(const char *path);
 __attribute__((format(printf, 1, 2))) void cushim_mock_trace(const char *format, ...);

@@ -5,25 +5,39 @@
 #include <unistd.h>
 
 #include "allocation.h"
+#include "base/cancellation.h"
+#include "base/descriptors.h"
 
 #define LABEL_MAGIC UINT64_C(0x316b636f6d756321)
 #define LABEL_ROOM (64 * KIB) /* a whole number of pages on every system */
 
-int cushim_mock_create_descriptor(enum descriptor_kind kind, size_t size, int physical_device)
+static int create_descriptor(enum descriptor_kind kind, size_t size, int physical_device)
 {
     struct label label = {LABEL_MAGIC, kind, size, (uint64_t)physical_device, cushim_mock_now(), 0, 0};
     if (size > SIZE_MAX / 4)
         return -1;
     off_t place = (off_t)round_up(size, LABEL_ROOM);
-    int fd = memfd_create("cushim-mock", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int fd = cushim_descriptor_move_up(memfd_create("cushim-mock", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (fd < 0)
         return -1;
-    if (ftruncate(fd, place + (off_t)LABEL_ROOM) != 0 || pwrite(fd, &label, sizeof label, place) != sizeof label) {
+    /* Emptied first, in case the host printed into it while it had a standard number. */
+    if (ftruncate(fd, 0) != 0 || ftruncate(fd, place + (off_t)LABEL_ROOM) != 0 ||
+        pwrite(fd, &label, sizeof label, place) != sizeof label) {
         close(fd);
         return -1;
     }
     /* A peer that shortened the file would crash whoever has it mapped. */
     fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW);
+    /* So a stray write fails, as it does on one of the driver's descriptors. */
+    lseek(fd, 0, SEEK_END);
+    return fd;
+}
+
+/* This and the next are also called without the lock. */
+int cushim_mock_create_descriptor(enum descriptor_kind kind, size_t size, int physical_device)
+{
+    int cancellation = cushim_cancellation_off(), fd = create_descriptor(kind, size, physical_device);
+    cushim_cancellation_restore(cancellation);
     return fd;
 }
 
@@ -33,8 +47,10 @@ bool cushim_mock_read_label(int fd, struct label *label)
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size < (off_t)LABEL_ROOM)
         return false;
     size_t place = (size_t)status.st_size - LABEL_ROOM;
-    return pread(fd, label, sizeof *label, (off_t)place) == sizeof *label && label->magic == LABEL_MAGIC &&
-           label->size <= place && round_up(label->size, LABEL_ROOM) == place;
+    int cancellation = cushim_cancellation_off();
+    bool whole = pread(fd, label, sizeof *label, (off_t)place) == sizeof *label;
+    cushim_cancellation_restore(cancellation);
+    return whole && label->magic == LABEL_MAGIC && label->size <= place && round_up(label->size, LABEL_ROOM) == place;
 }
 
 uintptr_t cushim_mock_map_descriptor(int fd, size_t offset, size_t size)

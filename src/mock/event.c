@@ -117,7 +117,8 @@ CUresult cushim_mock_cuEventRecordWithFlags(CUevent handle, CUstream stream_hand
         return cushim_mock_capture_action(stream,
                                           (struct action){.type = CU_GRAPH_NODE_TYPE_EVENT_RECORD, .event = handle});
     event->frontier.count = 0;
-    ALLOCATED(cushim_mock_list_merge(&event->frontier, &stream->frontier));
+    cushim_mock_drop_repeats(&stream->frontier);
+    ALLOCATED(cushim_mock_list_add_all(&event->frontier, &stream->frontier));
     event->capture_id = stream->capture->id;
     return CUDA_SUCCESS;
 }

@@ -167,6 +167,10 @@ static CUresult submit_node(struct node *node, void *stream)
     if (action->work && action->work->kind == WORK_HOLD_MEMORY)
         cushim_mock_set_freed(cushim_mock_find(KIND_MEMORY, action->work->held),
                               action->type == CU_GRAPH_NODE_TYPE_MEM_FREE);
+    uintptr_t freed = cushim_mock_find_freed_use(action);
+    if (freed)
+        return cushim_mock_submit(stream,
+                                  cushim_mock_new_work(&(struct work){.kind = WORK_USE_FREED, .value.address = freed}));
     return action->work ? cushim_mock_submit(stream, cushim_mock_clone_work(action->work)) : CUDA_SUCCESS;
 }
 
@@ -174,8 +178,8 @@ static CUresult submit_graph(const struct graph *graph, struct stream *stream)
 {
     TRY(walk(graph, submit_node, stream));
     /* The launch holds the user objects until it has run, whatever becomes of the graph. */
-    for (size_t i = 0; i < graph->holdings.count; i++) {
-        const struct holding *holding = graph->holdings.items[i];
+    for (struct chain_link *link = graph->holdings.first; link; link = link->next) {
+        const struct holding *holding = CUSHIM_ITEM(link, struct holding, in_order);
         TRY(cushim_mock_submit(
             stream, cushim_mock_new_work(&(struct work){.kind = WORK_HOLD_OBJECT, .held = holding->object})));
     }

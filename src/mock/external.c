@@ -1,8 +1,8 @@
 /* Memory and semaphores from another API, and the means for a test to play that API. */
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "allocation.h"
+#include "base/descriptors.h"
 #include "graph.h"
 
 struct external {
@@ -47,7 +47,7 @@ CUresult cushim_mock_cuImportExternalMemory(CUexternalMemory *handle,
         (label.kind != DESCRIPTOR_ALLOCATION && label.kind != DESCRIPTOR_FOREIGN_MEMORY))
         return refuse_descriptor(fd, cushim_mock_log(CUDA_ERROR_UNKNOWN, "descriptor %d is not GPU memory", fd));
 
-    int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    int own = cushim_descriptor_duplicate(fd);
     struct external *external =
         own >= 0 ? cushim_mock_new(KIND_EXTERNAL, sizeof *external, context, destroy_external) : NULL;
     if (!external)

@@ -1,5 +1,9 @@
 /* Memsets. Each becomes one fill in two dimensions. */
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "allocation.h"
+#include "ram.h"
 #include "work.h"
 
 static bool is_within(const struct memory *memory, const CUDA_MEMSET_NODE_PARAMS *fill)
@@ -19,18 +23,60 @@ CUresult cushim_mock_check_fill(const CUDA_MEMSET_NODE_PARAMS *fill)
     return CUDA_SUCCESS;
 }
 
+/* Gives the pages back to the system, which then has zeros for them and takes no RAM until they are touched. */
+static bool zero_without_touching(char *start, size_t size)
+{
+    const struct memory *memory = cushim_mock_resident_at((uintptr_t)start);
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), lead = round_up((uintptr_t)start, page) - (uintptr_t)start;
+    if (size < MIB || memory->kind == MEMORY_REGISTERED)
+        return false;
+    size_t whole = (size - lead) / page * page;
+    /* qemu-user says yes to advice that it does not follow. */
+    volatile char *witness = start + lead;
+    *witness = 1;
+    if (madvise(start + lead, whole, cushim_mock_is_in_a_file(memory) ? MADV_REMOVE : MADV_DONTNEED) != 0 || *witness)
+        return false;
+    memset(start, 0, lead);
+    memset(start + lead + whole, 0, size - lead - whole);
+    return true;
+}
+
+static CUresult fill_row(char *row, size_t size, const CUDA_MEMSET_NODE_PARAMS *fill)
+{
+    if (is_zero(&fill->value, fill->elementSize) && zero_without_touching(row, size))
+        return CUDA_SUCCESS;
+    if (size > RAM_STEP)
+        TRY(cushim_mock_check_ram((uintptr_t)row, size, size));
+    for (size_t at = 0; at < size; at += RAM_STEP) {
+        size_t step = smaller(size - at, RAM_STEP);
+        TRY(cushim_mock_check_ram((uintptr_t)row + at, step, step));
+        memcpy(row + at, &fill->value, fill->elementSize);
+        for (size_t done = fill->elementSize; done < step; done *= 2)
+            memcpy(row + at + done, row + at, smaller(done, step - done));
+    }
+    return CUDA_SUCCESS;
+}
+
 CUresult cushim_mock_run_fill(const CUDA_MEMSET_NODE_PARAMS *fill)
 {
     if (!is_within(cushim_mock_resident_at(fill->dst), fill))
         return cushim_mock_log(CUDA_ERROR_ILLEGAL_ADDRESS, "a memset ran after its memory was freed");
     size_t size = fill->width * fill->elementSize;
-    for (size_t y = 0; y < fill->height; y++) {
-        char *row = (char *)(uintptr_t)(fill->dst + y * fill->pitch);
-        memcpy(row, &fill->value, fill->elementSize);
-        for (size_t done = fill->elementSize; done < size; done *= 2)
-            memcpy(row + done, row, smaller(done, size - done));
-    }
+    if (size == fill->pitch)
+        return fill_row((char *)(uintptr_t)fill->dst, size * fill->height, fill);
+    for (size_t y = 0; y < fill->height; y++)
+        TRY(fill_row((char *)(uintptr_t)(fill->dst + y * fill->pitch), size, fill));
     return CUDA_SUCCESS;
+}
+
+/* What is sure not to fit is refused at the call, which spares the context. */
+static CUresult check_room(const CUDA_MEMSET_NODE_PARAMS *fill)
+{
+    size_t row = fill->width * fill->elementSize;
+    if (row * fill->height <= RAM_STEP ||
+        (is_zero(&fill->value, fill->elementSize) && (row >= MIB || row == fill->pitch)))
+        return CUDA_SUCCESS;
+    return cushim_mock_check_ram(fill->dst, (fill->height - 1) * fill->pitch + row, row * fill->height);
 }
 
 static CUresult start_fill(CUDA_MEMSET_NODE_PARAMS fill, struct pace pace)
@@ -41,8 +87,10 @@ static CUresult start_fill(CUDA_MEMSET_NODE_PARAMS fill, struct pace pace)
         return CUDA_SUCCESS;
     ARGUMENT(fill.dst % fill.elementSize == 0);
     /* The range of a captured one is checked when its graph is instantiated. */
-    if (!stream->capture)
+    if (!stream->capture) {
         TRY(cushim_mock_check_fill(&fill));
+        TRY(check_room(&fill));
+    }
     return cushim_mock_submit_paced(stream, cushim_mock_new_work(&(struct work){.kind = WORK_FILL, .fill = fill}), pace,
                                     !pace.async && cushim_mock_host_can_see(fill.dst), fill.dst);
 }

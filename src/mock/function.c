@@ -27,10 +27,7 @@ struct function *cushim_mock_new_function(struct module *module, const cushim_co
     attributes[CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET] = facts->explicit_cluster;
     for (int i = 0; i < 3; i++)
         attributes[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH + i] = (int)facts->required_cluster[i];
-    for (size_t i = 0; i < module->facts.global_count; i++) {
-        if (module->facts.globals[i].constant)
-            attributes[CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES] += (int)smaller(module->facts.globals[i].size, 64 * KIB);
-    }
+    attributes[CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES] = module->constant_bytes;
     return function;
 }
 

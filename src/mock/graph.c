@@ -1,20 +1,27 @@
 /* The shape of a graph: its nodes and edges. */
 #include <stdio.h>
 
+#include "allocation.h"
 #include "graph.h"
 
 void cushim_mock_free_action(struct action action)
 {
     cushim_mock_free_work(action.work);
     cushim_mock_delete(action.child);
+    free(action.owners);
 }
 
-void cushim_mock_set_action(struct node *node, struct action action)
+CUresult cushim_mock_set_action(struct node *node, struct action action)
 {
+    if (!cushim_mock_note_uses(&action, NULL)) {
+        cushim_mock_free_action(action);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
     cushim_mock_free_action(node->action);
     free(node->args);
     node->args = NULL;
     node->action = action;
+    return CUDA_SUCCESS;
 }
 
 static void destroy_node(void *pointer)
@@ -64,11 +71,29 @@ struct node *cushim_mock_node_at(const struct list *nodes, size_t index)
     return cushim_mock_find(KIND_NODE, nodes->items[index]);
 }
 
+bool cushim_mock_drop_repeats(struct list *nodes)
+{
+    uint64_t pass = ++cushim_mock_state.last_id;
+    size_t count = nodes->count;
+    nodes->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct node *node = cushim_mock_node_at(nodes, i);
+        if (!node || node->seen_in != pass)
+            nodes->items[nodes->count++] = nodes->items[i];
+        if (node)
+            node->seen_in = pass;
+    }
+    return nodes->count != count;
+}
+
 struct node *cushim_mock_clone_of(const struct graph *clone, CUgraphNode original)
 {
-    for (size_t i = 0; original && i < clone->nodes.count; i++) {
-        if (cushim_mock_node_at(&clone->nodes, i)->original == original)
-            return cushim_mock_node_at(&clone->nodes, i);
+    /* A clone is nearly always in the same place as its original. */
+    const struct node *model = cushim_mock_find(KIND_NODE, original);
+    for (size_t i = 0, first = model ? model->index : 0; original && i < clone->nodes.count; i++) {
+        struct node *node = cushim_mock_node_at(&clone->nodes, (first + i) % clone->nodes.count);
+        if (node->original == original)
+            return node;
     }
     return NULL;
 }
@@ -102,26 +127,40 @@ static CUresult link_node(CUgraph graph_handle, const CUgraphNode *dependencies,
     ARGUMENT(dependencies || !count);
     for (size_t i = 0; i < count; i++) {
         TRY(cushim_mock_node(dependencies[i], node));
-        ARGUMENT((*node)->graph == graph &&
-                 !cushim_mock_list_has(&(struct list){(void **)dependencies, i, i}, dependencies[i]));
+        ARGUMENT((*node)->graph == graph);
     }
     ALLOCATED(*node = new_node(graph));
-    if (cushim_mock_list_merge(&(*node)->dependencies, &(struct list){(void **)dependencies, count, count}))
+    bool copied = cushim_mock_list_add_all(&(*node)->dependencies, &(struct list){(void **)dependencies, count, count});
+    if (copied && !cushim_mock_drop_repeats(&(*node)->dependencies))
         return CUDA_SUCCESS;
     graph->nodes.count--;
     cushim_mock_delete(*node);
-    return CUDA_ERROR_OUT_OF_MEMORY;
+    return copied ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+static void note_lifetime(const struct action *action, CUgraph graph)
+{
+    if (action->type != CU_GRAPH_NODE_TYPE_MEM_ALLOC && action->type != CU_GRAPH_NODE_TYPE_MEM_FREE)
+        return;
+    struct memory *memory = cushim_mock_find(KIND_MEMORY, action->work->held);
+    if (action->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+        memory->allocating_graph = graph;
+    else
+        memory->is_temporary = memory->allocating_graph == graph;
 }
 
 CUresult cushim_mock_add_node(CUgraphNode *handle, CUgraph graph, const CUgraphNode *dependencies, size_t count,
                               struct action action)
 {
     struct node *node = NULL;
-    CUresult result = handle ? link_node(graph, dependencies, count, &node) : CUDA_ERROR_INVALID_VALUE;
+    CUresult result = !handle || cushim_mock_uses_anothers_temporary(&action, graph) ? CUDA_ERROR_INVALID_VALUE
+                      : !cushim_mock_note_uses(&action, NULL)                        ? CUDA_ERROR_OUT_OF_MEMORY
+                                                              : link_node(graph, dependencies, count, &node);
     if (result != CUDA_SUCCESS) {
         cushim_mock_free_action(action);
         return result;
     }
+    note_lifetime(&action, graph);
     node->action = action;
     *handle = node->object.handle;
     return CUDA_SUCCESS;
@@ -138,7 +177,8 @@ static bool copy_nodes(struct graph *clone, const struct graph *graph)
         node->action = original->action;
         node->action.work = original->action.work ? cushim_mock_clone_work(original->action.work) : NULL;
         node->action.child = original->action.child ? cushim_mock_clone_graph(original->action.child) : NULL;
-        if (!node->action.work != !original->action.work || !node->action.child != !original->action.child)
+        if (!cushim_mock_note_uses(&node->action, &original->action) || !node->action.work != !original->action.work ||
+            !node->action.child != !original->action.child)
             return false;
     }
     for (size_t i = 0; i < graph->nodes.count; i++) {

@@ -6,18 +6,20 @@
 struct graph {
     struct object object;
     struct list nodes;
-    struct list holdings; /* of user objects */
+    struct chain holdings; /* of user objects */
+    struct cushim_index holdings_by_object;
     bool capturing;
     CUgraphExec executable; /* its latest */
 };
 
-/* What a node does. It owns the work and the child. */
+/* What a node does. It owns the work, the child and the owners. */
 struct action {
     CUgraphNodeType type;
     struct work *work;
     CUevent event;
     struct graph *child;
     CUDA_MEMCPY3D copy; /* as the user gave it */
+    uint64_t *owners;   /* of each address in the work, when the node got it */
 };
 
 struct node {
@@ -27,7 +29,8 @@ struct node {
     struct action action;
     CUgraphNode original;
     bool disabled;
-    bool visited; /* these two are scratch for a walk of the graph */
+    bool visited; /* these three are scratch for a walk of the graph */
+    uint64_t seen_in;
     size_t index;
     void **args; /* for cuGraphKernelNodeGetParams */
 };
@@ -39,12 +42,14 @@ CUresult cushim_mock_graph(CUgraph handle, struct graph **graph);
 CUresult cushim_mock_node(CUgraphNode handle, struct node **node);
 CUresult cushim_mock_node_of_type(CUgraphNode handle, CUgraphNodeType type, struct node **node);
 struct node *cushim_mock_node_at(const struct list *nodes, size_t index);
+/* Keeps the first of each node in the list, and says whether there were more. */
+bool cushim_mock_drop_repeats(struct list *nodes);
 struct node *cushim_mock_clone_of(const struct graph *clone, CUgraphNode original);
 bool cushim_mock_has_memory_nodes(const struct graph *graph);
 /* These take the action, even on failure. */
 CUresult cushim_mock_add_node(CUgraphNode *handle, CUgraph graph, const CUgraphNode *dependencies, size_t count,
                               struct action action);
-void cushim_mock_set_action(struct node *node, struct action action);
+CUresult cushim_mock_set_action(struct node *node, struct action action);
 void cushim_mock_free_action(struct action action);
 CUresult cushim_mock_allocation_action(struct device *device, size_t size, CUdeviceptr *address, struct action *action);
 CUresult cushim_mock_free_node_action(CUdeviceptr address, struct action *action);
@@ -57,6 +62,15 @@ CUresult cushim_mock_executable_node(CUgraphExec executable, CUgraphNode origina
 /* Only ordinary dependencies are modelled. */
 CUresult cushim_mock_require_plain_edges(const CUgraphEdgeData *edges, size_t count);
 #endif
+
+/* ---- The memory that a node uses ---- */
+
+/* Gives the action owners of its own: those of @p original, or if that is NULL the present ones. */
+bool cushim_mock_note_uses(struct action *action, const struct action *original);
+/* An address whose memory has been freed since, or 0. */
+uintptr_t cushim_mock_find_freed_use(const struct action *action);
+/* Whether it copies or fills memory that lives only inside some other graph. */
+bool cushim_mock_uses_anothers_temporary(const struct action *action, CUgraph graph);
 
 /* ---- Capture ---- */
 
@@ -94,6 +108,8 @@ void cushim_mock_leave_capture(struct stream *stream);
 struct holding {
     CUuserObject object;
     uint64_t count;
+    struct chain_link in_order;
+    struct cushim_link by_object;
 };
 
 void cushim_mock_retain_object(CUuserObject object, uint64_t count);

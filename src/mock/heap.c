@@ -13,7 +13,7 @@ enum {
     FEW_ALLOCATIONS = 256
 };
 
-static struct list regions;
+static struct span *regions;
 static struct list open_blocks; /* those with a free slot */
 static size_t allocation_count;
 
@@ -57,21 +57,19 @@ static struct region *new_region(enum memory_kind kind, uintptr_t start, size_t 
     struct region *region = calloc(1, sizeof *region + slot_count * sizeof region->slots[0]);
     if (!region)
         return NULL;
-    region->span = (struct span){start, size, region};
+    region->span = (struct span){.start = start, .size = size, .owner = region};
     region->kind = kind;
     region->slot_size = slot_size;
     region->slot_count = slot_count;
     region->id = ++cushim_mock_state.last_id;
     region->fd = -1;
-    if (cushim_mock_span_add(&regions, &region->span))
-        return region;
-    free(region);
-    return NULL;
+    cushim_mock_span_add(&regions, &region->span);
+    return region;
 }
 
 static void free_region(struct region *region)
 {
-    if (region->slot_count > 1)
+    if (region->slot_count > 1 && region->kind != MEMORY_IMPORTED)
         cushim_mock_list_remove(&open_blocks, region);
     cushim_mock_span_remove(&regions, &region->span);
     if (region->kind != MEMORY_REGISTERED && region->kind != MEMORY_MAPPED)
@@ -95,7 +93,7 @@ static void destroy_memory(void *pointer)
         /* Without memory for the lists, the slot just goes unused. */
         if (--region->in_use == 0)
             free_region(region);
-        else if (cushim_mock_list_add(&region->free_slots, (void *)slot) && was_full)
+        else if (region->kind != MEMORY_IMPORTED && cushim_mock_list_add(&region->free_slots, (void *)slot) && was_full)
             (void)cushim_mock_list_add(&open_blocks, region);
         if (is_charged(memory->kind))
             cushim_mock_refund(memory->device, memory->size);
@@ -130,13 +128,17 @@ static void place(struct memory *memory, struct region *region)
         cushim_mock_list_remove(&open_blocks, region);
 }
 
-static struct region *block_for(enum memory_kind kind, size_t size, const struct context *context)
+static size_t slot_size_for(size_t size)
 {
     size_t slot_size = ALLOCATION_UNIT;
     while (slot_size < size + LEAST_GUARD && slot_size < BLOCK_SIZE)
         slot_size *= 2;
-    if (slot_size == BLOCK_SIZE)
-        slot_size = round_up(size + LEAST_GUARD, BLOCK_SIZE);
+    return slot_size == BLOCK_SIZE ? round_up(size + LEAST_GUARD, BLOCK_SIZE) : slot_size;
+}
+
+static struct region *block_for(enum memory_kind kind, size_t size, const struct context *context)
+{
+    size_t slot_size = slot_size_for(size);
     for (size_t i = open_blocks.count; i-- > 0;) {
         struct region *block = open_blocks.items[i];
         if (block->slot_size == slot_size && block->kind == kind && block->context == context)
@@ -192,9 +194,34 @@ struct memory *cushim_mock_adopt(enum memory_kind kind, uintptr_t start, size_t 
     return memory;
 }
 
+bool cushim_mock_has_free_slot(const struct region *region, size_t offset, size_t size)
+{
+    return offset < region->span.size && fits(offset % region->slot_size, size, region->slot_size) &&
+           !region->slots[offset / region->slot_size];
+}
+
+struct memory *cushim_mock_adopt_import(struct region *region, uintptr_t start, size_t block_size, size_t offset,
+                                        size_t size, struct device *device, struct context *context)
+{
+    size_t slot_size = slot_size_for(size);
+    bool has_such_slots = block_size % slot_size == 0 && offset % slot_size == 0;
+    struct memory *memory = new_memory(MEMORY_IMPORTED, size, device, context);
+    if (memory && !region)
+        region = new_region(MEMORY_IMPORTED, start, block_size, has_such_slots ? slot_size : block_size);
+    if (!memory || !region) {
+        cushim_mock_delete(memory);
+        return NULL;
+    }
+    region->slots[offset / region->slot_size] = memory;
+    region->in_use++;
+    memory->region = region;
+    memory->start = region->span.start + offset;
+    return memory;
+}
+
 const struct region *cushim_mock_region_in(uintptr_t start, size_t size)
 {
-    return cushim_mock_span_find(&regions, start, size);
+    return cushim_mock_span_find(regions, start, size);
 }
 
 struct memory *cushim_mock_resident_at(uintptr_t address)
@@ -209,6 +236,12 @@ struct memory *cushim_mock_memory_at(uintptr_t address)
     struct memory *memory = cushim_mock_resident_at(address);
     /* What a graph allocates keeps its address for as long as the graph lives. */
     return memory && (!memory->freed || !memory->source) ? memory : NULL;
+}
+
+struct memory *cushim_mock_described_at(uintptr_t address)
+{
+    struct memory *memory = cushim_mock_resident_at(address);
+    return memory && !memory->freed ? memory : NULL;
 }
 
 bool cushim_mock_can_reach(const struct memory *memory, uintptr_t address, size_t size, bool write)
@@ -234,6 +267,12 @@ bool cushim_mock_is_host_memory(const struct memory *memory)
     return memory->on_host || memory->kind == MEMORY_PINNED || memory->kind == MEMORY_REGISTERED;
 }
 
+bool cushim_mock_is_in_a_file(const struct memory *memory)
+{
+    return memory->kind == MEMORY_MAPPED || memory->kind == MEMORY_IMPORTED || memory->kind == MEMORY_EXTERNAL ||
+           memory->region->fd >= 0;
+}
+
 bool cushim_mock_host_can_see(uintptr_t address)
 {
     const struct memory *memory = cushim_mock_memory_at(address);
@@ -251,8 +290,10 @@ bool cushim_mock_was_overrun(const struct memory *memory)
 
 const struct memory *cushim_mock_find_overrun(const struct context *context)
 {
-    for (size_t i = 0; allocation_count <= FEW_ALLOCATIONS && i < regions.count; i++) {
-        const struct region *region = ((const struct span *)regions.items[i])->owner;
+    if (allocation_count > FEW_ALLOCATIONS)
+        return NULL;
+    for (const struct region *region = cushim_mock_region_in(0, SIZE_MAX); region;
+         region = cushim_mock_region_in(region->span.start + region->span.size, SIZE_MAX)) {
         for (size_t slot = 0; region->context == context && slot < region->never_used; slot++) {
             if (region->slots[slot] && cushim_mock_was_overrun(region->slots[slot]))
                 return region->slots[slot];

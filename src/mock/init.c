@@ -1,6 +1,8 @@
 /* What works before there is a context: initialisation, names of errors, and finding entry points. */
+#include <errno.h>
 #include <stdio.h>
 
+#include "base/descriptors.h"
 #include "module.h"
 
 static const struct result {
@@ -47,6 +49,24 @@ CUresult cushim_mock_cuGetErrorString(CUresult number, const char **words)
     return describe(number, true, words);
 }
 
+/* The mock needs none, but a program that is short of them must fail here as it would on a GPU. */
+static CUresult open_device_files(void)
+{
+    enum {
+        ENOUGH_TO_RECOVER = 6,
+        ENOUGH_TO_SEARCH = 8,
+        ENOUGH = 13
+    };
+    int left = cushim_descriptors_left(ENOUGH);
+    if (left < ENOUGH_TO_RECOVER)
+        cushim_mock_state.phase = PHASE_RUINED;
+    REQUIRE(cushim_mock_state.phase != PHASE_RUINED, CUDA_ERROR_OPERATING_SYSTEM);
+    if (left == ENOUGH)
+        return CUDA_SUCCESS;
+    errno = EMFILE;
+    return left < ENOUGH_TO_SEARCH ? CUDA_ERROR_UNKNOWN : CUDA_ERROR_NO_DEVICE;
+}
+
 CUresult cushim_mock_cuInit(unsigned flags)
 {
     REQUIRE(cushim_mock_state.phase != PHASE_FORKED, CUDA_ERROR_NOT_INITIALIZED);
@@ -58,6 +78,7 @@ CUresult cushim_mock_cuInit(unsigned flags)
     }
     if (cushim_mock_state.phase == PHASE_READY)
         return CUDA_SUCCESS;
+    TRY(open_device_files());
     TRY(cushim_mock_discover_devices());
     cushim_mock_state.phase = PHASE_READY;
     cushim_mock_shut_down_at_exit();

@@ -25,8 +25,10 @@ CUresult cushim_mock_settle_cluster(const struct function *function, struct laun
         return function->facts->explicit_cluster ? CUDA_ERROR_INVALID_CLUSTER_SIZE : CUDA_SUCCESS;
     size_t most =
         function->attributes[CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED] ? LARGEST_CLUSTER : PORTABLE_CLUSTER;
+    launch->counts_clusters = function->facts->blocks_are_clusters;
     if ((is_same(required, none) || is_same(required, cluster)) && cluster.x && cluster.y && cluster.z &&
-        volume(cluster) <= most && grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0)
+        volume(cluster) <= most &&
+        (launch->counts_clusters || (grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0)))
         return CUDA_SUCCESS;
     return cushim_mock_log(CUDA_ERROR_INVALID_CLUSTER_SIZE,
                            "a cluster of %u x %u x %u blocks does not suit this kernel and grid", cluster.x, cluster.y,
@@ -47,15 +49,19 @@ static CUresult check_limits(const struct function *function, struct launch *lau
              is_same(launch->block, (cushim_dim){required[0], required[1], required[2]}));
     REQUIRE(threads <= (size_t)attributes[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK],
             function->facts->max_threads[0] ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
-    REQUIRE(!launch->cooperative ||
-                volume(launch->grid) <=
-                    (size_t)cushim_mock_blocks_per_processor(function, threads, launch->shared_bytes) * PROCESSOR_COUNT,
+    REQUIRE(!launch->cooperative || volume(launch->grid) <= (size_t)cushim_mock_blocks_per_processor(
+                                                                function, threads, launch->shared_bytes) *
+                                                                launch->processors,
             CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
     if (launch->shared_bytes > (unsigned)attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES])
         return cushim_mock_log(CUDA_ERROR_INVALID_VALUE,
                                "the kernel is allowed %d bytes of dynamic shared memory, not %u",
                                attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES], launch->shared_bytes);
     TRY(cushim_mock_settle_cluster(function, launch));
+    REQUIRE(!launch->cooperative || !launch->cluster.x ||
+                volume(launch->grid) / (launch->counts_clusters ? 1 : volume(launch->cluster)) <=
+                    cushim_mock_resident_clusters(function, launch),
+            CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
     return CUDA_SUCCESS;
 }
 
@@ -80,6 +86,7 @@ CUresult cushim_mock_plan_launch(struct context *context, struct launch launch, 
     TRY(cushim_mock_function_in(context, launch.function, &function));
     HANDLE(function->object.context == context);
     launch.function = function->object.handle;
+    launch.processors = launch.processors ? launch.processors : PROCESSOR_COUNT;
     TRY(check_limits(function, &launch));
 
     const cushim_code_kernel *facts = function->facts;
@@ -120,6 +127,7 @@ static CUresult submit(struct launch launch, CUstream handle, void **params, voi
     struct stream *stream;
     struct work *work;
     TRY(cushim_mock_open_stream(handle, &stream));
+    launch.processors = cushim_mock_processors_of(cushim_mock_green_of(stream));
     CUresult planned = cushim_mock_plan_launch(stream->context, launch, params, extra, &work);
     /* Only a broken limit invalidates a capture: a missing kernel or missing arguments are caught before. */
     if (planned != CUDA_SUCCESS)
@@ -131,8 +139,10 @@ CUresult cushim_mock_cuLaunchKernel(CUfunction function, unsigned grid_x, unsign
                                     unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                                     CUstream stream, void **params, void **extra)
 {
-    struct launch launch = {
-        function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, {0, 0, 0}, shared_bytes, false, 0};
+    struct launch launch = {.function = function,
+                            .grid = {grid_x, grid_y, grid_z},
+                            .block = {block_x, block_y, block_z},
+                            .shared_bytes = shared_bytes};
     return submit(launch, stream, params, extra);
 }
 
@@ -140,8 +150,11 @@ CUresult cushim_mock_cuLaunchCooperativeKernel(CUfunction function, unsigned gri
                                                unsigned block_x, unsigned block_y, unsigned block_z,
                                                unsigned shared_bytes, CUstream stream, void **params)
 {
-    struct launch launch = {
-        function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, {0, 0, 0}, shared_bytes, true, 0};
+    struct launch launch = {.function = function,
+                            .grid = {grid_x, grid_y, grid_z},
+                            .block = {block_x, block_y, block_z},
+                            .shared_bytes = shared_bytes,
+                            .cooperative = true};
     return submit(launch, stream, params, NULL);
 }
 

@@ -9,6 +9,7 @@ struct library {
     CUresult verdict; /* loading is lazy, so a bad image fails only when it is used */
     cushim_code_facts facts;
     struct list kernels;
+    struct cushim_names kernel_names;
     struct list modules; /* handles, since a module goes with its context */
 };
 
@@ -25,6 +26,7 @@ static void destroy_library(void *pointer)
     for (size_t i = 0; i < library->modules.count; i++)
         cushim_mock_delete(cushim_mock_find(KIND_MODULE, library->modules.items[i]));
     cushim_mock_list_clear(&library->modules);
+    cushim_names_free(&library->kernel_names);
     cushim_code_facts_free(&library->facts);
     free(library->image);
     free(library);
@@ -38,6 +40,7 @@ static CUresult fill_library(struct library *library, const void *image, size_t 
     ALLOCATED(library->image = calloc(size + 1, 1));
     memcpy(library->image, image, size);
     library->size = size;
+    ALLOCATED(cushim_mock_name_kernels(&library->kernel_names, &library->facts));
     for (size_t i = 0; i < library->facts.kernel_count; i++) {
         struct kernel *kernel = cushim_mock_new(KIND_KERNEL, sizeof *kernel, NULL, free);
         TRY(cushim_mock_add_part(&library->kernels, kernel));
@@ -161,13 +164,11 @@ CUresult cushim_mock_cuLibraryGetKernel(CUkernel *kernel, CUlibrary handle, cons
     struct library *library;
     ARGUMENT(kernel && name);
     TRY(find_library(handle, &library));
-    for (size_t i = 0; i < library->kernels.count; i++) {
-        if (strcmp(library->facts.kernels[i].name, name) == 0) {
-            *kernel = ((struct object *)library->kernels.items[i])->handle;
-            return CUDA_SUCCESS;
-        }
-    }
-    return CUDA_ERROR_NOT_FOUND;
+    size_t position = cushim_names_find(&library->kernel_names, name);
+    if (position == CUSHIM_NO_SUCH_NAME)
+        return CUDA_ERROR_NOT_FOUND;
+    *kernel = ((struct object *)library->kernels.items[position])->handle;
+    return CUDA_SUCCESS;
 }
 
 static CUresult find_kernel(CUkernel handle, struct kernel **kernel)

@@ -1,6 +1,6 @@
 #include "core.h"
 
-bool cushim_mock_list_insert(struct list *list, size_t index, void *item)
+bool cushim_mock_list_add(struct list *list, void *item)
 {
     if (list->count == list->capacity) {
         size_t capacity = larger(4, 2 * list->capacity);
@@ -10,15 +10,8 @@ bool cushim_mock_list_insert(struct list *list, size_t index, void *item)
         list->items = items;
         list->capacity = capacity;
     }
-    memmove(list->items + index + 1, list->items + index, (list->count - index) * sizeof item);
-    list->items[index] = item;
-    list->count++;
+    list->items[list->count++] = item;
     return true;
-}
-
-bool cushim_mock_list_add(struct list *list, void *item)
-{
-    return cushim_mock_list_insert(list, list->count, item);
 }
 
 static size_t index_of(const struct list *list, const void *item)
@@ -35,10 +28,10 @@ bool cushim_mock_list_has(const struct list *list, const void *item)
     return index_of(list, item) < list->count;
 }
 
-bool cushim_mock_list_merge(struct list *list, const struct list *other)
+bool cushim_mock_list_add_all(struct list *list, const struct list *other)
 {
     for (size_t i = 0; i < other->count; i++) {
-        if (!cushim_mock_list_has(list, other->items[i]) && !cushim_mock_list_add(list, other->items[i]))
+        if (!cushim_mock_list_add(list, other->items[i]))
             return false;
     }
     return true;

@@ -32,6 +32,8 @@ CUresult cushim_mock_cuLogsCurrent(CUlogIterator *iterator, unsigned flags)
 CUresult cushim_mock_cuLogsDumpToMemory(CUlogIterator *iterator, char *buffer, size_t *size, unsigned flags)
 {
     static const char prefix[] = "[CUDA][E] ";
+    static const char notice[] =
+        "Older lines are left out: they do not fit in this buffer. This line may not fit either.\n";
     ARGUMENT(buffer && size && *size && flags == 0);
     unsigned wanted = (unsigned)smaller(iterator && *iterator <= written ? written - *iterator : written, COUNT(lines));
 
@@ -42,11 +44,11 @@ CUresult cushim_mock_cuLogsDumpToMemory(CUlogIterator *iterator, char *buffer, s
         if (needed > *size)
             break;
     }
-    size_t length = 0;
-    buffer[0] = 0;
+    /* As in the driver, the notice is not counted, and so can take the text past the end of the buffer. */
+    char *end = stpcpy(buffer, first != written && written - first < wanted ? notice : "");
     for (unsigned i = first; i != written; i++)
-        length += (size_t)snprintf(buffer + length, *size - length, "%s%s\n", prefix, lines[i % COUNT(lines)]);
-    *size = length;
+        end = stpcpy(stpcpy(stpcpy(end, prefix), lines[i % COUNT(lines)]), "\n");
+    *size = (size_t)(end - buffer);
     if (iterator)
         *iterator = written;
     return CUDA_SUCCESS;

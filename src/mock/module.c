@@ -7,6 +7,8 @@ static void destroy_module(void *pointer)
     struct module *module = pointer;
     cushim_mock_delete_parts(&module->functions);
     cushim_mock_delete_parts(&module->globals);
+    cushim_names_free(&module->function_names);
+    cushim_names_free(&module->global_names);
     cushim_code_facts_free(&module->facts);
     free(module);
 }
@@ -19,11 +21,17 @@ static const cushim_code_global *global_facts(const struct module *module, size_
 
 static struct memory *find_global(const struct module *module, const char *name)
 {
-    for (size_t i = 0; i < module->globals.count; i++) {
-        if (strcmp(global_facts(module, i)->name, name) == 0)
-            return module->globals.items[i];
-    }
-    return NULL;
+    size_t position = cushim_names_find(&module->global_names, name);
+    return position != CUSHIM_NO_SUCH_NAME ? module->globals.items[position] : NULL;
+}
+
+bool cushim_mock_name_kernels(struct cushim_names *names, const cushim_code_facts *facts)
+{
+    if (!cushim_names_reserve(names, facts->kernel_count))
+        return false;
+    for (size_t i = 0; i < facts->kernel_count; i++)
+        cushim_names_add(names, facts->kernels[i].name);
+    return true;
 }
 
 static void initialise(const struct module *module, const cushim_code_global *global, const struct memory *memory)
@@ -46,7 +54,12 @@ static CUresult add_contents(struct module *module)
 {
     struct context *context = module->object.context;
     const cushim_code_facts *facts = &module->facts;
+    ALLOCATED(cushim_mock_name_kernels(&module->function_names, facts) &&
+              cushim_names_reserve(&module->global_names, facts->global_count + facts->external_count));
+    for (size_t i = 0; i < facts->global_count; i++)
+        module->constant_bytes += facts->globals[i].constant ? (int)smaller(facts->globals[i].size, 64 * KIB) : 0;
     for (size_t i = 0; i < facts->kernel_count; i++) {
+        module->is_incomplete |= facts->kernels[i].uses_undefined;
         REQUIRE(facts->kernels[i].shared_bytes <= MAX_SHARED_BYTES, CUDA_ERROR_INVALID_PTX);
         TRY(cushim_mock_add_part(&module->functions, cushim_mock_new_function(module, &facts->kernels[i])));
     }
@@ -58,6 +71,7 @@ static CUresult add_contents(struct module *module)
         TRY(cushim_mock_allocate(global->managed ? MEMORY_MANAGED : MEMORY_GLOBAL, global->size, context->device,
                                  context, &memory));
         TRY(cushim_mock_add_part(&module->globals, memory));
+        cushim_names_add(&module->global_names, global->name);
     }
     for (size_t i = 0; i < module->globals.count; i++)
         initialise(module, global_facts(module, i), module->globals.items[i]);
@@ -145,14 +159,13 @@ CUresult cushim_mock_cuModuleGetFunction(CUfunction *function, CUmodule handle, 
     struct module *module;
     ARGUMENT(function && name && name[0]);
     TRY(find_module(handle, &module));
-    for (size_t i = 0; i < module->functions.count; i++) {
-        if (strcmp(module->facts.kernels[i].name, name) == 0) {
-            *function = ((struct object *)module->functions.items[i])->handle;
-            return CUDA_SUCCESS;
-        }
-    }
     *function = NULL;
-    return CUDA_ERROR_NOT_FOUND;
+    size_t position = cushim_names_find(&module->function_names, name);
+    REQUIRE(position != CUSHIM_NO_SUCH_NAME && !module->facts.kernels[position].uses_undefined, CUDA_ERROR_NOT_FOUND);
+    /* An image that cannot be linked gets no place for its variables. */
+    REQUIRE(!module->is_incomplete || !module->facts.kernels[position].uses_variables, CUDA_ERROR_INVALID_IMAGE);
+    *function = ((struct object *)module->functions.items[position])->handle;
+    return CUDA_SUCCESS;
 }
 
 CUresult cushim_mock_cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *size, CUmodule handle, const char *name)

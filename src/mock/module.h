@@ -1,6 +1,7 @@
 /* Modules, their kernels, and the host functions that stand in for those. */
 #pragma once
 
+#include "base/names.h"
 #include "image/code.h"
 #include "work.h"
 
@@ -19,6 +20,9 @@ struct module {
     CUlibrary library;     /* that it is this context's copy of, or NULL */
     struct list functions; /* these two are in the order of the facts */
     struct list globals;
+    struct cushim_names function_names, global_names;
+    int constant_bytes;
+    bool is_incomplete; /* a kernel uses a symbol that it does not define */
 };
 
 struct function {
@@ -46,6 +50,8 @@ CUresult cushim_mock_read_file(const char *path, char **bytes, size_t *size);
 CUresult cushim_mock_load_module(struct context *context, const void *image, size_t size, struct jit_options jit,
                                  struct module **module);
 
+bool cushim_mock_name_kernels(struct cushim_names *names, const cushim_code_facts *facts);
+
 struct function *cushim_mock_new_function(struct module *module, const cushim_code_kernel *facts);
 CUresult cushim_mock_function(CUfunction handle, struct function **function);
 /* The same, where a library's kernel may stand for its function in the context. */
@@ -61,6 +67,8 @@ static inline size_t volume(cushim_dim dim)
 
 int cushim_mock_most_threads(const cushim_code_kernel *facts, int registers);
 int cushim_mock_blocks_per_processor(const struct function *function, size_t threads, size_t dynamic_shared);
+/* For a launch whose cluster is settled. */
+size_t cushim_mock_resident_clusters(const struct function *function, const struct launch *launch);
 /* The cluster and cooperative attributes are those that matter here. */
 CUresult cushim_mock_read_launch_config(const CUlaunchConfig *config, CUfunction function, struct launch *launch);
 /* Gives the launch the cluster that its kernel requires, if any, and checks it. */

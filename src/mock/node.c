@@ -97,10 +97,8 @@ static CUresult wait_action(CUevent event, struct action *action)
 
 static CUresult replace(CUresult found, struct node *node, struct action action)
 {
-    if (found == CUDA_SUCCESS && node->action.type == action.type) {
-        cushim_mock_set_action(node, action);
-        return CUDA_SUCCESS;
-    }
+    if (found == CUDA_SUCCESS && node->action.type == action.type)
+        return cushim_mock_set_action(node, action);
     cushim_mock_free_action(action);
     return found ? found : CUDA_ERROR_INVALID_VALUE;
 }

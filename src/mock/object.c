@@ -29,7 +29,7 @@ static enum kind kind_of(const void *handle)
 
 void cushim_mock_stamp(struct object *object)
 {
-    object->made_by = cushim_mock_thread.entry ? cushim_mock_thread.entry->name : "the driver";
+    object->made_by = cushim_mock_caller()->entry ? cushim_mock_caller()->entry->name : "the driver";
     object->call = cushim_mock_state.calls;
 }
 

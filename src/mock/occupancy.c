@@ -5,6 +5,7 @@ enum {
     WARP = 32,
     PROCESSOR_WARPS = 64,
     PROCESSOR_BLOCKS = 32,
+    PROCESSOR_BLOCKS_IN_CLUSTERS = 8,
     PROCESSOR_REGISTERS = 65536,
     PROCESSOR_SHARED = 228 * 1024,
     RESERVED_SHARED = 1024
@@ -53,6 +54,27 @@ int cushim_mock_blocks_per_processor(const struct function *function, size_t thr
     size_t shared = round_up(function->facts->shared_bytes + dynamic_shared + RESERVED_SHARED, 128);
     return (int)smaller(smaller(PROCESSOR_BLOCKS, warps * WARP / round_up(threads, WARP)),
                         shared_capacity(function, shared) / shared);
+}
+
+size_t cushim_mock_clusters_at_once(size_t cluster_blocks, size_t blocks_each, size_t processors)
+{
+    /* A cluster lies within one group of processors. The 8 that are in none take only clusters of 1 or 2. */
+    static const size_t groups[] = {18, 18, 16, 16, 16, 16, 16, 8};
+    if (cluster_blocks <= 2 || processors < PROCESSOR_COUNT)
+        return blocks_each * processors / cluster_blocks;
+    size_t clusters = 0;
+    for (size_t i = 0; i < COUNT(groups); i++)
+        clusters += groups[i] >= cluster_blocks ? blocks_each * groups[i] / cluster_blocks : 0;
+    return clusters;
+}
+
+size_t cushim_mock_resident_clusters(const struct function *function, const struct launch *launch)
+{
+    size_t blocks = (size_t)cushim_mock_blocks_per_processor(function, volume(launch->block), launch->shared_bytes);
+    return launch->cluster.x
+               ? cushim_mock_clusters_at_once(volume(launch->cluster), smaller(blocks, PROCESSOR_BLOCKS_IN_CLUSTERS),
+                                              launch->processors)
+               : 0;
 }
 
 static CUresult find_for_occupancy(CUfunction handle, struct function **function)
@@ -151,9 +173,10 @@ CUresult cushim_mock_cuOccupancyMaxActiveClusters(int *clusters, CUfunction hand
     TRY(find_for_occupancy(handle, &function));
     ARGUMENT(clusters);
     TRY(cushim_mock_read_launch_config(config, handle, &launch));
+    ARGUMENT(volume(launch.grid));
     TRY(cushim_mock_settle_cluster(function, &launch));
-
-    size_t blocks = (size_t)cushim_mock_blocks_per_processor(function, volume(launch.block), launch.shared_bytes);
-    *clusters = (int)(smaller(blocks, 8) * PROCESSOR_COUNT / larger(volume(launch.cluster), 1));
+    const struct stream *stream = cushim_mock_find(KIND_STREAM, config->hStream);
+    launch.processors = cushim_mock_processors_of(stream ? stream->green : cushim_mock_current_green());
+    *clusters = (int)cushim_mock_resident_clusters(function, &launch);
     return CUDA_SUCCESS;
 }

@@ -118,7 +118,7 @@ static CUresult describe(const struct memory *memory, int attribute, CUdeviceptr
 
 CUresult cushim_mock_cuPointerGetAttribute(void *data, CUpointer_attribute attribute, CUdeviceptr address)
 {
-    const struct memory *memory = cushim_mock_memory_at(address);
+    const struct memory *memory = cushim_mock_described_at(address);
     ARGUMENT(data && memory && answer_size(attribute));
     struct context *context;
     REQUIRE(attribute != CU_POINTER_ATTRIBUTE_DEVICE_POINTER || cushim_mock_current_alive(&context) == CUDA_SUCCESS,
@@ -134,7 +134,7 @@ CUresult cushim_mock_cuPointerGetAttributes(unsigned count, CUpointer_attribute 
                                             CUdeviceptr address)
 {
     ARGUMENT(count && attributes && data);
-    const struct memory *memory = cushim_mock_memory_at(address);
+    const struct memory *memory = cushim_mock_described_at(address);
     const struct reservation *reservation = cushim_mock_reservation_at(address);
     for (unsigned i = 0; i < count; i++) {
         ARGUMENT(data[i] && answer_size(attributes[i]));

@@ -18,9 +18,14 @@ enum role {
     HELPER
 };
 
-static struct list busy; /* the streams with work, each held by this list */
+static struct chain busy;    /* the streams with work, each held by this chain */
+static struct chain watched; /* those of them with a host function that nothing waits for, the first due first */
 static bool watching;
-static _Thread_local struct point unsettled; /* where the call in progress has submitted work */
+
+static bool is_blocking(const struct stream *stream)
+{
+    return !(stream->flags & CU_STREAM_NON_BLOCKING);
+}
 
 struct point cushim_mock_end_of(struct stream *stream)
 {
@@ -47,7 +52,10 @@ static void retire_first(struct stream *stream)
     stream->first = work->next;
     stream->done++;
     if (!stream->first) {
-        cushim_mock_list_remove(&busy, stream);
+        chain_remove(&busy, &stream->among_busy);
+        chain_remove(&watched, &stream->among_watched);
+        chain_remove(&stream->context->busy_streams, &stream->among_busy_in_context);
+        chain_remove(&stream->context->unordered_streams, &stream->among_unordered);
         stream->references--;
     }
     cushim_mock_free_work(work);
@@ -80,9 +88,9 @@ static bool hand_to_helper(struct point point)
 /* Any stream might write the value that another waits for. */
 static void start_other_streams(const struct stream *waiter)
 {
-    for (size_t i = 0; i < busy.count; i++) {
-        if (busy.items[i] != waiter)
-            hand_to_helper(cushim_mock_end_of(busy.items[i]));
+    for (struct chain_link *link = busy.first; link; link = link->next) {
+        if (link != &waiter->among_busy)
+            hand_to_helper(cushim_mock_end_of(CUSHIM_ITEM(link, struct stream, among_busy)));
     }
 }
 
@@ -177,34 +185,35 @@ CUresult cushim_mock_finish_context(struct context *context)
 {
     /* Only what is queued now counts, or other threads could keep this one waiting for ever. */
     uint64_t round = ++cushim_mock_state.last_id;
-    for (size_t i = 0; i < busy.count && !cushim_mock_state.resetting;) {
-        struct stream *stream = busy.items[i++];
-        if (stream->context != context || stream->first->serial > round)
+    for (struct chain_link *link = context->busy_streams.first; link && !cushim_mock_state.resetting;) {
+        struct stream *stream = CUSHIM_ITEM(link, struct stream, among_busy_in_context);
+        link = link->next;
+        if (stream->first->serial > round)
             continue;
         struct point goal = {stream, stream->done};
         for (const struct work *work = stream->first; work && work->serial < round; work = work->next)
             goal.position++;
         cushim_mock_finish(goal);
-        i = 0;
+        link = context->busy_streams.first;
     }
     return context->fault;
 }
 
 void cushim_mock_drop_work(const struct context *context)
 {
-    for (size_t i = 0; i < busy.count;) {
-        struct stream *stream = busy.items[i++];
+    for (struct chain_link *link = busy.first; link;) {
+        struct stream *stream = CUSHIM_ITEM(link, struct stream, among_busy);
+        link = link->next;
         if (context && (stream->context != context || stream->running))
             continue;
         stream->references++;
         while (stream->first)
             retire_first(stream);
         cushim_mock_release_stream(stream);
-        i = 0;
     }
     if (!context) {
         watching = false;
-        cushim_mock_keep_point(&unsettled, (struct point){0});
+        cushim_mock_keep_point(&cushim_mock_caller()->unsettled, (struct point){0});
     }
 }
 
@@ -217,28 +226,27 @@ static bool has_idle_callback(const struct stream *stream)
 static void watch(void *unused)
 {
     (void)unused;
-    for (uint64_t next = 0;
-         next != UINT64_MAX && cushim_mock_state.phase == PHASE_READY && !cushim_mock_state.resetting;) {
-        next = UINT64_MAX;
-        for (size_t i = 0; i < busy.count; i++) {
-            struct stream *stream = busy.items[i];
-            if (has_idle_callback(stream) && stream->callback_due <= cushim_mock_now())
-                hand_to_helper((struct point){stream, stream->last_callback});
-            else if (has_idle_callback(stream))
-                next = smaller(next, stream->callback_due);
+    while (watched.first && cushim_mock_state.phase == PHASE_READY && !cushim_mock_state.resetting) {
+        struct stream *stream = CUSHIM_ITEM(watched.first, struct stream, among_watched);
+        if (has_idle_callback(stream) && stream->callback_due > cushim_mock_now()) {
+            cushim_mock_wait_until(stream->callback_due);
+            continue;
         }
-        if (next != UINT64_MAX)
-            cushim_mock_wait_until(next);
+        chain_remove(&watched, watched.first);
+        /* A short wait lets the helper finish, or there could be a thread for every stream at once. */
+        if (has_idle_callback(stream) && hand_to_helper((struct point){stream, stream->last_callback}))
+            cushim_mock_wait_until(cushim_mock_now() + POLL_INTERVAL);
     }
     watching = false;
 }
 
 static CUresult append(struct stream *stream, struct work *work)
 {
-    if (!work || (!stream->first && !cushim_mock_list_add(&busy, stream))) {
-        cushim_mock_free_work(work);
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    }
+    ALLOCATED(work);
+    chain_add(&busy, &stream->among_busy);
+    chain_add(&stream->context->busy_streams, &stream->among_busy_in_context);
+    if (is_blocking(stream) && !stream->legacy)
+        chain_add(&stream->context->unordered_streams, &stream->among_unordered);
     work->serial = ++cushim_mock_state.last_id;
     if (stream->first) {
         stream->last->next = work;
@@ -259,31 +267,28 @@ CUresult cushim_mock_submit_wait(struct stream *stream, struct point point)
     return append(stream, cushim_mock_new_work(&(struct work){.kind = WORK_WAIT, .wait = point}));
 }
 
-static bool is_blocking(const struct stream *stream)
+CUresult cushim_mock_order_with_context(struct stream *stream)
 {
-    return !(stream->flags & CU_STREAM_NON_BLOCKING);
-}
-
-static CUresult wait_for_others(struct stream *stream, bool blocking_only)
-{
-    for (size_t i = 0; i < busy.count; i++) {
-        struct stream *other = busy.items[i];
-        if (other->context == stream->context && (!blocking_only || is_blocking(other)))
-            TRY(cushim_mock_submit_wait(stream, cushim_mock_end_of(other)));
-    }
+    for (struct chain_link *link = stream->context->busy_streams.first; link; link = link->next)
+        TRY(cushim_mock_submit_wait(stream,
+                                    cushim_mock_end_of(CUSHIM_ITEM(link, struct stream, among_busy_in_context))));
     return CUDA_SUCCESS;
 }
 
-CUresult cushim_mock_order_with_context(struct stream *stream)
+static CUresult wait_for_blocking_streams(struct stream *legacy)
 {
-    return wait_for_others(stream, false);
+    for (struct chain *unordered = &legacy->context->unordered_streams; unordered->first;
+         chain_remove(unordered, unordered->first))
+        TRY(cushim_mock_submit_wait(legacy,
+                                    cushim_mock_end_of(CUSHIM_ITEM(unordered->first, struct stream, among_unordered))));
+    return CUDA_SUCCESS;
 }
 
 CUresult cushim_mock_order_with_legacy(struct stream *stream)
 {
     TRY(cushim_mock_submit_wait(stream, stream->context->gate));
     if (stream->legacy)
-        return wait_for_others(stream, true);
+        return wait_for_blocking_streams(stream);
     struct stream *legacy = is_blocking(stream) ? busy_legacy_stream(stream->context) : NULL;
     return legacy ? cushim_mock_submit_wait(stream, cushim_mock_end_of(legacy)) : CUDA_SUCCESS;
 }
@@ -301,21 +306,24 @@ CUresult cushim_mock_submit(struct stream *stream, struct work *work)
     }
     TRY(append(stream, work));
     if (kind == WORK_HOST || kind == WORK_HOLD_OBJECT) {
-        if (!has_idle_callback(stream))
+        if (!has_idle_callback(stream)) {
             stream->callback_due = cushim_mock_now() + CALLBACK_DELAY;
+            chain_remove(&watched, &stream->among_watched);
+        }
+        chain_add(&watched, &stream->among_watched);
         stream->last_callback = stream->submitted;
         watching = watching || cushim_mock_spawn(watch, NULL);
     }
     if (kind == WORK_RAISE_COUNTER || kind == WORK_WRITE_VALUE)
         stream->awaited = stream->submitted;
-    cushim_mock_keep_point(&unsettled, cushim_mock_end_of(stream));
+    cushim_mock_keep_point(&cushim_mock_caller()->unsettled, cushim_mock_end_of(stream));
     return CUDA_SUCCESS;
 }
 
 void cushim_mock_settle(void)
 {
-    struct stream *stream = unsettled.stream;
-    unsettled.stream = NULL;
+    struct stream *stream = cushim_mock_caller()->unsettled.stream;
+    cushim_mock_caller()->unsettled.stream = NULL;
     if (stream && stream->awaited > larger(stream->done, stream->hurried))
         cushim_mock_hurry((struct point){stream, stream->awaited});
     else if (stream && stream->submitted - stream->done > MAX_BACKLOG)

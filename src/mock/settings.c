@@ -91,6 +91,12 @@ static bool read_concurrent_managed(struct text value, struct settings *settings
     return true;
 }
 
+static bool read_ipc(struct text value, struct settings *settings)
+{
+    settings->lacks_ipc = equals(value, "0");
+    return settings->lacks_ipc || equals(value, "1");
+}
+
 static bool read_failure(struct text value, struct settings *settings)
 {
     if (settings->failure_count == MAX_FAILURES)
@@ -126,6 +132,7 @@ static const struct {
     {"version", read_version, "a driver version from 11.0 on, as 12020 or 12.2"},
     {"memory", read_memory, "a number of bytes, which may end in K, M, G or T"},
     {"concurrent_managed", read_concurrent_managed, "0 or 1"},
+    {"ipc", read_ipc, "0 or 1"},
     {"fail", read_failure, "CALL:NTH:CODE, such as cuMemAlloc:3:2, at most 16 times"},
     {"kernels", read_kernels, "the path of a library"},
     {"trace", read_trace, "the path of a file"},
@@ -151,7 +158,7 @@ static bool read_item(struct text value, struct settings *settings)
     }
     memset(settings, 0, sizeof *settings);
     snprintf(settings->error, sizeof settings->error,
-             "unknown key \"%.*s\": use devices, version, memory, concurrent_managed, fail, kernels or trace",
+             "unknown key \"%.*s\": use devices, version, memory, concurrent_managed, ipc, fail, kernels or trace",
              shown(key), key.start);
     return false;
 }

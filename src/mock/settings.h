@@ -22,6 +22,7 @@ struct settings {
     cushim_mock_config config;
     struct failure failures[MAX_FAILURES];
     size_t failure_count;
+    bool lacks_ipc;
     char kernels[SETTINGS_MAX_PATH], trace[SETTINGS_MAX_PATH];
     char error[256]; /* empty where the text was right */
 };

@@ -3,40 +3,62 @@
 
 #include "allocation.h"
 
-/* The index of the first span that ends after the address. */
-static size_t first_after(const struct list *spans, uintptr_t address)
+void *cushim_mock_span_find(const struct span *root, uintptr_t start, size_t size)
 {
-    size_t low = 0, high = spans->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const struct span *span = spans->items[middle];
-        if (span->start + span->size <= address)
-            low = middle + 1;
-        else
-            high = middle;
+    const struct span *first = NULL; /* that ends after the start */
+    while (root) {
+        bool ends_after = root->start + root->size > start;
+        first = ends_after ? root : first;
+        root = ends_after ? root->lower : root->higher;
     }
-    return low;
+    return first && (first->start <= start || first->start - start < size) ? first->owner : NULL;
 }
 
-void *cushim_mock_span_find(const struct list *spans, uintptr_t start, size_t size)
+/* Two can start at one address: registered memory that the host unmapped overlaps what came later. */
+static bool is_lower(const struct span *span, const struct span *other)
 {
-    size_t index = first_after(spans, start);
-    const struct span *span = index < spans->count ? spans->items[index] : NULL;
-    return span && (span->start <= start || span->start - start < size) ? span->owner : NULL;
+    return span->start != other->start ? span->start < other->start : (uintptr_t)span < (uintptr_t)other;
 }
 
-bool cushim_mock_span_add(struct list *spans, struct span *span)
+/* The tree is a treap: a parent outranks its children, and since ranks are as good as random, that balances it. */
+static bool outranks(const struct span *span, const struct span *other)
 {
-    return cushim_mock_list_insert(spans, first_after(spans, span->start), span);
+    return cushim_hash_bytes(&span->start, sizeof span->start) > cushim_hash_bytes(&other->start, sizeof other->start);
 }
 
-void cushim_mock_span_remove(struct list *spans, const struct span *span)
+void cushim_mock_span_add(struct span **root, struct span *span)
 {
-    size_t index = first_after(spans, span->start);
-    if (index < spans->count && spans->items[index] == span)
-        cushim_mock_list_erase(spans, index);
-    else
-        cushim_mock_list_remove(spans, span); /* registered memory that was unmapped can overlap what came later */
+    while (*root && outranks(*root, span))
+        root = is_lower(span, *root) ? &(*root)->lower : &(*root)->higher;
+    struct span **lower = &span->lower, **higher = &span->higher;
+    for (struct span *rest = *root; rest;) {
+        if (is_lower(rest, span)) {
+            *lower = rest;
+            rest = *(lower = &rest->higher);
+        } else {
+            *higher = rest;
+            rest = *(higher = &rest->lower);
+        }
+    }
+    *lower = *higher = NULL;
+    *root = span;
+}
+
+void cushim_mock_span_remove(struct span **root, const struct span *span)
+{
+    while (*root != span)
+        root = is_lower(span, *root) ? &(*root)->lower : &(*root)->higher;
+    struct span *lower = span->lower, *higher = span->higher;
+    while (lower && higher) {
+        if (outranks(lower, higher)) {
+            *root = lower;
+            lower = *(root = &lower->higher);
+        } else {
+            *root = higher;
+            higher = *(root = &higher->lower);
+        }
+    }
+    *root = lower ? lower : higher;
 }
 
 uintptr_t cushim_mock_map_aligned(size_t size, size_t alignment, int protection, uintptr_t hint)

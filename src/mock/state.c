@@ -4,6 +4,9 @@
 #include <sys/auxv.h>
 #include <time.h>
 
+#include "base/cancellation.h"
+#include "base/clock.h"
+#include "call_names.h"
 #include "graph.h"
 #include "module.h"
 
@@ -13,7 +16,6 @@ _Static_assert(sizeof(cushim_mock_config) == 64, "the size is part of the ABI");
 #define DEFAULT_VERSION ((int)larger(CUDA_VERSION, 13000))
 
 struct mock_state cushim_mock_state;
-_Thread_local struct thread_state cushim_mock_thread;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed;
@@ -31,8 +33,15 @@ static void create_condition(void)
 
 static void before_fork(void)
 {
+    int cancellation = cushim_cancellation_off();
     pthread_mutex_lock(&lock);
     cushim_mock_join_threads(false);
+    cushim_cancellation_restore(cancellation);
+}
+
+static void after_fork(void)
+{
+    pthread_mutex_unlock(&lock);
 }
 
 static void in_forked_child(void)
@@ -49,7 +58,8 @@ static void in_forked_child(void)
 static void prepare(void)
 {
     create_condition();
-    pthread_atfork(before_fork, cushim_mock_unlock, in_forked_child);
+    cushim_mock_prepare_callers();
+    pthread_atfork(before_fork, after_fork, in_forked_child);
 }
 
 /* At load, not at the first call: outside glibc, a child forked during a pthread_once waits for it for ever. */
@@ -61,7 +71,9 @@ __attribute__((constructor)) static void prepare_once(void)
 static void take_lock(void)
 {
     prepare_once(); /* another constructor may call the mock before ours has run */
-    pthread_mutex_lock(&lock);
+    int cancellation = cushim_cancellation_off();
+    cushim_mock_welcome_caller();
+    cushim_mock_step_in(cancellation);
 }
 
 static void tear_down(void)
@@ -75,7 +87,7 @@ static void tear_down(void)
     cushim_mock_reset_bodies();
     /* A failed assertion in a body jumps out past the mock, and the next test starts here. */
     cushim_mock_forget_bodies();
-    cushim_mock_thread.in_callback = false;
+    cushim_mock_caller()->in_callback = false;
     cushim_mock_reset_calls();
     cushim_mock_reset_log();
     memset(&cushim_mock_state, 0, sizeof cushim_mock_state);
@@ -116,13 +128,10 @@ __attribute__((noinline)) static bool apply_settings(const char *text)
     cushim_mock_parse_settings(text, strnlen(text, SETTINGS_MAX_LENGTH + 1), &settings);
     start(&settings.config);
     cushim_mock_name_body_library(settings.kernels);
-    for (size_t i = 0; i < settings.failure_count; i++) {
-        const struct failure *failure = &settings.failures[i];
-        if (failure->name[0] && !cushim_mock_is_call_name(failure->name))
-            snprintf(settings.error, sizeof settings.error, "\"fail\" names \"%.95s\", which is no driver call",
-                     failure->name);
-        cushim_mock_plan_failure(failure->name, failure->nth, failure->result);
-    }
+    cushim_mock_state.lacks_ipc = settings.lacks_ipc;
+    cushim_mock_check_call_names(&settings);
+    for (size_t i = 0; i < settings.failure_count; i++)
+        cushim_mock_plan_failure(settings.failures[i].name, settings.failures[i].nth, settings.failures[i].result);
     if (settings.trace[0] && !cushim_mock_open_trace(settings.trace))
         snprintf(settings.error, sizeof settings.error, "\"trace\" cannot be written to %.150s: %.60s", settings.trace,
                  strerror(errno));
@@ -138,46 +147,47 @@ void cushim_mock_lock(void)
     take_lock();
     if (!epoch)
         apply_settings(getauxval(AT_SECURE) ? NULL : getenv("CUSHIM_MOCK"));
-    if (cushim_mock_thread.epoch != epoch) {
-        cushim_mock_thread.epoch = epoch;
-        cushim_mock_thread.id = ++cushim_mock_state.last_id;
-        cushim_mock_thread.depth = 0;
-        cushim_mock_list_clear(&cushim_mock_thread.deep_stack);
-        cushim_mock_thread.capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+    if (cushim_mock_caller()->epoch != epoch) {
+        cushim_mock_caller()->epoch = epoch;
+        cushim_mock_caller()->id = ++cushim_mock_state.last_id;
+        cushim_mock_caller()->depth = 0;
+        cushim_mock_list_clear(&cushim_mock_caller()->deep_stack);
+        cushim_mock_caller()->capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
     }
 }
 
 void cushim_mock_unlock(void)
 {
+    cushim_cancellation_restore(cushim_mock_step_out());
+}
+
+int cushim_mock_step_out(void)
+{
+    int cancellation = cushim_mock_caller()->cancellation;
     pthread_mutex_unlock(&lock);
+    return cancellation;
+}
+
+void cushim_mock_step_in(int cancellation)
+{
+    pthread_mutex_lock(&lock);
+    cushim_mock_caller()->cancellation = cancellation;
 }
 
 uint64_t cushim_mock_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 * MILLISECOND + (uint64_t)now.tv_nsec;
-}
-
-/* The driver's waits are no cancellation points, and a thread cancelled here would die with the lock. */
-static int wait_for_change(const struct timespec *deadline)
-{
-    int cancellation;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-    int error = deadline ? pthread_cond_timedwait(&changed, &lock, deadline) : pthread_cond_wait(&changed, &lock);
-    pthread_setcancelstate(cancellation, NULL);
-    return error;
+    return (uint64_t)cushim_now_ns();
 }
 
 void cushim_mock_wait(void)
 {
-    wait_for_change(NULL);
+    pthread_cond_wait(&changed, &lock);
 }
 
 bool cushim_mock_wait_until(uint64_t deadline)
 {
     struct timespec time = {(time_t)(deadline / (1000 * MILLISECOND)), (long)(deadline % (1000 * MILLISECOND))};
-    return wait_for_change(&time) != ETIMEDOUT;
+    return pthread_cond_timedwait(&changed, &lock, &time) != ETIMEDOUT;
 }
 
 void cushim_mock_notify(void)

@@ -3,21 +3,26 @@
 
 #define LONG_PAUSE (100 * MILLISECOND)
 
-static struct list lingering; /* streams that were destroyed while something held them */
+static struct chain lingering; /* streams that were destroyed while something held them */
+
+static void free_stream(struct stream *stream)
+{
+    chain_remove(&lingering, &stream->among_lingering);
+    free(stream);
+}
 
 void cushim_mock_free_lingering_streams(void)
 {
-    for (size_t i = 0; i < lingering.count; i++)
-        free(lingering.items[i]);
-    cushim_mock_list_clear(&lingering);
+    for (struct chain_link *link = lingering.first, *next; link; link = next) {
+        next = link->next;
+        free_stream(CUSHIM_ITEM(link, struct stream, among_lingering));
+    }
 }
 
 void cushim_mock_release_stream(struct stream *stream)
 {
-    if (stream && --stream->references == 0) {
-        cushim_mock_list_remove(&lingering, stream);
-        free(stream);
-    }
+    if (stream && --stream->references == 0)
+        free_stream(stream);
 }
 
 /* Its queued work still runs, and keeps it allocated. */
@@ -25,8 +30,7 @@ static void destroy_stream(void *pointer)
 {
     struct stream *stream = pointer;
     cushim_mock_leave_capture(stream);
-    if (stream->references > 1)
-        (void)cushim_mock_list_add(&lingering, stream);
+    chain_add(&lingering, &stream->among_lingering);
     cushim_mock_release_stream(stream);
 }
 
@@ -45,13 +49,16 @@ static CUresult default_stream(uint64_t thread, struct stream **stream)
 {
     struct context *context;
     TRY(cushim_mock_current(&context));
-    for (size_t i = 0; i < context->default_streams.count; i++) {
-        *stream = context->default_streams.items[i];
+    size_t hash = cushim_hash_number(thread);
+    for (struct cushim_link *link = cushim_index_first(&context->default_streams, hash); link;
+         link = cushim_index_next(link)) {
+        *stream = CUSHIM_ITEM(link, struct stream, by_thread);
         if ((*stream)->thread == thread)
             return CUDA_SUCCESS;
     }
     TRY(cushim_mock_new_stream(context, stream));
-    TRY(cushim_mock_add_part(&context->default_streams, *stream));
+    cushim_index_add(&context->default_streams, &(*stream)->by_thread, hash);
+    (*stream)->object.internal = true;
     (*stream)->thread = thread;
     (*stream)->legacy = !thread;
     if (!thread)
@@ -59,10 +66,26 @@ static CUresult default_stream(uint64_t thread, struct stream **stream)
     return CUDA_SUCCESS;
 }
 
+static void delete_default_stream(struct cushim_link *link)
+{
+    cushim_mock_delete(CUSHIM_ITEM(link, struct stream, by_thread));
+}
+
+void cushim_mock_delete_default_streams(struct context *context)
+{
+    cushim_index_clear(&context->default_streams, delete_default_stream);
+    context->legacy_stream = NULL;
+}
+
+struct context *cushim_mock_green_of(const struct stream *stream)
+{
+    return stream->legacy || stream->thread ? cushim_mock_current_green() : stream->green;
+}
+
 CUresult cushim_mock_stream(CUstream handle, struct stream **stream)
 {
-    if (handle == CU_STREAM_PER_THREAD || (!handle && cushim_mock_thread.entry->per_thread))
-        return default_stream(cushim_mock_thread.id, stream);
+    if (handle == CU_STREAM_PER_THREAD || (!handle && cushim_mock_caller()->entry->per_thread))
+        return default_stream(cushim_mock_caller()->id, stream);
     if (!handle || handle == CU_STREAM_LEGACY)
         return default_stream(0, stream);
     *stream = cushim_mock_find(KIND_STREAM, handle);
@@ -114,6 +137,7 @@ CUresult cushim_mock_cuStreamCreateWithPriority(CUstream *handle, unsigned flags
     TRY(cushim_mock_current(&context));
     ARGUMENT(flags <= CU_STREAM_NON_BLOCKING);
     TRY(cushim_mock_new_stream(context, &stream));
+    stream->green = cushim_mock_current_green();
     stream->flags = flags;
     stream->priority = clamp_priority(priority);
     *handle = stream->object.handle;
@@ -214,16 +238,19 @@ CUresult cushim_mock_cuStreamGetCtx(CUstream handle, CUcontext *context)
     struct stream *stream;
     TRY(cushim_mock_open_stream(handle, &stream));
     ARGUMENT(context);
-    *context = stream->context->object.handle;
+    const struct context *green = cushim_mock_green_of(stream);
+    *context = (green ? green : stream->context)->object.handle;
     return CUDA_SUCCESS;
 }
 
 #if CUDA_VERSION >= 12050
 CUresult cushim_mock_cuStreamGetCtx_v2(CUstream handle, CUcontext *context, CUgreenCtx *green)
 {
-    if (green)
-        *green = NULL;
-    return cushim_mock_cuStreamGetCtx(handle, context);
+    struct stream *stream;
+    TRY(cushim_mock_open_stream(handle, &stream));
+    ARGUMENT(context);
+    *context = stream->context->object.handle;
+    return green ? cushim_mock_cuStreamGetGreenCtx(handle, green) : CUDA_SUCCESS;
 }
 #endif
 

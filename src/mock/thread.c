@@ -87,13 +87,13 @@ bool cushim_mock_spawn(void (*function)(void *), void *data)
 
 void cushim_mock_call_back(void (*function)(void *), void *data)
 {
-    const struct entry *entry = cushim_mock_thread.entry;
-    CUresult planned_result = cushim_mock_thread.planned_result;
-    cushim_mock_thread.in_callback = true;
-    cushim_mock_unlock();
+    const struct entry *entry = cushim_mock_caller()->entry;
+    CUresult planned_result = cushim_mock_caller()->planned_result;
+    cushim_mock_caller()->in_callback = true;
+    int cancellation = cushim_mock_step_out();
     function(data);
-    cushim_mock_lock();
-    cushim_mock_thread.in_callback = false;
-    cushim_mock_thread.entry = entry;
-    cushim_mock_thread.planned_result = planned_result;
+    cushim_mock_step_in(cancellation);
+    cushim_mock_caller()->in_callback = false;
+    cushim_mock_caller()->entry = entry;
+    cushim_mock_caller()->planned_result = planned_result;
 }

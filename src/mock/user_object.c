@@ -8,23 +8,23 @@ struct user_object {
     CUhostFn destructor;
     void *data;
     uint64_t references;
+    struct chain_link among_dying;
 };
 
-static struct list dying; /* objects whose destructors have yet to finish, oldest first */
+static struct chain dying; /* objects whose destructors have yet to finish, oldest first */
 static bool reaping;
-static _Thread_local bool caused_death;
 
 static void destroy_object(void *pointer)
 {
-    cushim_mock_list_remove(&dying, pointer);
+    chain_remove(&dying, &((struct user_object *)pointer)->among_dying);
     free(pointer);
 }
 
 static void reap(void *unused)
 {
     (void)unused;
-    while (dying.count) {
-        struct user_object *object = dying.items[0];
+    while (dying.first) {
+        struct user_object *object = CUSHIM_ITEM(dying.first, struct user_object, among_dying);
         cushim_mock_call_back(object->destructor, object->data);
         cushim_mock_delete(object);
     }
@@ -33,17 +33,17 @@ static void reap(void *unused)
 
 void cushim_mock_await_destructors(void)
 {
-    if (!caused_death)
+    if (!cushim_mock_caller()->caused_death)
         return;
-    caused_death = false;
+    cushim_mock_caller()->caused_death = false;
     for (uint64_t deadline = cushim_mock_now() + GRACE; reaping && cushim_mock_wait_until(deadline);)
         continue;
 }
 
 void cushim_mock_forget_destructors(void)
 {
-    while (dying.count)
-        cushim_mock_delete(dying.items[dying.count - 1]);
+    while (dying.first)
+        cushim_mock_delete(CUSHIM_ITEM(dying.first, struct user_object, among_dying));
     reaping = false;
 }
 
@@ -66,17 +66,20 @@ void cushim_mock_release_object(CUuserObject handle, uint64_t count)
     if (!object || cushim_mock_state.resetting)
         return;
     object->references -= smaller(count, object->references);
-    if (!object->references && cushim_mock_list_add(&dying, object)) {
+    if (!object->references) {
+        chain_add(&dying, &object->among_dying);
         object->object.internal = true; /* no leak, however long its destructor takes */
         reaping = reaping || cushim_mock_spawn(reap, NULL);
-        caused_death = true;
+        cushim_mock_caller()->caused_death = true;
     }
 }
 
 static struct holding *holding_of(const struct graph *graph, CUuserObject object)
 {
-    for (size_t i = 0; i < graph->holdings.count; i++) {
-        struct holding *holding = graph->holdings.items[i];
+    for (struct cushim_link *link =
+             cushim_index_first(&graph->holdings_by_object, cushim_hash_number((uintptr_t)object));
+         link; link = cushim_index_next(link)) {
+        struct holding *holding = CUSHIM_ITEM(link, struct holding, by_object);
         if (holding->object == object)
             return holding;
     }
@@ -86,19 +89,21 @@ static struct holding *holding_of(const struct graph *graph, CUuserObject object
 static bool add_holding(struct graph *graph, CUuserObject object, uint64_t count)
 {
     struct holding *holding = holding_of(graph, object);
-    if (!holding && (!(holding = calloc(1, sizeof *holding)) || !cushim_mock_list_add(&graph->holdings, holding))) {
-        free(holding);
-        return false;
+    if (!holding) {
+        if (!(holding = calloc(1, sizeof *holding)))
+            return false;
+        holding->object = object;
+        chain_add(&graph->holdings, &holding->in_order);
+        cushim_index_add(&graph->holdings_by_object, &holding->by_object, cushim_hash_number((uintptr_t)object));
     }
-    holding->object = object;
     holding->count += count;
     return true;
 }
 
 bool cushim_mock_copy_holdings(struct graph *to, const struct graph *from)
 {
-    for (size_t i = 0; i < from->holdings.count; i++) {
-        const struct holding *holding = from->holdings.items[i];
+    for (struct chain_link *link = from->holdings.first; link; link = link->next) {
+        const struct holding *holding = CUSHIM_ITEM(link, struct holding, in_order);
         if (!add_holding(to, holding->object, holding->count))
             return false;
         cushim_mock_retain_object(holding->object, holding->count);
@@ -106,14 +111,24 @@ bool cushim_mock_copy_holdings(struct graph *to, const struct graph *from)
     return true;
 }
 
+static void release_held(struct graph *graph, struct holding *holding, uint64_t count)
+{
+    cushim_mock_release_object(holding->object, count);
+    holding->count -= count;
+    if (holding->count)
+        return;
+    chain_remove(&graph->holdings, &holding->in_order);
+    cushim_index_remove(&graph->holdings_by_object, &holding->by_object);
+    free(holding);
+}
+
 void cushim_mock_release_holdings(struct graph *graph)
 {
-    for (size_t i = 0; i < graph->holdings.count; i++) {
-        struct holding *holding = graph->holdings.items[i];
-        cushim_mock_release_object(holding->object, holding->count);
-        free(holding);
+    for (struct chain_link *link = graph->holdings.first, *next; link; link = next) {
+        struct holding *holding = CUSHIM_ITEM(link, struct holding, in_order);
+        next = link->next;
+        release_held(graph, holding, holding->count);
     }
-    cushim_mock_list_clear(&graph->holdings);
 }
 
 static bool is_count(unsigned count)
@@ -165,14 +180,7 @@ CUresult cushim_mock_cuGraphReleaseUserObject(CUgraph handle, CUuserObject objec
     TRY(cushim_mock_graph(handle, &graph));
     ARGUMENT(find_alive(object) && is_count(count));
     struct holding *holding = holding_of(graph, object);
-    if (!holding)
-        return CUDA_SUCCESS;
-    uint64_t released = smaller(count, holding->count);
-    holding->count -= released;
-    if (!holding->count) {
-        cushim_mock_list_remove(&graph->holdings, holding);
-        free(holding);
-    }
-    cushim_mock_release_object(object, released);
+    if (holding)
+        release_held(graph, holding, smaller(count, holding->count));
     return CUDA_SUCCESS;
 }

@@ -1,16 +1,16 @@
 /* Virtual memory management. An allocation is a nameless file, so it can be mapped twice and sent to other processes.
  */
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "allocation.h"
+#include "base/descriptors.h"
 #include "work.h"
 
 /* The driver cuts reservations from larger ranges, and holds a mapping only to those. */
 #define ARENA_SIZE (32 * MIB)
 
-static struct list reservations;
+static struct span *reservations;
 
 bool cushim_mock_is_host_location(CUmemLocation location)
 {
@@ -40,7 +40,7 @@ CUmemAccess_flags cushim_mock_granted(struct access access, int ordinal)
 
 const struct reservation *cushim_mock_reservation_at(uintptr_t address)
 {
-    return cushim_mock_span_find(&reservations, address, 1);
+    return cushim_mock_span_find(reservations, address, 1);
 }
 
 static void destroy_reservation(void *pointer)
@@ -55,7 +55,7 @@ static void destroy_reservation(void *pointer)
 
 static uintptr_t claim_addresses(size_t size, size_t alignment, uintptr_t hint, size_t *spare)
 {
-    struct reservation *before = cushim_mock_span_find(&reservations, hint - 1, 1);
+    struct reservation *before = cushim_mock_span_find(reservations, hint - 1, 1);
     if (before && before->span.start + before->span.size == hint && size <= before->spare && hint % alignment == 0 &&
         !cushim_mock_region_in(hint, size)) {
         *spare = before->spare - size;
@@ -75,19 +75,20 @@ CUresult cushim_mock_cuMemAddressReserve(CUdeviceptr *address, size_t size, size
     struct reservation *reservation = cushim_mock_new(KIND_RESERVATION, sizeof *reservation, NULL, destroy_reservation);
     ALLOCATED(reservation);
     reservation->object.bytes = size;
-    reservation->span = (struct span){claim_addresses(size, larger(alignment, BLOCK_SIZE), hint, &reservation->spare),
-                                      size, reservation};
-    if (!reservation->span.start || !cushim_mock_span_add(&reservations, &reservation->span)) {
+    uintptr_t start = claim_addresses(size, larger(alignment, BLOCK_SIZE), hint, &reservation->spare);
+    if (!start) {
         cushim_mock_delete(reservation);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
+    reservation->span = (struct span){.start = start, .size = size, .owner = reservation};
+    cushim_mock_span_add(&reservations, &reservation->span);
     *address = reservation->span.start;
     return CUDA_SUCCESS;
 }
 
 CUresult cushim_mock_cuMemAddressFree(CUdeviceptr address, size_t size)
 {
-    struct reservation *reservation = cushim_mock_span_find(&reservations, address, 1);
+    struct reservation *reservation = cushim_mock_span_find(reservations, address, 1);
     ARGUMENT(reservation && reservation->span.start == address && reservation->span.size == size);
     ARGUMENT(!cushim_mock_region_in(address, size));
     cushim_mock_delete(reservation);
@@ -208,7 +209,7 @@ CUresult cushim_mock_cuMemExportToShareableHandle(void *shareable, CUmemGenericA
     TRY(find_physical(handle, &physical));
     ARGUMENT(shareable && flags == 0 && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR &&
              physical->properties.requestedHandleTypes == type);
-    int fd = fcntl(physical->fd, F_DUPFD_CLOEXEC, 0);
+    int fd = cushim_descriptor_duplicate(physical->fd);
     REQUIRE(fd >= 0, CUDA_ERROR_OPERATING_SYSTEM);
     *(int *)shareable = fd;
     return CUDA_SUCCESS;
@@ -229,7 +230,7 @@ CUresult cushim_mock_cuMemImportFromShareableHandle(CUmemGenericAllocationHandle
 
                                       .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device->ordinal}};
     struct physical *physical;
-    TRY(new_physical(fcntl(fd, F_DUPFD_CLOEXEC, 0), label.size, &properties, &physical));
+    TRY(new_physical(cushim_descriptor_duplicate(fd), label.size, &properties, &physical));
     *handle = (uintptr_t)physical->object.handle;
     return CUDA_SUCCESS;
 }

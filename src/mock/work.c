@@ -108,6 +108,10 @@ static CUresult perform(const struct stream *stream, const struct work *work)
     case WORK_RAISE_COUNTER:
         cushim_mock_raise_counter(work->count.counter, work->count.value);
         break;
+    case WORK_USE_FREED:
+        return cushim_mock_log(CUDA_ERROR_ILLEGAL_ADDRESS,
+                               "a graph uses the memory at %#llx, which was freed after its node was made",
+                               (unsigned long long)work->value.address);
     case WORK_AWAIT_VALUE:
         return is_there(work) ? CUDA_SUCCESS : CUDA_ERROR_ILLEGAL_ADDRESS;
     case WORK_WRITE_VALUE:

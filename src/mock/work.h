@@ -27,6 +27,8 @@ struct launch {
     unsigned shared_bytes;
     bool cooperative;
     int priority;
+    bool counts_clusters; /* the grid does, not blocks */
+    unsigned processors;  /* that its stream has; 0 for all */
 };
 
 enum work_kind {
@@ -42,6 +44,7 @@ enum work_kind {
     WORK_WRITE_VALUE,
     WORK_HOLD_MEMORY,
     WORK_HOLD_OBJECT,
+    WORK_USE_FREED, /* in place of a graph's node whose memory is gone */
     WORK_NOTHING
 };
 
@@ -79,6 +82,7 @@ struct work {
 struct stream {
     struct object object;
     struct context *context;
+    struct context *green; /* that it was made in, or NULL */
     unsigned references, flags;
     int priority;
     bool legacy;
@@ -94,9 +98,11 @@ struct stream {
     uint64_t last_submission; /* a time */
     uint64_t last_callback, callback_due;
     bool running, helped, stalled;
+    struct chain_link among_busy, among_busy_in_context, among_unordered, among_watched, among_lingering;
+    struct cushim_link by_thread;
 
     struct capture *capture;
-    struct list frontier; /* the nodes that captured work comes after */
+    struct list frontier; /* the nodes that captured work comes after, perhaps with repeats */
 };
 
 struct event {
@@ -161,6 +167,9 @@ CUresult cushim_mock_order_with_legacy(struct stream *stream);
 /* ---- Streams and events ---- */
 
 CUresult cushim_mock_new_stream(struct context *context, struct stream **stream);
+void cushim_mock_delete_default_streams(struct context *context);
+/* The green context that runs the stream's work, or NULL. A default stream goes by this thread's. */
+struct context *cushim_mock_green_of(const struct stream *stream);
 /* Resolves a handle, the default ones too. */
 CUresult cushim_mock_stream(CUstream handle, struct stream **stream);
 /* The same, where the stream must be able to take work. */

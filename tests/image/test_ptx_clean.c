@@ -67,12 +67,12 @@ static void a_stray_byte_is_reported_with_its_line_at_any_column(void **state)
 {
     (void)state;
     for (int byte = 0; byte < 256; byte++) {
-        if ((byte >= ' ' && byte <= '~') || (byte != 0 && strchr("\t\n\r\f\x1a", byte)))
+        if ((byte >= ' ' && byte <= '~') || byte == 0 || strchr("\t\n\r\f\x1a", byte))
             continue;
         for (int column = 0; column < 40; column++) {
             char text[200];
             size_t size = (size_t)snprintf(text, sizeof text, PTX_HEADER "%*s%c" KERNEL, column, "", byte);
-            const char *words = byte == 0 ? "NUL" : byte > 0x7f ? "outside ASCII" : "control character";
+            const char *words = byte > 0x7f ? "outside ASCII" : "control character";
             cushim_code_error error = assert_refused(text, size + (size_t)column % 2, CUSHIM_CODE_STRAY_BYTE, words);
             assert_int_equal(error.line, 4);
             assert_contains(error.text, "line 4");
@@ -80,10 +80,20 @@ static void a_stray_byte_is_reported_with_its_line_at_any_column(void **state)
     }
 }
 
-static void a_nul_in_a_comment_is_refused_since_it_would_hide_the_rest(void **state)
+static void ptx_ends_at_its_first_nul_whatever_follows(void **state)
 {
     (void)state;
-    assert_refused(BYTES(PTX_HEADER "// a\0\n" KERNEL), CUSHIM_CODE_STRAY_BYTE, "line 4");
+    static const char text[] = PTX_HEADER KERNEL "\0\xff\x01 .entry { \"";
+    cushim_code_image image;
+    assert_true(cushim_code_prepare(text, sizeof text - 1, &image, NULL));
+    assert_string_equal(image.data, PTX_HEADER KERNEL);
+    free(image.owned);
+}
+
+static void a_nul_that_cuts_ptx_short_is_named(void **state)
+{
+    (void)state;
+    assert_refused(BYTES(PTX_HEADER ".entry k() {\0 ret; }"), CUSHIM_CODE_STRAY_BYTE, "line 4");
     assert_refused(BYTES("\n// a\0\n" PTX_HEADER), CUSHIM_CODE_STRAY_BYTE, "line 2");
 }
 
@@ -165,7 +175,8 @@ int main(void)
         cmocka_unit_test(a_lone_carriage_return_ends_a_line_and_its_comment),
         cmocka_unit_test(accents_in_comments_and_file_names_are_replaced),
         cmocka_unit_test(a_stray_byte_is_reported_with_its_line_at_any_column),
-        cmocka_unit_test(a_nul_in_a_comment_is_refused_since_it_would_hide_the_rest),
+        cmocka_unit_test(ptx_ends_at_its_first_nul_whatever_follows),
+        cmocka_unit_test(a_nul_that_cuts_ptx_short_is_named),
         cmocka_unit_test(odd_but_whole_ptx_and_bad_syntax_are_left_to_the_jit),
         cmocka_unit_test(truncation_is_recognised_wherever_it_falls),
         cmocka_unit_test(every_prefix_of_real_ptx_is_whole_or_called_truncated),

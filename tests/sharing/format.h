@@ -16,6 +16,7 @@ enum {
     AT_PIDFD_INODE = 76,
     AT_START_TIME = 80,
     AT_LEDGER = 104,
+    AT_RAW = 120,
     AT_CHECKSUM = 184
 };
 

@@ -44,7 +44,6 @@ static void follow_to_its_end(int socket)
     cushim_ipc_handle handle = handle_receive(exporter.socket);
     assert_verdict(handle, CUSHIM_OK);
     peer_kill_unreaped(exporter);
-    assert_false(cushim_process_runs((uint32_t)exporter.pid));
     assert_verdict(handle, CUSHIM_ERROR_PEER_GONE);
     peer_kill(exporter);
     assert_fails(cushim_ipc_check(&handle), CUSHIM_ERROR_PEER_GONE, "has died");

@@ -202,7 +202,8 @@ DEFINE_TEST(each_wrong_handle_has_its_own_error)
     assert_import_fails((cushim_ipc_handle){0}, 0, CUSHIM_ERROR_BAD_HANDLE, "empty");
     assert_import_fails(handle_with(device, AT_VERSION, 2, 2), 0, CUSHIM_ERROR_BAD_HANDLE, "newer");
     assert_import_fails(handle_with(device, AT_BOOT, 8, 1), 0, CUSHIM_ERROR_BAD_HANDLE, "another host");
-    assert_import_fails(handle_with(device, AT_UUID, 4, 0x78563412), 0, CUSHIM_ERROR_BAD_HANDLE, "GPU-12345678");
+    assert_import_fails(handle_with(handle_with(device, AT_UUID, 4, 0x78563412), AT_RAW, 8, 0), 0,
+                        CUSHIM_ERROR_BAD_HANDLE, "GPU-12345678");
     assert_import_fails(device, 2, CUSHIM_ERROR_ARGUMENT, "flags");
     assert_import_fails(handle_with(handle_with(device, AT_ALLOCATION_SIZE, 8, 8 * MIB), AT_SIZE, 8, 8 * MIB), 0,
                         CUSHIM_ERROR_BAD_HANDLE, "stale");

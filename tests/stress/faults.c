@@ -94,6 +94,9 @@ STAND_IN(void *, realloc, (void *old, size_t size), FAILS(ENOMEM), NULL,
          old ? realloc(old, size) : counted(malloc(size)))
 STAND_IN(char *, strdup, (const char *text), FAILS(ENOMEM), NULL, counted(strdup(text)))
 STAND_IN(char *, strndup, (const char *text, size_t most), FAILS(ENOMEM), NULL, counted(strndup(text, most)))
+STAND_IN(char *, realpath, (const char *path, char *to), FAILS(ENOMEM), NULL,
+         to ? realpath(path, to) : counted(realpath(path, NULL)))
+STAND_IN(int, atexit, (void (*handler)(void)), FAILS(ENOMEM), -1, atexit(handler))
 STAND_IN(locale_t, newlocale, (int mask, const char *name, locale_t base), FAILS(ENOMEM), (locale_t)0,
          newlocale(mask, name, base))
 STAND_IN(int, pthread_atfork, (void (*before)(void), void (*parent)(void), void (*child)(void)), FAILS(ENOMEM), ENOMEM,
@@ -109,6 +112,7 @@ STAND_IN(ssize_t, pread, (int fd, void *to, size_t size, off_t at), FAILS(EIO), 
 STAND_IN(ssize_t, readlink, (const char *path, char *to, size_t size), FAILS(ENOMEM), -1, readlink(path, to, size))
 STAND_IN(int, fstat, (int fd, struct stat *facts), FAILS(ENOMEM), -1, fstat(fd, facts))
 STAND_IN(int, stat, (const char *path, struct stat *facts), FAILS(ENOMEM), -1, stat(path, facts))
+STAND_IN(int, access, (const char *path, int mode), FAILS(ENOMEM), -1, access(path, mode))
 STAND_IN(char *, getcwd, (char *to, size_t size), FAILS(ENOMEM), NULL, getcwd(to, size))
 STAND_IN(int, kill, (pid_t pid, int number), FAILS(EPERM), -1, kill(pid, number))
 STAND_IN(int, madvise, (void *start, size_t size, int advice), FAILS(EAGAIN), -1, madvise(start, size, advice))
@@ -126,6 +130,8 @@ STAND_IN(ssize_t, recvmsg, (int fd, struct msghdr *message, int flags), FAILS_OR
          recvmsg(fd, message, flags))
 STAND_IN(int, poll, (struct pollfd *watched, nfds_t count, int timeout_ms), FAILS_OR_IS_INTERRUPTED(ENOMEM), -1,
          poll(watched, count, timeout_ms))
+STAND_IN(int, ppoll, (struct pollfd *watched, nfds_t count, const struct timespec *timeout, const sigset_t *mask),
+         FAILS_OR_IS_INTERRUPTED(ENOMEM), -1, ppoll(watched, count, timeout, mask))
 STAND_IN(int, nanosleep, (const struct timespec *pause, struct timespec *left), FAILS_OR_IS_INTERRUPTED(EINTR), -1,
          nanosleep(pause, left))
 /* clang-format on */

@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "api/wait.h"
+#include "base/clock.h"
 #include "faults.h"
 #include "harness.h"
 

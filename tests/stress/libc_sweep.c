@@ -58,6 +58,15 @@ void for_each_libc_fault(void (*trial)(struct libc_fault))
     assert_true(faults > 0);
 }
 
+void assert_blames_the_system(cushim_status status)
+{
+    /* A start without descriptors has the code that the driver would give. */
+    if (status == CUDA_ERROR_OPERATING_SYSTEM)
+        assert_fails(status, CUDA_ERROR_OPERATING_SYSTEM, "short of descriptors");
+    else
+        assert_fails(status, CUSHIM_ERROR_SYSTEM, "");
+}
+
 static void try_scenario(struct libc_fault fault)
 {
     rig_reset_mock((cushim_mock_config){0});
@@ -67,7 +76,7 @@ static void try_scenario(struct libc_fault fault)
     cushim_status status = run_with_fault(fault, now.scenario, now.data, &failed);
     /* It goes unnoticed or is blamed on the system, never on the caller, a handle or a peer. */
     if (status != CUSHIM_OK && failed && fault.kind != FAULT_INTERRUPTION)
-        assert_fails(status, CUSHIM_ERROR_SYSTEM, "");
+        assert_blames_the_system(status);
     else
         assert_ok(status);
     assert_string_equal(cushim_mock_leak_report(), "");

@@ -17,3 +17,5 @@ cushim_status run_with_fault(struct libc_fault fault, sweep_scenario *scenario, 
  * its own, so that what cushim does only once is failed too.
  */
 void for_each_libc_fault(void (*trial)(struct libc_fault));
+
+void assert_blames_the_system(cushim_status status);

@@ -11,11 +11,12 @@ from pathlib import Path
 
 # With valid arguments these cannot fail for want of anything. dlsym fails only for a name that is not there.
 INFALLIBLE = re.compile(r"""
-    mem(chr|cmp|cpy|mem|move|set) | bcmp | stpcpy | str(r?chr|n?cmp|n?cpy|c?spn|error|n?len|pbrk|str|tok_r)
+    mem(chr|cmp|cpy|mem|move|set) | bcmp | stpcpy | str(r?chr|n?cmp|n?cpy|c?spn|error|n?len|pbrk|str|tok_r|verscmp)
   | strto(d_l|l|ull?) | v?snprintf | qsort | freelocale | clock_gettime | sched_yield
   | get(pid|euid|auxval) | secure_getenv | dl_iterate_phdr | dlerror | dlsym
-  | pthread_(equal|self|setcancelstate|mutex_(init|destroy|lock|trylock|unlock))
-  | errno_location | ehdr_start | GLOBAL_OFFSET_TABLE_ | tls_get_addr | dso_handle
+  | pthread_(equal|self|getcpuclockid|mutex_(init|destroy|lock|trylock|unlock))
+  | pthread_(setcancelstate|testcancel|(un)?register_cancel|unwind_next|cleanup_(push|pop)) | sigsetjmp
+  | errno_location | ehdr_start | DYNAMIC | r_debug | GLOBAL_OFFSET_TABLE_ | tls_get_addr | dso_handle
   | stack_chk_\w+ | aarch64_\w+ | (asan|ubsan|tsan|sanitizer|gcov|llvm)_\w+
 """, re.VERBOSE)
 

@@ -23,8 +23,8 @@ static cushim_status load_by_path(void *unused)
 /* Only a place that was refused comes before the empty ones. */
 static void assert_a_cause_is_given(cushim_status status)
 {
-    if (status != CUSHIM_ERROR_SYSTEM)
-        assert_fails(status, CUSHIM_ERROR_NO_DRIVER, "");
+    if (status != CUSHIM_ERROR_NO_DRIVER)
+        assert_blames_the_system(status);
     assert_null(strstr(cushim_error_message(), "driver: no libcuda.so.1 in"));
 }
 

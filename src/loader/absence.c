@@ -1,0 +1,60 @@
+#include "loader/absence.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "loader/fork_guard.h"
+#include "loader/loaded_objects.h"
+
+enum {
+    BEING_WRITTEN = 1 << 30
+};
+
+static _Atomic int64_t holds_until_ns;
+static atomic_uint objects_loaded;
+
+/* Static, so that unloading a plugin leaves nothing behind. */
+static char reason[CUSHIM_REPORT_SIZE];
+static atomic_int users; /* of the reason: a count of readers, and BEING_WRITTEN */
+
+void cushim_absence_remember(const struct cushim_report *report)
+{
+    /* While it is being read it stays as it is, and a later search brings it up to date. */
+    if (atomic_compare_exchange_strong(&users, &(int){0}, BEING_WRITTEN)) {
+        cushim_report_write(report, reason);
+        atomic_fetch_sub(&users, BEING_WRITTEN);
+    }
+    if (!cushim_fork_split_a_load())
+        atomic_store(&objects_loaded, cushim_objects_ever_loaded());
+    atomic_store(&holds_until_ns, report->shortage ? 0 : cushim_now_ns() + CUSHIM_FAILURE_HOLDS_NS);
+}
+
+void cushim_absence_forget(void)
+{
+    atomic_store(&holds_until_ns, 0);
+}
+
+bool cushim_absence_still_holds(void)
+{
+    if (cushim_now_ns() >= atomic_load(&holds_until_ns))
+        return false;
+    /* Counting takes one of the linker's locks. */
+    int guard = cushim_fork_guard_enter();
+    bool unchanged = cushim_fork_split_a_load() || cushim_objects_ever_loaded() == atomic_load(&objects_loaded);
+    cushim_fork_guard_leave(guard);
+    return unchanged;
+}
+
+const char *cushim_absence_begin_reading(void)
+{
+    atomic_fetch_add(&users, 1);
+    /* The writer did not come along into a child that was forked at this moment. */
+    while ((atomic_load(&users) & BEING_WRITTEN) && !cushim_fork_split_a_load())
+        sched_yield();
+    return *reason ? reason : "no usable NVIDIA driver";
+}
+
+void cushim_absence_end_reading(void)
+{
+    atomic_fetch_sub(&users, 1);
+}

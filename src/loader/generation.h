@@ -1,0 +1,22 @@
+/* Noticing a fork with no fork handler, which a plugin cannot have, and wherever possible with no system call. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* Points at the generation, or at 0 when that has to be worked out. */
+extern __attribute__((visibility("hidden"))) _Atomic(atomic_uint *) cushim_generation_mark;
+__attribute__((cold)) unsigned cushim_generation_work_out(void);
+
+/* Never 0, and never what it was in a process that this one was forked from. */
+static inline unsigned cushim_generation(void)
+{
+    atomic_uint *mark = atomic_load_explicit(&cushim_generation_mark, memory_order_acquire);
+    unsigned generation = atomic_load_explicit(mark, memory_order_relaxed);
+    return generation ? generation : cushim_generation_work_out();
+}
+
+/* Until this has been called, and after it where the kernel is older than 4.14 and there is no fork handler, each
+ * question costs a getpid. @p has_handler: whether cushim_generation_end runs in every child. */
+void cushim_generation_watch(bool has_handler);
+void cushim_generation_end(void);

@@ -1,0 +1,71 @@
+/* cuInit, for the drop-in and the API alike. It is the only call that shows whether a driver suits this host. */
+#include <errno.h>
+
+#include "base/cancellation.h"
+#include "base/descriptors.h"
+#include "loader/answers.h"
+#include "loader/choice.h"
+#include "loader/table.h"
+
+/* The driver needs 13 for one GPU. With 5 or fewer, its cuInit fails for the rest of the process's life. */
+enum {
+    FEWEST_SAFE_DESCRIPTORS = 8
+};
+
+static atomic_uint succeeded_at; /* one more than the table's count of resets was then */
+static _Atomic(void *) last_library;
+
+static bool would_ruin_the_driver(void)
+{
+    return cushim_descriptors_left(FEWEST_SAFE_DESCRIPTORS) < FEWEST_SAFE_DESCRIPTORS &&
+           CU(cuDeviceGetCount)(&(int){0}) == CUDA_ERROR_NOT_INITIALIZED;
+}
+
+/* Whichever thread changed the choice, no thread may go on until the slots have followed it. */
+static void *bring_slots_up_to_date(void)
+{
+    void *library = cushim_choice_library(), *last = atomic_load(&last_library);
+    if (last && last != library)
+        cushim_table_reset();
+    atomic_store(&last_library, library);
+    return library;
+}
+
+static CUresult try_each_driver(unsigned flags)
+{
+    cushim_function own;
+    if (would_ruin_the_driver()) {
+        errno = EMFILE;
+        return CUDA_ERROR_OPERATING_SYSTEM;
+    }
+    if (cushim_choice_listed("cuInit", &own) || cushim_choice_has_table())
+        return CU(cuInit)(flags);
+    for (;;) {
+        void *library = bring_slots_up_to_date();
+        /* Not through the slot, which another thread may just be binding to the last library. */
+        __typeof__(cuInit) *init = (__typeof__(cuInit) *)cushim_choice_resolve("cuInit");
+        if (cushim_choice_library() != library)
+            continue;
+        errno = 0;
+        CUresult result = init ? init(flags) : cushim_absent_init(flags);
+        int cause = errno;
+        if (cushim_is_shortage(cause) || !cushim_choice_move_past(library, (int)result)) {
+            errno = cause;
+            return result;
+        }
+    }
+}
+
+CUresult cushim_answer_init(unsigned flags)
+{
+    if (atomic_load(&succeeded_at) == cushim_table_resets() + 1)
+        return CU(cuInit)(flags);
+    if (!cushim_choice_resolve("cuInit"))
+        return cushim_absent_init(flags);
+    int cancellation = cushim_cancellation_off();
+    CUresult result = try_each_driver(flags);
+    cushim_cancellation_restore(cancellation);
+    if (result == CUDA_SUCCESS)
+        atomic_store(&succeeded_at, cushim_table_resets() + 1);
+    return result;
+}

@@ -1,0 +1,40 @@
+/* A queue whose links lie inside the items, so that any item leaves it at once and joining it cannot fail. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/index.h"
+
+/* Zeroed, a chain is empty and a link is in none. A link is in at most one chain, always the same. */
+struct chain_link {
+    struct chain_link *next, *previous;
+};
+
+struct chain {
+    struct chain_link *first, *last;
+};
+
+static inline bool chain_has(const struct chain *chain, const struct chain_link *link)
+{
+    return link->previous || chain->first == link;
+}
+
+/* A link that is there already keeps its place. */
+static inline void chain_add(struct chain *chain, struct chain_link *link)
+{
+    if (chain_has(chain, link))
+        return;
+    link->previous = chain->last;
+    *(chain->last ? &chain->last->next : &chain->first) = link;
+    chain->last = link;
+}
+
+/* A link that is not there is allowed. */
+static inline void chain_remove(struct chain *chain, struct chain_link *link)
+{
+    if (!chain_has(chain, link))
+        return;
+    *(link->previous ? &link->previous->next : &chain->first) = link->next;
+    *(link->next ? &link->next->previous : &chain->last) = link->previous;
+    *link = (struct chain_link){0};
+}
