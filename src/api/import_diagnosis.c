@@ -39,8 +39,8 @@ static const char *hint_for(cushim_ipc_kind kind, const struct cushim_import *im
     case CUDA_ERROR_INVALID_HANDLE:
         return kind == CUSHIM_IPC_EVENT
                    ? unknown
-                   : "either its exporter is gone, or another context of this process has that memory, or its "
-                     "neighbour, open. Only one context of a GPU can: import it there, or use CUSHIM_MEMORY_SHAREABLE";
+                   : "either its exporter is gone, or another context of this process has some of that exporter's "
+                     "memory open. Only one context of a GPU can: import it there, or use CUSHIM_MEMORY_SHAREABLE";
     case CUDA_ERROR_TOO_MANY_PEERS:
         return "this GPU has as many peers as it can: close the imports from another GPU";
     case CUDA_ERROR_NOT_SUPPORTED:

@@ -147,21 +147,27 @@ static bool try_cache(const char *cache_path, void *data)
     return search->cache_lists_the_driver ? has_ended(search) : note_empty(search, cache_path);
 }
 
+static bool is_in_use(void *library)
+{
+    return library && !cushim_misfit_is_known(library) && cushim_library_is_initialised(library);
+}
+
 static __attribute__((noinline)) bool try_process(struct search *search)
 {
     char path[PATH_MAX];
     struct cushim_attempt attempt;
     /* A misfit cannot be unloaded. Where another copy of cushim has gone past one, this copy follows it. */
     bool several = cushim_loaded_driver_path(1, path, sizeof path);
-    for (unsigned index = 0; several && cushim_loaded_driver_path(index, path, sizeof path); index++) {
+    void *in_use = NULL;
+    for (unsigned index = 0; several && !in_use && cushim_loaded_driver_path(index, path, sizeof path); index++) {
         cushim_library_adopt(path, &attempt);
-        if (attempt.library && cushim_library_is_initialised(attempt.library) &&
-            !cushim_misfit_is_known(attempt.library))
-            return report(search, path, &attempt);
+        in_use = is_in_use(attempt.library) ? attempt.library : NULL;
     }
     unsigned index = 0;
     for (; cushim_loaded_driver_path(index, path, sizeof path); index++) {
         cushim_library_adopt(path, &attempt);
+        if (in_use && attempt.library != in_use && !cushim_misfit_is_known(attempt.library))
+            continue;
         if (report(search, path, &attempt))
             return true;
         is_new_place(search, path);

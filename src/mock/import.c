@@ -11,6 +11,7 @@ struct import {
     struct ticket ticket;
     struct memory *memory;
     struct open_block *block; /* NULL if it has a mapping to itself */
+    struct claim *claim;
     unsigned opens;
     uint64_t ever_opened;
 };
@@ -23,7 +24,48 @@ struct open_block {
     struct region *region;
 };
 
-static struct cushim_index imports, open_blocks;
+/* On each GPU, only one context at a time can have memory open from one GPU of one exporter. */
+struct claim {
+    struct cushim_link by_exporter;
+    int32_t process;
+    uint64_t gpu;
+    const struct context *context;
+    size_t imports;
+};
+
+static struct cushim_index imports, open_blocks, claims;
+
+static struct claim *find_claim(const struct ticket *ticket, const struct device *device)
+{
+    for (struct cushim_link *link = cushim_index_first(&claims, cushim_hash_number((uint32_t)ticket->process)); link;
+         link = cushim_index_next(link)) {
+        struct claim *claim = CUSHIM_ITEM(link, struct claim, by_exporter);
+        if (claim->process == ticket->process && claim->gpu == ticket->gpu && claim->context->device == device)
+            return claim;
+    }
+    return NULL;
+}
+
+static CUresult add_to_claim(const struct ticket *ticket, const struct context *context, struct claim **claim)
+{
+    *claim = find_claim(ticket, context->device);
+    if (!*claim) {
+        ALLOCATED(*claim = malloc(sizeof **claim));
+        **claim = (struct claim){.process = ticket->process, .gpu = ticket->gpu, .context = context};
+        cushim_index_add(&claims, &(*claim)->by_exporter, cushim_hash_number((uint32_t)ticket->process));
+    }
+    HANDLE((*claim)->context == context);
+    (*claim)->imports++;
+    return CUDA_SUCCESS;
+}
+
+static void take_from_claim(struct claim *claim)
+{
+    if (--claim->imports > 0)
+        return;
+    cushim_index_remove(&claims, &claim->by_exporter);
+    free(claim);
+}
 
 static struct import *find_import(const struct ticket *ticket, const struct context *context)
 {
@@ -60,6 +102,7 @@ static void on_close(struct memory *memory)
         cushim_index_remove(&open_blocks, &import->block->by_nonce);
         free(import->block);
     }
+    take_from_claim(import->claim);
     cushim_index_remove(&imports, &import->by_ticket);
     free(import);
 }
@@ -116,7 +159,6 @@ CUresult cushim_mock_import_memory(const void *handle, struct context *context, 
 static CUresult new_import(const struct ticket *ticket, struct context *context, struct import **result)
 {
     struct open_block *block = find_block(ticket, context->device), *new_block = NULL;
-    HANDLE(!block || block->context == context);
     /* A slot is taken where a stale handle is still open. */
     bool shares = block && cushim_mock_has_free_slot(block->region, ticket->offset, ticket->size);
     struct memory *memory;
@@ -149,8 +191,16 @@ CUresult cushim_mock_cuIpcOpenMemHandle_v2(CUdeviceptr *address, CUipcMemHandle 
     TRY(cushim_mock_require_ipc());
     memcpy(&ticket, handle.reserved, sizeof ticket);
     struct import *import = find_import(&ticket, context);
-    if (!import)
-        TRY(new_import(&ticket, context, &import));
+    if (!import) {
+        struct claim *claim;
+        TRY(add_to_claim(&ticket, context, &claim));
+        CUresult result = new_import(&ticket, context, &import);
+        if (result != CUDA_SUCCESS) {
+            take_from_claim(claim);
+            return result;
+        }
+        import->claim = claim;
+    }
     import->opens++;
     import->ever_opened++;
     *address = import->memory->start;

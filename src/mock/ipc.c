@@ -104,8 +104,10 @@ CUresult cushim_mock_export_memory(struct memory *memory, void *handle)
     if (block->fd < 0)
         TRY(share(block, memory->device));
     memory->shared = true;
-    struct ticket ticket = {
-        .offset = memory->start - block->span.start, .size = memory->size, .guard_size = (uint32_t)memory->guard_size};
+    struct ticket ticket = {.offset = memory->start - block->span.start,
+                            .size = memory->size,
+                            .guard_size = (uint32_t)memory->guard_size,
+                            .gpu = (uint64_t)memory->device->physical};
     return issue(block->fd, ticket, handle);
 }
 

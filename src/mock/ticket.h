@@ -10,7 +10,7 @@ struct ticket {
     uint64_t nonce; /* tells the file from a later one with the same numbers */
     uint64_t kind, offset, size;
     uint64_t pid; /* as the exporter knows itself */
-    uint64_t unused;
+    uint64_t gpu;
 };
 _Static_assert(sizeof(struct ticket) == CU_IPC_HANDLE_SIZE, "a ticket is a handle");
 

@@ -18,7 +18,11 @@ foreach name : ['CALLBACK_PLUGIN', 'OBJECT_PLUGIN']
 endforeach
 
 api_settings = {'env': api_env, 'depends': api_plugins, 'timeout': 300}
-foreach name : ['buffer', 'device', 'driver', 'exit', 'faults', 'graph', 'guest', 'launch', 'managed', 'module', 'plugin', 'stream']
+api_topics = [
+  'buffer', 'cancellation', 'device', 'driver', 'exit', 'faults', 'graph', 'guest', 'launch', 'managed', 'module',
+  'plugin', 'residency', 'start', 'stream', 'wrap',
+]
+foreach name : api_topics
   program = executable('test_' + name, 'test_@0@.c'.format(name), dependencies: api_fixture_dep)
   test(name, program, suite: 'api', kwargs: api_settings)
   foreach version : older_drivers

@@ -258,6 +258,30 @@ DEFINE_TEST(a_pitched_copy_checks_its_shape)
     assert_ok(cushim_buffer_destroy(frame));
 }
 
+DEFINE_TEST(a_destroy_waits_for_a_copy_that_another_gpu_has_queued)
+{
+    needs_two_gpus();
+    cushim_device *other;
+    cushim_stream stream;
+    assert_ok(cushim_device_open(1, &other));
+    assert_ok(cushim_stream_create(other, NULL, &stream));
+    for (cushim_memory_kind kind = CUSHIM_MEMORY_DEVICE; kind <= CUSHIM_MEMORY_SHAREABLE; kind++) {
+        cushim_buffer *here = buffer_of(kind, "abcd"), *slice, *there;
+        assert_ok(cushim_buffer_create(other, CUSHIM_MEMORY_DEVICE, 4, &there));
+        assert_ok(cushim_buffer_slice(here, 2, 2, &slice));
+        assert_ok(cushim_buffer_copy(there, 0, here, 0, 2, stream));
+        assert_ok(cushim_buffer_copy_2d(there, 2, slice, 0, &(cushim_rows){.width = 1, .height = 2}, stream));
+        assert_ok(cushim_buffer_destroy(here));
+        assert_ok(cushim_buffer_destroy(slice));
+        char got[4];
+        assert_ok(cushim_buffer_read(there, 0, got, 4, stream));
+        assert_memory_equal(got, "abcd", 4);
+        assert_ok(cushim_buffer_destroy(there));
+    }
+    assert_ok(cushim_stream_destroy(other, stream));
+    assert_ok(cushim_device_close(other));
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -275,6 +299,7 @@ int main(int argc, char **argv)
         TEST(a_wrapper_knows_its_kind_and_bounds_and_frees_nothing),
         TEST(pitched_copies_leave_the_padding_alone_in_every_kind),
         TEST(a_pitched_copy_checks_its_shape),
+        TEST(a_destroy_waits_for_a_copy_that_another_gpu_has_queued),
     };
     return RUN_SUITE(argc, argv, tests);
 }

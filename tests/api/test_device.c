@@ -232,6 +232,20 @@ DEFINE_TEST(null_can_be_destroyed_and_asked_about)
                  cushim_buffer_address(NULL) || cushim_buffer_size(NULL));
 }
 
+DEFINE_TEST(a_gpu_without_ipc_does_not_claim_it)
+{
+    cushim_device_info info;
+    needs_mock();
+    needs_driver(12000);
+    assert_ok(cushim_device_describe(0, &info));
+    assert_true(info.features & CUSHIM_FEATURE_IPC);
+    rig_close();
+    assert_true(cushim_mock_configure("ipc=0"));
+    assert_ok(cushim_driver_use(cushim_mock_symbols()));
+    assert_ok(cushim_device_describe(0, &info));
+    assert_false(info.features & CUSHIM_FEATURE_IPC);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -247,6 +261,7 @@ int main(int argc, char **argv)
         TEST(null_objects_are_refused_and_outputs_zeroed),
         TEST(null_outputs_are_refused),
         TEST(null_can_be_destroyed_and_asked_about),
+        TEST(a_gpu_without_ipc_does_not_claim_it),
     };
     return RUN_SUITE(argc, argv, tests);
 }

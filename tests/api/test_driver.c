@@ -110,6 +110,37 @@ DEFINE_TEST(the_real_drivers_log_reaches_the_message)
     assert_ok(cushim_module_destroy(module));
 }
 
+DEFINE_TEST(a_log_full_of_the_hosts_failures_harms_nothing)
+{
+    needs_driver(12090);
+    cushim_module *module = load_kernels(rig.device);
+    cushim_launch_config config = one_block(4096);
+    assert_raw_ok(cuCtxPushCurrent(cushim_device_native(rig.device)));
+    CUfunction function = cushim_kernel_native(find_kernel(module, "nothing"));
+    for (int failures = 0; failures <= 120; failures++) {
+        for (int i = 0; i < failures; i++)
+            assert_int_not_equal(cuLaunchKernel(function, 1, 1, 1, 2048, 1, 1, 0, NULL, NULL, NULL), CUDA_SUCCESS);
+        assert_fails(CUSHIM_LAUNCH(find_kernel(module, "nothing"), &config), CUDA_ERROR_INVALID_VALUE,
+                     "the driver's log: ");
+    }
+    assert_raw_ok(cuCtxPopCurrent(NULL));
+    assert_ok(cushim_module_destroy(module));
+}
+
+static void allocate_in_a_host_function(void *message)
+{
+    if (cushim_buffer_create(rig.device, CUSHIM_MEMORY_DEVICE, 4, &(cushim_buffer *){0}) == CUDA_ERROR_NOT_PERMITTED)
+        snprintf(message, 512, "%s", cushim_error_message());
+}
+
+DEFINE_TEST(a_call_from_a_host_function_is_told_where_it_is)
+{
+    char message[512] = "";
+    assert_ok(cushim_stream_call(rig.device, rig.stream, allocate_in_a_host_function, message));
+    assert_ok(cushim_stream_sync(rig.device, rig.stream, CUSHIM_FOREVER));
+    assert_contains(message, "host function");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +148,8 @@ int main(int argc, char **argv)
         TEST(with_no_driver_each_way_in_says_so),
         TEST(only_the_log_lines_of_this_failure_are_quoted),
         TEST(the_real_drivers_log_reaches_the_message),
+        TEST(a_log_full_of_the_hosts_failures_harms_nothing),
+        TEST(a_call_from_a_host_function_is_told_where_it_is),
     };
     rig.prepare_mock = give_kernels_bodies;
     return RUN_SUITE(argc, argv, tests);

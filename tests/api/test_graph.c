@@ -374,6 +374,26 @@ DEFINE_TEST(a_driver_without_user_objects_says_so_and_calls_nothing)
     assert_destructions(0);
 }
 
+DEFINE_TEST(on_the_mock_a_replay_onto_freed_memory_always_faults)
+{
+    needs_mock();
+    cushim_buffer *buffer = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 4);
+    cushim_address address = cushim_buffer_address(buffer);
+    cushim_graph *graph;
+    assert_ok(cushim_graph_begin(rig.device, rig.stream));
+    assert_ok(cushim_buffer_fill(buffer, 0, 4, 7, rig.stream));
+    assert_ok(cushim_graph_end(rig.device, rig.stream, &graph));
+    assert_ok(cushim_buffer_destroy(buffer));
+    buffer = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 4);
+    assert_int_equal(cushim_buffer_address(buffer), address);
+    assert_ok(cushim_graph_launch(graph, rig.stream));
+    assert_fails(cushim_stream_sync(rig.device, rig.stream, CUSHIM_FOREVER), CUDA_ERROR_ILLEGAL_ADDRESS, "");
+    cushim_graph_destroy(graph);
+    cushim_buffer_destroy(buffer);
+    cushim_stream_destroy(rig.device, rig.stream);
+    rig.stream = NULL;
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -391,6 +411,7 @@ int main(int argc, char **argv)
         TEST(closing_the_device_under_a_pending_launch_still_runs_the_destructor),
         TEST(a_bad_count_or_flag_changes_nothing),
         TEST(a_driver_without_user_objects_says_so_and_calls_nothing),
+        TEST(on_the_mock_a_replay_onto_freed_memory_always_faults),
     };
     rig.prepare_mock = give_kernels_bodies;
     return RUN_SUITE(argc, argv, tests);

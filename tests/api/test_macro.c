@@ -137,6 +137,25 @@ static void buffers_go_as_their_address(void)
 #endif
 }
 
+#ifdef __cplusplus
+/* As __half2 is. */
+struct with_copy_constructor {
+    unsigned bits;
+    explicit with_copy_constructor(unsigned value) : bits(value)
+    {
+    }
+    with_copy_constructor(const with_copy_constructor &other) : bits(other.bits)
+    {
+    }
+};
+
+static void a_copy_constructor_does_not_keep_a_value_out(void)
+{
+    CUSHIM_LAUNCH(nullptr, &config, with_copy_constructor(7));
+    EXPECT_ARGUMENT(0, unsigned, 7);
+}
+#endif
+
 static void everything_is_evaluated_once(void)
 {
     cushim_kernel *kernels[] = {NULL, NULL};
@@ -155,5 +174,8 @@ int main(void)
     bit_fields_go_as_whole_numbers();
     buffers_go_as_their_address();
     everything_is_evaluated_once();
+#ifdef __cplusplus
+    a_copy_constructor_does_not_keep_a_value_out();
+#endif
     return failures != 0;
 }

@@ -265,6 +265,48 @@ DEFINE_TEST(a_managed_variable_has_a_host_pointer)
     assert_ok(cushim_buffer_destroy(total));
 }
 
+DEFINE_TEST(bytes_after_the_nul_of_ptx_are_ignored)
+{
+    size_t length = strlen(kernels_ptx);
+    char *padded = memset(malloc(length + 100), 0xfe, length + 100);
+    memcpy(padded, kernels_ptx, length + 1);
+    cushim_module *module;
+    assert_ok(load_fenced(padded, length + 100, &module));
+    free(padded);
+    assert_add_works_then_destroy(module);
+}
+
+static __typeof__(cuModuleLoadDataEx) *drivers_load;
+
+static CUresult load_a_newer_kind(CUmodule *module, const void *image, unsigned count, CUjit_option *names,
+                                  void **values)
+{
+    return drivers_load(module, memcmp(image, "\x7fNew", 4) == 0 ? kernels_ptx : image, count, names, values);
+}
+
+DEFINE_TEST(an_unknown_kind_of_image_is_left_to_the_driver)
+{
+    static const char image[] = "\x7fNew\0\1\2\3 and more of it";
+    cushim_module *module;
+    assert_refused(load_fenced(image, sizeof image, &module), "binary data");
+    drivers_load = (__typeof__(drivers_load))cushim_driver_symbol("cuModuleLoadDataEx");
+    assert_ok(cushim_driver_override((cushim_symbol[]){CUSHIM_SYMBOL(cuModuleLoadDataEx, load_a_newer_kind), {0}}));
+    assert_ok(load_fenced(image, sizeof image, &module));
+    assert_add_works_then_destroy(module);
+}
+
+DEFINE_TEST(an_unlinked_image_is_told_to_be_linked)
+{
+    needs_hopper();
+    cushim_module *module;
+    cushim_kernel *kernel;
+    assert_ok(cushim_module_load_file(rig.device, fixture_path("relocatable.cubin"), &module));
+    assert_fails(cushim_module_kernel(module, "dynamic_shared", &kernel), CUDA_ERROR_NOT_FOUND, "-rdc");
+    assert_null(strstr(cushim_error_message(), "has no kernel"));
+    assert_fails(cushim_module_kernel(module, "use_globals", &kernel), CUDA_ERROR_INVALID_IMAGE, "-rdc");
+    assert_ok(cushim_module_destroy(module));
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -281,6 +323,9 @@ int main(int argc, char **argv)
         TEST(each_of_many_names_always_gives_its_own_kernel),
         TEST(a_variable_is_a_buffer_that_outlives_its_module),
         TEST(a_managed_variable_has_a_host_pointer),
+        TEST(bytes_after_the_nul_of_ptx_are_ignored),
+        TEST(an_unknown_kind_of_image_is_left_to_the_driver),
+        TEST(an_unlinked_image_is_told_to_be_linked),
     };
     rig.prepare_mock = give_kernels_bodies;
     return RUN_SUITE(argc, argv, tests);

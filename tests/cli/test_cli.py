@@ -62,6 +62,15 @@ class Doctor(unittest.TestCase):
             facts = json.loads(cushim("doctor", "--json", LD_LIBRARY_PATH=folder).stdout)
             self.assertIn(facts["search"][1]["place"], (folder, f"{folder}/libcuda.so.1"))
 
+    def test_a_driver_that_gave_way_is_shown_beside_the_good_one(self):
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copy(ENV["MISFIT_DRIVER"], f"{folder}/libcuda.so.1")
+            path = f"{folder}:{Path(ENV['MOCK_DRIVER']).parent}"
+            text, facts = self.doctor(0, LD_LIBRARY_PATH=path, FAKE_FIRST_GIVES="803")
+        self.assertEqual(facts["driver"]["path"], ENV["MOCK_DRIVER"])
+        self.assertRegex(text, f"{folder}/libcuda.so.1 .*CUDA_ERROR_SYSTEM_DRIVER_MISMATCH")
+        self.assertEqual([place["verdict"] for place in facts["search"]].count("chosen"), 1)
+
     def test_no_driver_is_3(self):
         text, facts = self.doctor(3, CUSHIM_DRIVER="none")
         self.assertEqual((facts["status"], facts["driver"], facts["devices"]), ("no_driver", None, []))
@@ -179,6 +188,9 @@ class Usage(unittest.TestCase):
             "mock --devices two -- true": '"two"',
             "mock --trace a,b -- true": "comma",
             "mock --kernels /no/such.so -- true": "/no/such.so",
+            f"mock --kernels {__file__} -- true": "not an ELF library",
+            "mock --fail cuMemAloc:1:2 -- true": "cuMemAloc",
+            "mock --trace /no/such/calls -- true": "/no/such/calls",
         }
         for line, complaint in mistakes.items():
             with self.subTest(line):

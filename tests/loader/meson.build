@@ -17,7 +17,7 @@ endforeach
 foreach name : ['FIRST_PLUGIN', 'SECOND_PLUGIN']
   fixtures += {name: shared_module(name.to_lower(), 'fixtures/plugin.c', dependencies: cushim_dropin_dep)}
 endforeach
-foreach name : ['WRAPPER', 'VARIABLES', 'CALLS_BACK']
+foreach name : ['WRAPPER', 'VARIABLES', 'CALLS_BACK', 'AUDITOR']
   fixtures += {name: shared_module(name.to_lower(), 'fixtures' / name.to_lower() + '.c', dependencies: system_deps)}
 endforeach
 foreach name, library : {'PROBE': cushim_dropin_dep, 'SHARED_PROBE': cushim_shared_dep}
@@ -31,6 +31,7 @@ foreach name, library : {'PROBE': cushim_dropin_dep, 'SHARED_PROBE': cushim_shar
     ),
   }
 endforeach
+fixtures += {'RETRY_PROBE': executable('retry_probe', 'fixtures/retry_probe.c', dependencies: cushim_dropin_dep)}
 
 loader_env = environment({'LIBRARY_FOLDER': fs.parent(cushim_shared.full_path()), 'HEADERS': cuda_include})
 instrumented = get_option('b_sanitize') != 'none' or get_option('b_coverage')
@@ -67,10 +68,12 @@ endforeach
 loader_tests = {
   'table': {'dependencies': [process_support_dep, cushim_dropin_dep, internal_dep]},
   'search': {'dependencies': process_support_dep},
+  'second_chances': {'dependencies': process_support_dep},
   'damaged_files': {'dependencies': [process_support_dep, cushim_dropin_dep, internal_dep]},
   'first_call': {'dependencies': [process_support_dep, cushim_dropin_dep], 'export_dynamic': true},
   'plugins': {
     'dependencies': [process_support_dep, cuda_headers_dep, system_deps],
+    'include_directories': public_include,
     'link_with': host_driver,
     'c_args': cc.has_function('mallinfo2') ? ['-DHAVE_MALLINFO2'] : [],
   },

@@ -2,9 +2,13 @@
 #include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 
 #include <cuda.h>
+#include <cushim/cushim.h>
 
 #include "support/process.h"
 #include "support/system.h"
@@ -124,6 +128,72 @@ static void nothing_of_a_plugin_runs_after_it_is_unloaded(void **state)
     run_in_child(fork_after_a_first_call_from_the_last_destructor);
 }
 
+static atomic_bool stop_forking;
+
+static void *fork_again_and_again(void *unused)
+{
+    while (!stop_forking) {
+        pid_t child = fork();
+        if (child == 0)
+            _exit(0);
+        waitpid(child, NULL, 0);
+    }
+    return unused;
+}
+
+static void unload_while_another_thread_forks(void)
+{
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, fork_again_and_again, NULL), 0);
+    cycle(200, FAKE_FIRST);
+    stop_forking = true;
+    pthread_join(thread, NULL);
+    assert_null(dlopen(getenv("FIRST_PLUGIN"), RTLD_NOW | RTLD_NOLOAD));
+}
+
+static void *started_plugin;
+
+static void be_told_of_the_fork(void)
+{
+    assert_int_equal(call(started_plugin, "plugin_start"), CUSHIM_ERROR_FORKED);
+}
+
+static void a_plugin_notices_a_fork_yet_can_be_unloaded_during_one(void **state)
+{
+    (void)state;
+    unsetenv("CUSHIM_DRIVER");
+    started_plugin = open_plugin("SECOND_PLUGIN");
+    assert_int_equal(call(started_plugin, "plugin_start"), CUSHIM_OK);
+    run_in_child(be_told_of_the_fork);
+    dlclose(started_plugin);
+    for (int i = 0; i < 5; i++)
+        run_in_child(unload_while_another_thread_forks);
+}
+
+static void fail_first_when_memory_is_gone(void)
+{
+    setenv("CUSHIM_DRIVER", "none", 1);
+    void *plugin = open_plugin("SECOND_PLUGIN");
+    int (*start)(void);
+    *(void **)&start = dlsym(plugin, "plugin_start");
+    static void *hoard;
+    setrlimit(RLIMIT_DATA, &(struct rlimit){1, 1});
+    for (size_t size = 1 << 20; size >= sizeof hoard; size /= 2) {
+        for (void **block; (block = malloc(size)); hoard = block)
+            *block = hoard;
+    }
+    _exit(start() != CUSHIM_ERROR_NO_DRIVER);
+}
+
+static void a_first_failure_needs_no_memory(void **state)
+{
+    (void)state;
+    /* A sanitizer needs memory itself, and an emulator ignores the limit. */
+    if (getenv("UNDER_A_SANITIZER") || getenv("MESON_EXE_WRAPPER"))
+        skip();
+    run_in_child(fail_first_when_memory_is_gone);
+}
+
 #ifdef LM_ID_NEWLM
 static void call_a_plugin_in_a_new_namespace(void)
 {
@@ -148,6 +218,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_of_a_plugin_runs_after_it_is_unloaded),
         cmocka_unit_test(two_plugins_and_the_host_share_the_driver_but_not_their_tables),
+        cmocka_unit_test(a_plugin_notices_a_fork_yet_can_be_unloaded_during_one),
+        cmocka_unit_test(a_first_failure_needs_no_memory),
         cmocka_unit_test(thousands_of_loads_and_unloads_leak_nothing),
 #ifdef LM_ID_NEWLM
         cmocka_unit_test(a_plugin_in_its_own_namespace_is_not_taken_for_a_static_program),

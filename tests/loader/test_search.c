@@ -4,43 +4,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "support/process.h"
-#include "support/test.h"
-
-#include "fixtures/fake_driver.h"
-
-#define RUN "$MESON_EXE_WRAPPER "
-/* Takes a command that may mount things, and holds no single quote. */
-#define IN_A_MOUNT_NAMESPACE(command) "unshare --map-root-user --mount sh -c '" command "'"
-
-static int make_folders(void **state)
-{
-    return enter_scratch_folder(state) ||
-           run_shell("mkdir first second stub bad && cp \"$FIRST_DRIVER\" first/libcuda.so.1 && "
-                     "cp \"$SECOND_DRIVER\" second/libcuda.so.1 && cp \"$STUB_DRIVER\" stub/libcuda.so.1")
-               ->status;
-}
-
-static const char *expect_version(const struct outcome *outcome, int version)
-{
-    char expected[64];
-    snprintf(expected, sizeof expected, "available=%d version=%d;", version != 0, version);
-    assert_int_equal(outcome->status, 0);
-    assert_contains(outcome->output, expected);
-    return outcome->output;
-}
-
-static void skip_if_the_host_has_a_driver(void)
-{
-    if (!strstr(run_shell(RUN "\"$PROBE\"")->output, "path=none"))
-        skip();
-}
-
-static void skip_without_mount_namespaces(void)
-{
-    if (run_shell(IN_A_MOUNT_NAMESPACE("mount -t tmpfs none /run") " 2>/dev/null")->status != 0)
-        skip();
-}
+#include "probing.h"
 
 static void the_library_path_is_walked_in_order(void **state)
 {
@@ -207,14 +171,17 @@ static void a_fully_static_program_is_told_why_it_has_no_driver(void **state)
     (void)state;
     if (!getenv("STATIC_PROBE"))
         skip();
-    assert_contains(expect_version(run_shell("LD_LIBRARY_PATH=first " RUN "\"$STATIC_PROBE\""), 0), "is fully static");
+    const char *output = expect_version(run_shell("LD_LIBRARY_PATH=first " RUN "\"$STATIC_PROBE\""), 0);
+    assert_contains(output, "is fully static");
+#ifndef __GLIBC__
+    assert_contains(output, "needs glibc");
+#endif
 }
 
 int main(void)
 {
     unsetenv("CUSHIM_DRIVER");
     unsetenv("LD_LIBRARY_PATH");
-#define TEST(name) cmocka_unit_test_setup_teardown(name, make_folders, leave_scratch_folder)
     const struct CMUnitTest tests[] = {
         TEST(the_library_path_is_walked_in_order),
         TEST(the_programs_run_path_counts_also_for_the_shared_library),

@@ -13,6 +13,7 @@ enum {
     AT_UUID = 32,
     AT_BOOT = 48,
     AT_PID = 64,
+    AT_PID_NAMESPACE = 68,
     AT_PIDFD_INODE = 76,
     AT_START_TIME = 80,
     AT_LEDGER = 104,

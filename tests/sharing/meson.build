@@ -13,8 +13,9 @@ foreach name : ['handle', 'liveness', 'socket']
   test(name, program, suite: 'sharing', kwargs: sharing_settings)
 endforeach
 
-foreach name : ['event', 'exporter', 'external', 'memory', 'sweep']
-  program = executable('test_' + name, 'test_@0@.c'.format(name), dependencies: sharing_dep)
+foreach name : ['event', 'exporter', 'external', 'guard', 'memory', 'sweep']
+  link_args = name == 'guard' ? ['-Wl,--wrap=shmget'] : []
+  program = executable('test_' + name, 'test_@0@.c'.format(name), link_args: link_args, dependencies: sharing_dep)
   test(name, program, suite: 'sharing', kwargs: sharing_settings)
   foreach version : older_drivers
     test('@0@ on driver @1@'.format(name, version), program, args: '--driver=' + version, suite: 'sharing', kwargs: sharing_settings)

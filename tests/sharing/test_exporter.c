@@ -324,6 +324,36 @@ DEFINE_TEST(null_is_refused)
     assert_refused(cushim_event_import_raw(rig.device, handle.bytes, NULL), "NULL");
 }
 
+DEFINE_TEST(no_descriptor_takes_the_number_of_a_closed_standard_one)
+{
+    /* The real driver's own descriptors do. */
+    needs_mock();
+    int sockets[2], saved = dup(STDIN_FILENO);
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets), 0);
+    close(STDIN_FILENO);
+    cushim_buffer *buffer = filled_buffer(CUSHIM_MEMORY_SHAREABLE, SIZE, 1);
+    cushim_buffer *plain = filled_buffer(CUSHIM_MEMORY_DEVICE, SIZE, 1);
+    cushim_event *event = shareable_event();
+    cushim_ipc_handle sent = handle_of(buffer), received;
+    handle_of(plain);
+    handle_of_event(event);
+    assert_ok(cushim_ipc_send(sockets[0], &sent, 0));
+    assert_ok(cushim_ipc_receive(sockets[1], &received, 0));
+    cushim_buffer *import = imported(&received, 0);
+    int others[] = {cushim_mock_memory_fd(SIZE), cushim_mock_semaphore_fd(true), sockets[0], sockets[1], saved};
+    assert_int_equal(fcntl(STDIN_FILENO, F_GETFD), -1);
+
+    dup2(saved, STDIN_FILENO);
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        close(others[i]);
+    cushim_ipc_close(&sent);
+    cushim_ipc_close(&received);
+    assert_ok(cushim_event_destroy(event));
+    assert_ok(cushim_buffer_destroy(import));
+    assert_ok(cushim_buffer_destroy(plain));
+    assert_ok(cushim_buffer_destroy(buffer));
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -341,6 +371,7 @@ int main(int argc, char **argv)
         TEST(a_forked_child_is_refused_and_withdraws_nothing),
         TEST(null_is_refused),
         TEST(destroying_shareable_memory_waits_for_the_work_that_uses_it),
+        TEST(no_descriptor_takes_the_number_of_a_closed_standard_one),
     };
     return RUN_SUITE(argc, argv, tests);
 }

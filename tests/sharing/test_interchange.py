@@ -42,19 +42,27 @@ class Cushim:
 def torch_exports(pipe):
     import torch
     before = torch.zeros(300_000, dtype=torch.uint8, device="cuda")
-    tensor = torch.zeros(SIZE, dtype=torch.uint8, device="cuda")
+    gap = torch.zeros(SIZE, dtype=torch.uint8, device="cuda")
     after = torch.zeros(300_000, dtype=torch.uint8, device="cuda")
     source = torch.tensor(list(PATTERN), dtype=torch.uint8, device="cuda")
-    _, handle, size, offset, *_ = tensor.untyped_storage()._share_cuda_()
-    event = torch.cuda.Event(interprocess=True)
-    pipe.send((handle, offset, size, event.ipc_handle()))
+    del gap
     pipe.recv()
-    torch.cuda._sleep(1_000_000_000)
+    allocated_without = torch.cuda.memory_allocated()
+    tensor = torch.zeros(SIZE, dtype=torch.uint8, device="cuda")
+    # The data comes late, so only a reader that waits for the event sees it.
+    torch.cuda._sleep(2_000_000_000)
     tensor.copy_(source)
-    event.record()
-    pipe.send("recorded")
+    _, handle, size, offset, counter, counter_offset, event, must_wait = tensor.untyped_storage()._share_cuda_()
+    pipe.send((handle, offset, size, event if must_wait else None))
     pipe.recv()
     pipe.send(bool((tensor == 9).all() and not before.any() and not after.any()))
+
+    del tensor
+    torch.cuda.ipc_collect()
+    kept_until_released = torch.cuda.memory_allocated() > allocated_without
+    torch.UntypedStorage._release_ipc_counter_cuda(counter, counter_offset)
+    torch.cuda.ipc_collect()
+    pipe.send((kept_until_released, torch.cuda.memory_allocated() == allocated_without))
 
 
 def cupy_imports(pipe):
@@ -80,13 +88,12 @@ def start(body):
 
 
 def cushim_reads_a_tensor_in_the_middle_of_its_block(cushim, pipe):
+    pipe.send("ready")
     handle, offset, size, event_handle = pipe.recv()
     assert offset > 0 and size == SIZE
     buffer = cushim.make("buffer_import_raw", cushim.device, handle, c_size_t(len(handle)), c_size_t(offset),
                          c_size_t(size))
     event = cushim.make("event_import_raw", cushim.device, event_handle)
-    pipe.send("imported")
-    pipe.recv()
     cushim.call("event_sync", event, 60_000)
     assert cushim.read(buffer) == PATTERN
     cushim.call("buffer_fill", buffer, c_size_t(0), c_size_t(size), 9, None)
@@ -94,7 +101,9 @@ def cushim_reads_a_tensor_in_the_middle_of_its_block(cushim, pipe):
     cushim.call("buffer_destroy", buffer)
     pipe.send("filled")
     assert pipe.recv()
+    assert pipe.recv() == (True, True)
     print(f"cushim read and wrote a PyTorch tensor of {size} bytes at offset {offset} of its block, after its event")
+    print("PyTorch freed the tensor once its counter was released, and not before")
 
 
 def cupy_reads_a_slice(cushim, pipe):

@@ -202,8 +202,9 @@ DEFINE_TEST(each_wrong_handle_has_its_own_error)
     assert_import_fails((cushim_ipc_handle){0}, 0, CUSHIM_ERROR_BAD_HANDLE, "empty");
     assert_import_fails(handle_with(device, AT_VERSION, 2, 2), 0, CUSHIM_ERROR_BAD_HANDLE, "newer");
     assert_import_fails(handle_with(device, AT_BOOT, 8, 1), 0, CUSHIM_ERROR_BAD_HANDLE, "another host");
-    assert_import_fails(handle_with(handle_with(device, AT_UUID, 4, 0x78563412), AT_RAW, 8, 0), 0,
-                        CUSHIM_ERROR_BAD_HANDLE, "GPU-12345678");
+    cushim_ipc_handle unknown = device;
+    memset(unknown.bytes + AT_RAW, 0, CU_IPC_HANDLE_SIZE);
+    assert_import_fails(handle_with(unknown, AT_UUID, 4, 0x78563412), 0, CUSHIM_ERROR_BAD_HANDLE, "GPU-12345678");
     assert_import_fails(device, 2, CUSHIM_ERROR_ARGUMENT, "flags");
     assert_import_fails(handle_with(handle_with(device, AT_ALLOCATION_SIZE, 8, 8 * MIB), AT_SIZE, 8, 8 * MIB), 0,
                         CUSHIM_ERROR_BAD_HANDLE, "stale");
@@ -299,6 +300,69 @@ DEFINE_TEST(the_raw_forms_are_the_drivers_and_pytorchs)
     peer_finish(exporter);
 }
 
+DEFINE_TEST(a_handle_from_a_gpu_that_is_hidden_is_left_to_the_driver)
+{
+    struct peer exporter = peer_with_rig(export_both_kinds);
+    for (int kind = 0; kind < 2; kind++) {
+        cushim_ipc_handle handle = handle_with(handle_receive(exporter.socket), AT_UUID, 4, 0x78563412);
+        cushim_buffer *buffer = imported(&handle, 0);
+        assert_filled(buffer, SIZE, 4);
+        assert_ok(cushim_buffer_destroy(buffer));
+        cushim_ipc_close(&handle);
+    }
+    peer_finish(exporter);
+}
+
+DEFINE_TEST(an_import_into_a_second_context_is_told_of_the_first)
+{
+    struct peer exporter = peer_with_rig(export_both_kinds);
+    cushim_ipc_handle handle = handle_receive(exporter.socket), shareable = handle_receive(exporter.socket);
+    cushim_buffer *first = imported(&handle, 0), *second;
+    CUresult (*create)(CUcontext *, unsigned, CUdevice) = (__typeof__(create))cushim_driver_symbol("cuCtxCreate_v2");
+    CUcontext context;
+    cushim_device *device;
+    assert_raw_ok(create(&context, 0, 0));
+    assert_ok(cushim_device_borrow_current(&device));
+    assert_fails(cushim_buffer_import(device, &handle, 0, &second), CUSHIM_ERROR_BAD_HANDLE, "another context");
+    assert_contains(cushim_error_message(), "CUSHIM_MEMORY_SHAREABLE");
+    assert_ok(cushim_buffer_import(device, &shareable, 0, &second));
+    assert_ok(cushim_buffer_destroy(second));
+    assert_ok(cushim_device_close(device));
+    assert_raw_ok(cuCtxDestroy(context));
+    assert_ok(cushim_buffer_destroy(first));
+    cushim_ipc_close(&shareable);
+    peer_finish(exporter);
+}
+
+DEFINE_TEST(each_refusal_of_the_driver_gets_its_usual_cause)
+{
+    needs_mock();
+    static const struct {
+        int code;
+        cushim_status status;
+        const char *words;
+    } causes[] = {
+        {1, CUSHIM_ERROR_BAD_HANDLE, "must keep"},
+        {2, 2, "no room to map"},
+        {101, 101, "cushim_device_open_uuid"},
+        {201, 201, "only one context"},
+        {205, CUSHIM_ERROR_BAD_HANDLE, "cannot be mapped"},
+        {217, 217, "cushim_device_open_uuid"},
+        {711, 711, "as many peers"},
+        {801, 801, "CUSHIM_FEATURE_IPC"},
+    };
+    struct peer exporter = peer_with_rig(export_both_kinds);
+    cushim_ipc_handle handle = handle_receive(exporter.socket);
+    for (size_t i = 0; i < sizeof causes / sizeof *causes; i++) {
+        cushim_mock_fail("cuIpcOpenMemHandle", 1, causes[i].code);
+        assert_import_fails(handle, 0, causes[i].status, causes[i].words);
+    }
+    cushim_ipc_handle twin = handle_with(handle_with(handle, AT_PID, 4, (uint64_t)getpid()), AT_PID_NAMESPACE, 4, 1);
+    cushim_mock_fail("cuIpcOpenMemHandle", 1, CUDA_ERROR_INVALID_CONTEXT);
+    assert_import_fails(twin, 0, CUDA_ERROR_INVALID_CONTEXT, "in another PID namespace");
+    peer_kill(exporter);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -311,6 +375,9 @@ int main(int argc, char **argv)
         TEST(an_exporter_whose_ledger_is_out_of_reach_is_taken_at_its_word),
         TEST(another_gpu_can_import),
         TEST(the_raw_forms_are_the_drivers_and_pytorchs),
+        TEST(a_handle_from_a_gpu_that_is_hidden_is_left_to_the_driver),
+        TEST(an_import_into_a_second_context_is_told_of_the_first),
+        TEST(each_refusal_of_the_driver_gets_its_usual_cause),
     };
     return RUN_WITH_PEERS(argc, argv, tests);
 }

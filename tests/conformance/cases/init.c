@@ -1,6 +1,9 @@
 /* Initialisation, error names and the look-up of entry points. */
 #include "../scene.h"
 
+#include <fcntl.h>
+#include <sys/resource.h>
+
 static void see_lookup(const char *name, int version, cuuint64_t flags)
 {
     void *function = POINTER(UNTOUCHED);
@@ -235,4 +238,31 @@ CASE_BARE(visible_devices_changed_after_a_failure)
 {
     see_visible("");
     see_visible("0");
+}
+
+/* cushim's own cuInit keeps a driver from a shortage that it would not survive, so this asks the driver for its. */
+static void see_init_with_descriptors(int left)
+{
+    __typeof__(cuInit) *init;
+    void *found = look_up("cuInit", 2000, 0);
+    memcpy(&init, &found, sizeof init);
+    struct rlimit before;
+    getrlimit(RLIMIT_NOFILE, &before);
+    rlim_t limit = 0;
+    for (int unused = 0; unused < left; limit++)
+        unused += fcntl((int)limit, F_GETFD) < 0;
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit, before.rlim_max});
+    SEE(init(0));
+    setrlimit(RLIMIT_NOFILE, &before);
+    SEE(init(0));
+}
+
+CASE_BARE(with_almost_no_descriptors_it_fails_for_good)
+{
+    see_init_with_descriptors(2);
+}
+
+CASE_BARE(with_too_few_descriptors_it_sees_no_gpu_for_now)
+{
+    see_init_with_descriptors(10);
 }

@@ -356,3 +356,33 @@ CASE_BARE(handles_of_the_wrong_sort)
     await_turn();
     give_turn();
 }
+
+static void export_neighbours_and_a_stranger(void)
+{
+    send_memory(device(1000));
+    send_memory(device(1000));
+    send_memory(device(2 * GRANULE));
+    send_event();
+    await_turn();
+}
+
+CASE_BARE(a_block_opens_in_only_one_context)
+{
+    start_peer(export_neighbours_and_a_stranger);
+    CUipcMemHandle first = receive_memory(), neighbour = receive_memory(), stranger = receive_memory();
+    CUipcEventHandle event = receive_event();
+    CUcontext primary = current_context();
+    CUdeviceptr opened = open_memory(first);
+    open_event(event);
+    CUcontext second = new_context();
+    see_open(first);
+    see_open(neighbour);
+    see_open(stranger);
+    SEE(cuIpcOpenEventHandle(OUT(CUevent), event));
+    MUST(cuCtxSetCurrent(primary));
+    MUST(cuIpcCloseMemHandle(opened));
+    MUST(cuCtxSetCurrent(second));
+    see_open(first);
+    give_turn();
+    join_peer();
+}

@@ -299,3 +299,17 @@ CASE(image_may_be_overwritten_after_loading)
     memset(image, 0, 64 * KIB);
     see_contents(module);
 }
+
+CASE(an_unlinked_cubin_gives_only_the_kernels_that_need_no_linking)
+{
+    static const char *const names[] = {"saxpy", "use_globals", "dynamic_shared"};
+    CUmodule module;
+    MUST(cuModuleLoad(&module, FIXTURE_FOLDER "/relocatable.cubin"));
+    for (size_t i = 0; i < COUNT(names); i++)
+        SEE(cuModuleGetFunction(OUT(CUfunction), module, names[i]));
+}
+
+CASE(ptx_ends_at_its_nul)
+{
+    SEE(cuModuleLoadData(OUT(CUmodule), ".version 8.0\n.target sm_90\n.entry k() { ret; }\n\0\xff }"));
+}

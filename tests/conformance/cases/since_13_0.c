@@ -169,6 +169,22 @@ CASE(log_tells_of_a_failed_call)
     SEE(cuLogsCurrent(&position, 1));
 }
 
+CASE_ALONE(a_log_that_does_not_fit_overruns_its_buffer)
+{
+    static char text[25600];
+    size_t longest_overrun = 0;
+    for (int i = 0; i < 50; i++)
+        cuDriverGetVersion(NULL);
+    for (size_t room = 1000; room < 1200; room++) {
+        memset(text, 0, sizeof text);
+        MUST(cuLogsDumpToMemory(NULL, text, &(size_t){room}, 0));
+        if (strlen(text) > room + longest_overrun)
+            longest_overrun = strlen(text) - room;
+    }
+    VALUE(longest_overrun > 0);
+    VALUE(longest_overrun < 256);
+}
+
 #else
 SKIP_THIS_FILE
 #endif

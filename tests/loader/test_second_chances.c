@@ -1,0 +1,123 @@
+/* A working GPU must not go unused: behind a driver that cannot drive it, or after a failure whose cause has passed. */
+#include <stdlib.h>
+
+#include "probing.h"
+
+#define BOTH "LD_LIBRARY_PATH=first:second "
+
+static void a_driver_that_does_not_suit_the_kernel_module_gives_way(void **state)
+{
+    (void)state;
+    for (int code = 803; code <= 804; code++) {
+        expect_version(run_shell("FAKE_FIRST_GIVES=%d " BOTH RUN "\"$PROBE\"", code), FAKE_SECOND);
+        assert_string_equal(run_shell("FAKE_FIRST_GIVES=%d " BOTH RUN "\"$RETRY_PROBE\"", code)->output,
+                            "init=0 version=12020;init=0 version=12020;");
+    }
+}
+
+static void any_other_failure_is_the_gpus_and_no_other_driver_is_tried(void **state)
+{
+    (void)state;
+    assert_contains(run_shell("FAKE_FIRST_GIVES=100 " BOTH RUN "\"$RETRY_PROBE\"")->output, "init=100 version=12010;");
+}
+
+static void a_driver_that_was_named_or_is_the_hosts_is_final(void **state)
+{
+    (void)state;
+    static const char *const commands[] = {"CUSHIM_DRIVER=first/libcuda.so.1 " RUN "\"$PROBE\"",
+                                           RUN "\"$PROBE\" first/libcuda.so.1"};
+    for (size_t i = 0; i < 2; i++) {
+        const char *output = run_shell("FAKE_FIRST_GIVES=803 " BOTH "%s", commands[i])->output;
+        assert_contains(output, "available=0 version=12010;");
+        assert_contains(output, "(803)");
+    }
+}
+
+static void with_no_better_one_its_own_error_stands(void **state)
+{
+    (void)state;
+    skip_if_the_host_has_a_driver();
+    assert_string_equal(run_shell("FAKE_FIRST_GIVES=804 LD_LIBRARY_PATH=first " RUN "\"$RETRY_PROBE\"")->output,
+                        "init=804 version=12010;init=804 version=12010;");
+}
+
+static void name_the_first_as_release(const char *release)
+{
+    const char *command = "cd first && cp \"$FIRST_DRIVER\" libcuda.so.%s && ln -sf libcuda.so.%s libcuda.so.1";
+    assert_int_equal(run_shell(command, release, release)->status, 0);
+}
+
+static void a_library_older_than_the_kernel_module_is_not_even_loaded(void **state)
+{
+    (void)state;
+    skip_without_mount_namespaces();
+    const char *command = IN_A_MOUNT_NAMESPACE("mount -t tmpfs none /sys && mkdir -p /sys/module/nvidia && "
+                                               "echo 580.95.05 > /sys/module/nvidia/version && " BOTH RUN "\"$PROBE\"");
+    name_the_first_as_release("575.57.08");
+    expect_version(run_shell("%s", command), FAKE_SECOND);
+    name_the_first_as_release("580.105.08");
+    expect_version(run_shell("%s", command), FAKE_FIRST);
+}
+
+static void under_wsl_a_native_driver_gives_way(void **state)
+{
+    (void)state;
+    skip_without_mount_namespaces();
+    skip_if_the_host_has_a_driver();
+    const char *command =
+        IN_A_MOUNT_NAMESPACE("mount -t overlay none -o lowerdir=$PWD/lib:/usr/lib /usr/lib && FAKE_FIRST_GIVES=%d "
+                             "LD_LIBRARY_PATH=first " RUN "\"$PROBE\"") " 2>/dev/null";
+    const struct outcome *outcome = run_shell("mkdir -p lib/wsl && cp -r second lib/wsl/lib");
+    assert_int_equal(outcome->status, 0);
+    outcome = run_shell(command, 100);
+    /* Not every kernel lets a user make an overlay. */
+    if (!*outcome->output)
+        skip();
+    expect_version(outcome, FAKE_SECOND);
+    name_the_first_as_release("580.95.05");
+    expect_version(run_shell(command, 0), FAKE_SECOND);
+}
+
+static void a_driver_that_only_the_dynamic_linker_can_find_is_found(void **state)
+{
+    (void)state;
+    if (!getenv("HAS_LINKER_CACHE") || getenv("UNDER_A_SANITIZER"))
+        skip();
+    skip_if_the_host_has_a_driver();
+    expect_version(run_shell("LD_AUDIT=\"$AUDITOR\" \"$PROBE\""), FAKE_SECOND);
+}
+
+static void a_missing_driver_is_looked_for_again(void **state)
+{
+    (void)state;
+    skip_if_the_host_has_a_driver();
+    static const char *const scenarios[] = {"host-loads", "installed-later"};
+    for (size_t i = 0; i < 2; i++)
+        assert_string_equal(run_shell("LD_LIBRARY_PATH=bad " RUN "\"$RETRY_PROBE\" %s", scenarios[i])->output,
+                            "init=100 version=0;init=0 version=12020;");
+}
+
+static void a_search_without_descriptors_is_not_remembered(void **state)
+{
+    (void)state;
+    const char *output = run_shell(BOTH RUN "\"$RETRY_PROBE\" descriptors-return")->output;
+    assert_contains(output, "version=0;init=0 version=12010;");
+}
+
+int main(void)
+{
+    unsetenv("CUSHIM_DRIVER");
+    unsetenv("LD_LIBRARY_PATH");
+    const struct CMUnitTest tests[] = {
+        TEST(a_driver_that_does_not_suit_the_kernel_module_gives_way),
+        TEST(any_other_failure_is_the_gpus_and_no_other_driver_is_tried),
+        TEST(a_driver_that_was_named_or_is_the_hosts_is_final),
+        TEST(with_no_better_one_its_own_error_stands),
+        TEST(a_library_older_than_the_kernel_module_is_not_even_loaded),
+        TEST(under_wsl_a_native_driver_gives_way),
+        TEST(a_driver_that_only_the_dynamic_linker_can_find_is_found),
+        TEST(a_missing_driver_is_looked_for_again),
+        TEST(a_search_without_descriptors_is_not_remembered),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
