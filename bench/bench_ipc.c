@@ -49,11 +49,7 @@ static void be_the_exporter(int socket)
     MUST(cushim_ipc_send(socket, &shareable_handle, CUSHIM_FOREVER));
     MUST(cushim_ipc_send(socket, &event_handle, CUSHIM_FOREVER));
     MUST(write(socket, &raw, sizeof raw) != sizeof raw);
-    /* Each byte asks it to free an export. */
-    for (char byte; read(socket, &byte, 1) == 1;) {
-        after_an_allocation(&(buffer_step){export_memory});
-        MUST(write(socket, &byte, 1) != 1);
-    }
+    MUST(read(socket, &(char){0}, 1));
     destroy_objects();
 }
 
@@ -128,10 +124,6 @@ static void be_the_importer(int socket)
     compare_with_raw("memory: first export", after_an_allocation, after_an_allocation, &ours, &theirs);
     compare_with_raw("memory: export again", our_export, their_export, NULL, NULL);
     compare_with_raw("memory: import and close", our_import, their_import, &memory_handle, NULL);
-    char byte = 0;
-    MUST(write(socket, &byte, 1) != 1 || read(socket, &byte, 1) != 1);
-    compare_with_raw("memory: import and close, once its exporter has freed any", our_import, their_import,
-                     &memory_handle, NULL);
     compare_with_raw("shareable memory: import and close", our_import, their_shareable_import, &shareable_handle, NULL);
     compare_with_raw("event: export", our_event_export, their_event_export, NULL, NULL);
     compare_with_raw("event: import and close", our_event_import, their_event_import, NULL, NULL);

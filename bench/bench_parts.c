@@ -1,7 +1,7 @@
 /* The profile: each step that cushim adds to a raw call, beside the driver's cheapest call. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/shm.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "scene.h"
@@ -23,6 +23,13 @@ static void read_segment(void)
     MUST(shmdt((const void *)bytes));
 }
 
+static void read_own_stat(void)
+{
+    char text[1024];
+    int file = open("/proc/self/stat", O_RDONLY);
+    MUST(file < 0 || read(file, text, sizeof text) <= 0 || close(file) != 0);
+}
+
 static void allocate_and_free(void)
 {
     CUdeviceptr scrap;
@@ -39,7 +46,7 @@ TIMED_ROUND(buffer_id, 1000,
             MUST(cuPointerGetAttribute(&(unsigned long long){0}, CU_POINTER_ATTRIBUTE_BUFFER_ID, scene.address)))
 TIMED_ROUND(mutex, 1000, lock_and_unlock())
 TIMED_ROUND(own_pid, 1000, MUST(getpid() <= 0))
-TIMED_ROUND(robust_list, 1000, MUST(syscall(SYS_get_robust_list, *(pid_t *)data, &(void *){0}, &(size_t){0})))
+TIMED_ROUND(look_at_proc, 100, read_own_stat())
 TIMED_ROUND(segment_mode, 1000, MUST(shmctl(segment, IPC_STAT, &(struct shmid_ds){0})))
 TIMED_ROUND(segment_slot, 100, read_segment())
 TIMED_ROUND(drain, 10, allocate_and_free())
@@ -52,7 +59,7 @@ static void profile(const char *what, bench_round part, void *data)
 static void profile_system_calls(void)
 {
     profile("profile: getpid", own_pid, NULL);
-    profile("profile: get_robust_list", robust_list, &(pid_t){getpid()});
+    profile("profile: reading /proc/PID/stat", look_at_proc, NULL);
     segment = shmget(IPC_PRIVATE, 1 << 20, 0600);
     MUST(segment < 0);
     void *kept = shmat(segment, NULL, 0);

@@ -10,7 +10,9 @@ on_a_gpu = {'include_directories': '../tests', 'link_with': [scene, compare], 'd
 foreach name : ['bench_api', 'bench_calls', 'bench_first_call', 'bench_first_export', 'bench_ipc', 'bench_launch', 'bench_parts', 'repeat_launches']
   executable(name, name + '.c', kwargs: on_a_gpu)
 endforeach
-executable('bench_mock', 'bench_mock.c', link_with: [scene, compare], dependencies: [cushim_dropin_dep, cushim_mock_dep])
+foreach name : ['bench_growth', 'bench_mock']
+  executable(name, name + '.c', include_directories: '../tests', link_with: [scene, compare], dependencies: [cushim_dropin_dep, cushim_mock_dep])
+endforeach
 executable('repeat_calls', 'repeat_calls.c', dependencies: system_deps)
 
 shared_module('loops_dropin', 'call_loops.c', kwargs: dropin)

@@ -37,6 +37,7 @@ def timed_figures(programs: Path, failures: list[str]) -> Iterator[Figure]:
         present("bench_api"),
         present("bench_ipc"),
         present("bench_mock"),
+        present("bench_growth"),
         present("bench_parts"),
         present("bench_first_export"),
     ]
