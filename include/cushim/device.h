@@ -6,8 +6,8 @@
  * - If it fails, its outputs are null or zero, nothing stays allocated, and cushim_error_message() says why.
  * - NULL in place of an object or an output gives CUSHIM_ERROR_ARGUMENT; a getter gives null or zero for it.
  * - In a child forked after the driver was initialised it gives CUSHIM_ERROR_FORKED.
- * - pthread_cancel takes effect only while it polls a stream or an event, or waits on a socket or a file. Nothing
- * leaks.
+ * - pthread_cancel takes effect only while it polls a stream or an event, or waits on a socket or a file.
+ *   Nothing leaks.
  *
  * And for every call that destroys or closes:
  * - NULL succeeds. So does anything after the driver has shut down at exit.

@@ -37,8 +37,7 @@ typedef struct {
     cushim_ipc_kind kind;
     size_t size;            /**< of the exported range; 0 for an event */
     unsigned char uuid[16]; /**< of the exporter's GPU, for cushim_device_open_uuid() */
-    /** An import cannot tell if what the handle stands for has been freed: the exporter wrapped it, or had no ledger.
-     */
+    /** An import cannot tell whether the object has been freed: the exporter wrapped it, or had no ledger. */
     bool unguarded;
     unsigned char reserved[63];
 } cushim_ipc_info;
@@ -68,7 +67,8 @@ CUSHIM_API cushim_status cushim_buffer_export(cushim_buffer *buffer, cushim_ipc_
  *
  * @param flags  0 or CUSHIM_IMPORT_READ_ONLY
  * @retval CUSHIM_ERROR_BAD_HANDLE   it is empty, damaged, too new, an event's, from another host, for memory that has
- * been freed, or without its descriptor; or the driver refuses it, as it may for a GPU that this process cannot see
+ *                                   been freed, or without its descriptor; or the driver refuses it, as it may for a
+ *                                   GPU that this process cannot see
  * @retval CUSHIM_ERROR_PEER_GONE    the exporter has died, and the memory is not shareable
  * @retval CUSHIM_ERROR_UNSUPPORTED  read-only was asked of memory that is not shareable
  */

@@ -57,8 +57,7 @@ CUSHIM_API cushim_status cushim_launch(cushim_kernel *kernel, const cushim_launc
  * How many blocks the GPU can run at once, which is the largest cooperative grid.
  *
  * Goes by the block, cluster and shared memory of @p config, by a cluster that the kernel was compiled for, and by the
- * stream where that is a green context's. For a kernel with `__block_size__` the grid counts clusters, and so does
- * this.
+ * stream where that is a green context's. Where a kernel's grid counts clusters (`__block_size__`), so does this.
  *
  * @retval CUSHIM_ERROR_ARGUMENT  the block or its shared memory is too large for even one
  */

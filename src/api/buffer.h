@@ -55,8 +55,7 @@ cushim_status cushim_buffer_drop(const char *call, cushim_buffer *buffer);
 cushim_status cushim_buffer_check_range(const char *call, const char *role, const cushim_buffer *buffer, size_t offset,
                                         size_t size);
 
-/* Before a context's work uses the buffer: if that is another context, the memory is not freed until the work is done.
- */
+/* Before a context's work uses the buffer: if that is another context, the free will wait for that work. */
 cushim_status cushim_buffer_note_use(const char *call, const cushim_buffer *buffer, CUcontext context);
 
 cushim_status cushim_buffer_fail_empty(const char *call);

@@ -69,8 +69,7 @@ static void note_exit(void)
     atomic_store(&is_exiting, true);
 }
 
-/* At exit other threads may still use their buffers. An exit handler runs before this then, and after it at a dlclose.
- */
+/* At exit other threads may still use their buffers. An exit handler runs before this then, and after at a dlclose. */
 __attribute__((destructor)) static void free_at_unload(void)
 {
     atomic_store(&is_closed, true);

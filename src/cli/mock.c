@@ -106,8 +106,7 @@ static bool find_mock(char folder[PATH_MAX], char driver[PATH_MAX + 16])
     return false;
 }
 
-/* A file is not loaded here, since it may need symbols that only the program has. A bare name is the linker's to find.
- */
+/* A file is not loaded here: it may need symbols that only the program has. A bare name is the linker's to find. */
 static int check_kernels(const char *path)
 {
     struct cushim_attempt attempt;

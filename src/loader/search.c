@@ -210,8 +210,7 @@ static bool skip_cache(const char *cache_path, void *unused)
     return false;
 }
 
-/* The linker has ways that cannot be followed from outside, such as LD_AUDIT. Its failure adds nothing to the report.
- */
+/* The linker has ways that cannot be followed from outside, such as LD_AUDIT. Its failure is not reported. */
 static __attribute__((noinline)) bool try_the_linker_itself(struct search *search)
 {
     bool incomplete = false;

@@ -114,6 +114,10 @@ DEFINE_TEST(only_wrapped_memory_is_unguarded_where_there_is_a_ledger)
         cushim_ipc_close(&handle);
         assert_ok(cushim_buffer_destroy(buffers[i]));
     }
+    cushim_event *event = shareable_event();
+    cushim_ipc_handle handle = handle_of_event(event);
+    assert_false(is_unguarded(&handle));
+    assert_ok(cushim_event_destroy(event));
 }
 
 /* This program's own, and so cushim's: a sandbox without System V segments. */
