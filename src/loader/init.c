@@ -5,6 +5,7 @@
 #include "base/descriptors.h"
 #include "loader/answers.h"
 #include "loader/choice.h"
+#include "loader/compilers.h"
 #include "loader/table.h"
 
 /* The driver needs 13 for one GPU. With 5 or fewer, its cuInit fails for the rest of the process's life. */
@@ -64,6 +65,8 @@ CUresult cushim_answer_init(unsigned flags)
         return cushim_absent_init(flags);
     int cancellation = cushim_cancellation_off();
     CUresult result = try_each_driver(flags);
+    if (result == CUDA_SUCCESS && cushim_choice_library())
+        cushim_compilers_pin(cushim_choice_library());
     cushim_cancellation_restore(cancellation);
     if (result == CUDA_SUCCESS)
         atomic_store(&succeeded_at, cushim_table_resets() + 1);

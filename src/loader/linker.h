@@ -10,6 +10,10 @@ typedef bool (*cushim_path_visitor)(const char *path, void *data);
  * Sets @p incomplete if the system kept some of the folders from it, and then leaves the cause in errno. */
 bool cushim_linker_walk(cushim_path_visitor folder, cushim_path_visitor cache, void *data, bool *incomplete);
 
+/* The same for a dlopen that another loaded library makes, which does not see cushim's own run path. */
+bool cushim_linker_walk_for(const char *library_path, cushim_path_visitor folder, cushim_path_visitor cache,
+                            void *data);
+
 /* Visits the subfolders that the linker looks in before each folder itself, as endings for the folder's path. */
 bool cushim_linker_walk_subfolders(cushim_path_visitor ending, void *data);
 

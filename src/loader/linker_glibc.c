@@ -10,6 +10,8 @@
 
 #include "loader/loaded_objects.h"
 
+static const char cache_path[] = "/etc/ld.so.cache";
+
 struct folders {
     Dl_serinfo *list;
     unsigned count, first_system;
@@ -76,11 +78,20 @@ bool cushim_linker_walk(cushim_path_visitor folder, cushim_path_visitor cache, v
     int cause = errno;
 
     bool ended = visit_range(&own, 0, own.first_system, folder, data) ||
-                 visit_range(&program, 0, program.first_system, folder, data) || cache("/etc/ld.so.cache", data) ||
+                 visit_range(&program, 0, program.first_system, folder, data) || cache(cache_path, data) ||
                  visit_range(&program, program.first_system, program.count, folder, data);
     free(own.list);
     free(program.list);
     errno = cause;
+    return ended;
+}
+
+bool cushim_linker_walk_for(const char *library_path, cushim_path_visitor folder, cushim_path_visitor cache, void *data)
+{
+    struct folders folders = folders_of(library_path);
+    bool ended = visit_range(&folders, 0, folders.first_system, folder, data) || cache(cache_path, data) ||
+                 visit_range(&folders, folders.first_system, folders.count, folder, data);
+    free(folders.list);
     return ended;
 }
 

@@ -84,6 +84,13 @@ bool cushim_linker_walk(cushim_path_visitor folder, cushim_path_visitor cache, v
     return ended;
 }
 
+/* musl searches alike for every caller. */
+bool cushim_linker_walk_for(const char *library_path, cushim_path_visitor folder, cushim_path_visitor cache, void *data)
+{
+    (void)library_path;
+    return cushim_linker_walk(folder, cache, data, &(bool){false});
+}
+
 bool cushim_linker_walk_subfolders(cushim_path_visitor ending, void *data)
 {
     (void)ending, (void)data;

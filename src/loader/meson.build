@@ -50,6 +50,7 @@ loader_sources = files(
   'absence.c',
   'absent.c',
   'choice.c',
+  'compilers.c',
   'elf_check.c',
   'error_names.c',
   'fork_guard.c',

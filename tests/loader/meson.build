@@ -9,8 +9,19 @@ foreach kind : ['FIRST', 'SECOND', 'STUB', 'OLD_STUB']
       name.to_lower(),
       'fixtures/fake_driver.c',
       c_args: '-DVERSION=FAKE_' + kind,
-      dependencies: internal_dep,
+      dependencies: [internal_dep, system_deps],
       link_args: '-Wl,-soname,libcuda.so.1',
+    ),
+  }
+endforeach
+foreach kind : ['FIRST', 'SECOND']
+  name = kind + '_COMPILER'
+  fixtures += {
+    name: shared_module(
+      name.to_lower(),
+      'fixtures/fake_compiler.c',
+      c_args: '-DVERSION=FAKE_' + kind,
+      link_args: '-Wl,-soname,libnvidia-ptxjitcompiler.so.1',
     ),
   }
 endforeach
@@ -31,7 +42,9 @@ foreach name, library : {'PROBE': cushim_dropin_dep, 'SHARED_PROBE': cushim_shar
     ),
   }
 endforeach
-fixtures += {'RETRY_PROBE': executable('retry_probe', 'fixtures/retry_probe.c', dependencies: cushim_dropin_dep)}
+foreach name : ['retry_probe', 'compile_probe']
+  fixtures += {name.to_upper(): executable(name, 'fixtures' / name + '.c', dependencies: [cushim_dropin_dep, system_deps])}
+endforeach
 
 loader_env = environment({'LIBRARY_FOLDER': fs.parent(cushim_shared.full_path()), 'HEADERS': cuda_include})
 instrumented = get_option('b_sanitize') != 'none' or get_option('b_coverage')
@@ -69,6 +82,7 @@ loader_tests = {
   'table': {'dependencies': [process_support_dep, cushim_dropin_dep, internal_dep]},
   'search': {'dependencies': process_support_dep},
   'second_chances': {'dependencies': process_support_dep},
+  'compilers': {'dependencies': process_support_dep},
   'damaged_files': {'dependencies': [process_support_dep, cushim_dropin_dep, internal_dep]},
   'first_call': {'dependencies': [process_support_dep, cushim_dropin_dep], 'export_dynamic': true},
   'plugins': {
