@@ -40,14 +40,11 @@ static void grow(struct cushim_index *index)
     struct cushim_link **buckets = calloc(size, sizeof *buckets);
     if (!buckets)
         return;
-    for (size_t i = 0; i <= index->mask; i++) {
-        for (struct cushim_link *link = *bucket_for(index, i), *next; link; link = next) {
-            next = link->next;
-            push(&buckets[link->hash & (size - 1)], link);
-        }
-    }
+    for (struct cushim_link *link = index->newest; link; link = link->older)
+        push(&buckets[link->hash & (size - 1)], link);
     free(index->buckets);
-    *index = (struct cushim_index){.buckets = buckets, .mask = size - 1, .count = index->count};
+    index->buckets = buckets;
+    index->mask = size - 1;
 }
 
 void cushim_index_add(struct cushim_index *index, struct cushim_link *link, size_t hash)
@@ -56,6 +53,11 @@ void cushim_index_add(struct cushim_index *index, struct cushim_link *link, size
         grow(index);
     link->hash = hash;
     push(bucket_for(index, hash), link);
+    link->older = index->newest;
+    link->newer = NULL;
+    if (link->older)
+        link->older->newer = link;
+    index->newest = link;
     index->count++;
 }
 
@@ -64,6 +66,9 @@ void cushim_index_remove(struct cushim_index *index, struct cushim_link *link)
     *link->previous = link->next;
     if (link->next)
         link->next->previous = link->previous;
+    *(link->newer ? &link->newer->older : &index->newest) = link->older;
+    if (link->older)
+        link->older->newer = link->newer;
     if (--index->count == 0)
         cushim_index_clear(index, NULL);
 }
@@ -87,11 +92,9 @@ struct cushim_link *cushim_index_next(const struct cushim_link *link)
 
 void cushim_index_clear(struct cushim_index *index, void (*dispose)(struct cushim_link *))
 {
-    for (size_t i = 0; dispose && i <= index->mask; i++) {
-        for (struct cushim_link *link = *bucket_for(index, i), *next; link; link = next) {
-            next = link->next;
-            dispose(link);
-        }
+    for (struct cushim_link *link = dispose ? index->newest : NULL, *older; link; link = older) {
+        older = link->older;
+        dispose(link);
     }
     free(index->buckets);
     *index = (struct cushim_index){0};

@@ -5,13 +5,14 @@
 #include <stdint.h>
 
 struct cushim_link {
-    struct cushim_link *next, **previous;
+    struct cushim_link *next, **previous; /* in its bucket */
+    struct cushim_link *older, *newer;    /* a walk by age follows the heap, where one by bucket misses the cache */
     size_t hash;
 };
 
 /* Zeroed, it is empty, and an empty one holds no memory. It must not be moved while it has links. */
 struct cushim_index {
-    struct cushim_link **buckets, *only_bucket;
+    struct cushim_link **buckets, *only_bucket, *newest;
     size_t mask, count;
 };
 

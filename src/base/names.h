@@ -2,16 +2,16 @@
 #pragma once
 
 #include <stdbool.h>
-
-#include "base/index.h"
+#include <stddef.h>
+#include <stdint.h>
 
 #define CUSHIM_NO_SUCH_NAME SIZE_MAX
 
 /* Zeroed, it is empty. */
 struct cushim_names {
-    struct cushim_index index;
-    struct cushim_name *entries;
-    size_t count;
+    const char **texts;
+    struct cushim_name_slot *slots; /* under half full, and probed in turn */
+    size_t count, slot_count;
 };
 
 /* Makes room for all the names that will be added. False when out of memory. */
