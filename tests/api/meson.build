@@ -28,6 +28,10 @@ foreach name : api_topics
   foreach version : older_drivers
     test('@0@ on driver @1@'.format(name, version), program, args: '--driver=' + version, suite: 'api', kwargs: api_settings)
   endforeach
+  # Only the mock can be made to fail at its start.
+  if name == 'start'
+    continue
+  endif
   # 'exit' frees its memory only after the driver has shut down, which is a leak to compute-sanitizer.
   suites = name == 'exit' ? ['gpu'] : ['gpu', 'memcheck']
   test(name + ' on a GPU', program, args: '--gpu', suite: suites, is_parallel: false, kwargs: api_settings)
