@@ -7,11 +7,13 @@
 #include "loader/loaded_objects.h"
 
 enum {
-    BEING_WRITTEN = 1 << 30
+    BEING_WRITTEN = 1 << 30,
+    QUICKEST_LOAD_NS = 20 * 1000,
+    MOST_LOOKS = 64 /* between two searches */
 };
 
-static _Atomic int64_t holds_until_ns;
-static atomic_uint objects_loaded;
+static _Atomic int64_t holds_until_ns, last_asked_ns;
+static atomic_uint objects_loaded, looks;
 
 /* Static, so that unloading a plugin leaves nothing behind. */
 static char reason[CUSHIM_REPORT_SIZE];
@@ -26,6 +28,7 @@ void cushim_absence_remember(const struct cushim_report *report)
     }
     if (!cushim_fork_split_a_load())
         atomic_store(&objects_loaded, cushim_objects_ever_loaded());
+    atomic_store(&looks, 0);
     atomic_store(&holds_until_ns, report->shortage ? 0 : cushim_now_ns() + CUSHIM_FAILURE_HOLDS_NS);
 }
 
@@ -34,15 +37,30 @@ void cushim_absence_forget(void)
     atomic_store(&holds_until_ns, 0);
 }
 
+static bool host_has_loaded_a_driver(void)
+{
+    int guard = cushim_fork_guard_enter();
+    bool has = false;
+    if (!cushim_fork_split_a_load()) {
+        unsigned count = cushim_objects_ever_loaded();
+        has = count != atomic_exchange(&objects_loaded, count) && cushim_any_driver_is_loaded();
+    }
+    cushim_fork_guard_leave(guard);
+    return has;
+}
+
 bool cushim_absence_still_holds(void)
 {
-    if (cushim_now_ns() >= atomic_load(&holds_until_ns))
+    int64_t now = cushim_now_ns();
+    if (now >= atomic_load(&holds_until_ns))
         return false;
-    /* Counting takes one of the linker's locks. */
-    int guard = cushim_fork_guard_enter();
-    bool unchanged = cushim_fork_split_a_load() || cushim_objects_ever_loaded() == atomic_load(&objects_loaded);
-    cushim_fork_guard_leave(guard);
-    return unchanged;
+    /* A look takes a lock of the linker's, which a forked child inherits. So a loop must seldom make one. */
+    bool may_look =
+        now - atomic_exchange(&last_asked_ns, now) > QUICKEST_LOAD_NS && atomic_fetch_add(&looks, 1) < MOST_LOOKS;
+    if (!may_look || !host_has_loaded_a_driver())
+        return true;
+    cushim_absence_forget();
+    return false;
 }
 
 const char *cushim_absence_begin_reading(void)

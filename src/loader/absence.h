@@ -11,7 +11,7 @@
 void cushim_absence_remember(const struct cushim_report *report);
 void cushim_absence_forget(void);
 
-/* False once that time has passed, or the host has loaded a library, which may be a driver. */
+/* False once that time has passed, or the host is seen to have loaded a driver. */
 bool cushim_absence_still_holds(void);
 
 /* The reason, which stays as it is until the second call. */

@@ -1,6 +1,8 @@
 /* The answers that the loader gives itself. generate.py wires each to its entry point. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "loader/cuda_all.h"
 
 /* For a call that resolved to nothing: as a driver with no GPU would answer, or 36 if a driver lacks the symbol. */
@@ -15,6 +17,9 @@ CUresult cushim_answer_error_string(CUresult code, const char **text);
 CUresult cushim_answer_proc_address(const char *base, void **function, int version, cuuint64_t flags);
 CUresult cushim_answer_proc_address_v2(const char *base, void **function, int version, cuuint64_t flags,
                                        CUdriverProcAddressQueryResult *status);
+
+/* Whether a cuInit through cushim has succeeded with the present driver. */
+bool cushim_init_has_succeeded(void);
 
 /* From the headers, without the driver. NULL for a code that they lack. */
 const char *cushim_result_name(int code);

@@ -15,7 +15,7 @@
 
 static cushim_symbol *table, *overrides;
 static _Atomic(void *) given_library, found_library;
-static atomic_bool found_library_was_named, searching;
+static atomic_bool found_library_was_named, found_library_is_final, searching;
 
 enum {
     MOST_PAUSES = 500
@@ -60,7 +60,7 @@ bool cushim_choice_search(struct cushim_report *report)
 
 bool cushim_choice_move_past(void *library, int init_result)
 {
-    if (!library || is_named() || !cushim_misfit_note(library, init_result))
+    if (!library || is_named() || atomic_load(&found_library_is_final) || !cushim_misfit_note(library, init_result))
         return false;
     int guard = cushim_fork_guard_enter();
     void *next = atomic_load(&found_library) == library ? cushim_search_again() : NULL;
@@ -68,6 +68,11 @@ bool cushim_choice_move_past(void *library, int init_result)
     if (next)
         atomic_compare_exchange_strong(&found_library, &(void *){library}, next);
     return atomic_load(&found_library) != library;
+}
+
+void cushim_choice_make_final(void)
+{
+    atomic_store(&found_library_is_final, true);
 }
 
 static bool is_settled(void)
@@ -139,6 +144,7 @@ void cushim_choice_set_table(cushim_symbol *symbols)
     free(table);
     table = symbols;
     atomic_store(&found_library, NULL);
+    atomic_store(&found_library_is_final, false);
     cushim_absence_forget();
 }
 

@@ -22,6 +22,9 @@ bool cushim_choice_search(struct cushim_report *report);
  * the next driver in its place. True if the choice is no longer this library. */
 bool cushim_choice_move_past(void *library, int init_result);
 
+/* For when the program holds pointers into the library, which could not follow to another. */
+void cushim_choice_make_final(void);
+
 /* A change leaves the slots as they were: follow it with cushim_table_reset. The lists are taken over, and may be NULL.
  */
 void cushim_choice_set_library(void *library);

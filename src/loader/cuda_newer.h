@@ -27,7 +27,8 @@ CUresult cuModuleEnumerateFunctions(CUfunction *functions, unsigned capacity, CU
 typedef int CUdevResourceType;
 #define CU_DEV_RESOURCE_TYPE_SM 1
 typedef struct {
-    unsigned char before[96];
+    CUdevResourceType type;
+    unsigned char before[92];
     struct {
         unsigned smCount;
     } sm;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/cancellation.h"
+#include "base/clock.h"
 #include "loader/generation.h"
 #include "loader/linker.h"
 
@@ -17,10 +18,8 @@ enum {
     ALL_FORKS = 0x7fff0000
 };
 /* Waits end, because a thread that forks from a constructor holds the very lock that the load is waiting for. */
-enum {
-    PAUSE_NS = 200 * 1000,
-    MOST_PAUSES = 10000
-};
+#define LONGEST_WAIT_NS (2 * CUSHIM_SECOND_NS)
+#define PAUSE_NS 200000
 
 static atomic_int under_way;
 static _Atomic pthread_t loading_thread, forking_thread;
@@ -44,15 +43,16 @@ static bool is_this_thread(_Atomic pthread_t *thread)
 static void start(int one, int all_others, int one_other, _Atomic pthread_t *other_thread)
 {
     int seen = atomic_load(&under_way);
-    for (int pauses = 0; pauses < MOST_PAUSES;) {
+    for (int64_t deadline = 0; !deadline || cushim_now_ns() < deadline;) {
         int others = seen & all_others;
         if (others == 0 || (others == one_other && is_this_thread(other_thread))) {
             if (atomic_compare_exchange_weak(&under_way, &seen, seen + one))
                 return;
             continue;
         }
+        if (!deadline)
+            deadline = cushim_now_ns() + LONGEST_WAIT_NS;
         cushim_pause();
-        pauses++;
         seen = atomic_load(&under_way);
     }
     atomic_fetch_add(&under_way, one);

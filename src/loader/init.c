@@ -57,9 +57,14 @@ static CUresult try_each_driver(unsigned flags)
     }
 }
 
+bool cushim_init_has_succeeded(void)
+{
+    return atomic_load(&succeeded_at) == cushim_table_resets() + 1;
+}
+
 CUresult cushim_answer_init(unsigned flags)
 {
-    if (atomic_load(&succeeded_at) == cushim_table_resets() + 1)
+    if (cushim_init_has_succeeded())
         return CU(cuInit)(flags);
     if (!cushim_choice_resolve("cuInit"))
         return cushim_absent_init(flags);

@@ -14,8 +14,16 @@ bool cushim_linker_walk(cushim_path_visitor folder, cushim_path_visitor cache, v
 bool cushim_linker_walk_for(const char *library_path, cushim_path_visitor folder, cushim_path_visitor cache,
                             void *data);
 
-/* Visits the subfolders that the linker looks in before each folder itself, as endings for the folder's path. */
-bool cushim_linker_walk_subfolders(cushim_path_visitor ending, void *data);
+/* Visits each subfolder of this folder that exists, and that the linker may look in first. */
+bool cushim_linker_walk_subfolders(const char *folder, cushim_path_visitor subfolder, void *data);
+
+/* When to let the linker look for the driver by itself, beside a walk of its folders. */
+enum cushim_linker_turn {
+    CUSHIM_LINKER_FIRST,
+    CUSHIM_LINKER_LAST,
+    CUSHIM_LINKER_NEVER
+};
+enum cushim_linker_turn cushim_linker_turn(void);
 
 /* Whether a dlclose could take this copy of cushim out of memory. It takes no lock and allocates nothing. */
 bool cushim_linker_may_unload_us(void);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include "loader/loaded_objects.h"
 
@@ -95,15 +96,40 @@ bool cushim_linker_walk_for(const char *library_path, cushim_path_visitor folder
     return ended;
 }
 
-bool cushim_linker_walk_subfolders(cushim_path_visitor ending, void *data)
-{
+/* Packed end to end. Before 2.37 glibc also tries the names of the first list inside one another. */
 #ifdef __x86_64__
-    return ending("/glibc-hwcaps/x86-64-v4", data) || ending("/glibc-hwcaps/x86-64-v3", data) ||
-           ending("/glibc-hwcaps/x86-64-v2", data);
+static const char subfolder_names[] = "glibc-hwcaps\0tls\0haswell\0xeon_phi\0avx512_1\0x86_64\0";
+static const char level_names[] = "x86-64-v4\0x86-64-v3\0x86-64-v2\0";
 #else
-    (void)ending, (void)data;
-    return false;
+static const char subfolder_names[] = "tls\0aarch64\0atomics\0";
+static const char level_names[] = "";
 #endif
+
+static bool walk_below(const char *folder, const char *names, int depth, cushim_path_visitor visit, void *data)
+{
+    for (const char *name = names; depth > 0 && *name; name += strlen(name) + 1) {
+        char path[strlen(folder) + strlen(name) + 2];
+        stpcpy(stpcpy(stpcpy(path, folder), "/"), name);
+        if (access(path, F_OK) != 0)
+            continue;
+        bool holds_levels = strcmp(name, "glibc-hwcaps") == 0;
+        if (holds_levels ? walk_below(path, level_names, 1, visit, data)
+                         : visit(path, data) || walk_below(path, names, depth - 1, visit, data))
+            return true;
+    }
+    return false;
+}
+
+bool cushim_linker_walk_subfolders(const char *folder, cushim_path_visitor subfolder, void *data)
+{
+    return walk_below(folder, subfolder_names, 4, subfolder, data);
+}
+
+/* An auditor may send it anywhere, but is not asked once any library of that name is loaded. */
+enum cushim_linker_turn cushim_linker_turn(void)
+{
+    const char *auditors = secure_getenv("LD_AUDIT");
+    return auditors && *auditors ? CUSHIM_LINKER_FIRST : CUSHIM_LINKER_LAST;
 }
 
 /* Weak, since a static program has none. */

@@ -91,10 +91,16 @@ bool cushim_linker_walk_for(const char *library_path, cushim_path_visitor folder
     return cushim_linker_walk(folder, cache, data, &(bool){false});
 }
 
-bool cushim_linker_walk_subfolders(cushim_path_visitor ending, void *data)
+bool cushim_linker_walk_subfolders(const char *folder, cushim_path_visitor subfolder, void *data)
 {
-    (void)ending, (void)data;
+    (void)folder, (void)subfolder, (void)data;
     return false;
+}
+
+/* musl knows no other places, and would run a library made for another processor. */
+enum cushim_linker_turn cushim_linker_turn(void)
+{
+    return CUSHIM_LINKER_NEVER;
 }
 
 /* musl's dlclose does nothing. */

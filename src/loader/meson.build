@@ -58,6 +58,7 @@ loader_sources = files(
   'init.c',
   'ld_cache.c',
   'library.c',
+  'linker_hazards.c',
   'loaded_objects.c',
   'misfit.c',
   'proc_address.c',

@@ -69,6 +69,12 @@ bool cushim_misfit_refuse_unloaded(const char *path, struct cushim_attempt *atte
     return true;
 }
 
+bool cushim_misfit_is_ruled_out(const char *path)
+{
+    char release[RELEASE_SIZE], module[RELEASE_SIZE];
+    return read_release(path, release) && read_module_release(module) && strcmp(release, module) == 0;
+}
+
 static bool shows_a_misfit(void *library, int init_result)
 {
     if (init_result == CUDA_ERROR_NO_DEVICE)

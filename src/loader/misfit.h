@@ -9,6 +9,9 @@
 /* Whether the release in the file's name shows it to be one. If so, the attempt has the reason. */
 bool cushim_misfit_refuse_unloaded(const char *path, struct cushim_attempt *attempt);
 
+/* Whether the release in the file's name is the kernel module's own. */
+bool cushim_misfit_is_ruled_out(const char *path);
+
 /* Whether cuInit's result shows the library to be one. If so, it is known from then on. */
 bool cushim_misfit_note(void *library, int init_result);
 bool cushim_misfit_is_known(const void *library);

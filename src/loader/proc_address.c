@@ -30,6 +30,29 @@ static const char *exact_name(const char *base, int version, bool per_thread)
     return best;
 }
 
+/* Callers fetch cuGetProcAddress through itself and use that from then on, so it must be cushim's. */
+static cushim_function own_proc_address(const char *name)
+{
+    if (name && strcmp(name, "cuGetProcAddress") == 0)
+        return (cushim_function)cushim_answer_proc_address;
+    return name && strcmp(name, "cuGetProcAddress_v2") == 0 ? (cushim_function)cushim_answer_proc_address_v2 : NULL;
+}
+
+/* Until the driver has started, a fetched cuInit must be able to go on to another, as the linked one does. */
+static CUresult amend_drivers_answer(CUresult result, const char *base, void **function, int version)
+{
+    if (result != CUDA_SUCCESS || !base || !function || !*function || !cushim_choice_library() ||
+        cushim_init_has_succeeded())
+        return result;
+    cushim_function own = strcmp(base, "cuInit") == 0 ? (cushim_function)cushim_answer_init
+                                                      : own_proc_address(exact_name(base, version, false));
+    if (own)
+        memcpy(function, &own, sizeof own);
+    else
+        cushim_choice_make_final();
+    return result;
+}
+
 /* True if the program's own table or overrides settle the question. */
 static bool answered_by_lists(const char *base, void **function, int version, cuuint64_t flags, bool driver_can_answer)
 {
@@ -38,11 +61,8 @@ static bool answered_by_lists(const char *base, void **function, int version, cu
     const char *name = exact_name(base, version, flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
     cushim_function found = NULL;
     bool listed = name && cushim_choice_listed(name, &found);
-    /* Callers fetch cuGetProcAddress through itself and use that from then on, so it must be this one. */
-    if (name && strcmp(name, "cuGetProcAddress") == 0)
-        found = (cushim_function)cushim_answer_proc_address;
-    else if (name && strcmp(name, "cuGetProcAddress_v2") == 0)
-        found = (cushim_function)cushim_answer_proc_address_v2;
+    if (own_proc_address(name))
+        found = own_proc_address(name);
     else if (!listed && (driver_can_answer || !cushim_choice_has_table()))
         return false;
     memcpy(function, &found, sizeof found);
@@ -54,7 +74,7 @@ CUresult cushim_answer_proc_address(const char *base, void **function, int versi
     if (function)
         *function = NULL;
     if (!answered_by_lists(base, function, version, flags, CU_HAS(cuGetProcAddress)))
-        return CU(cuGetProcAddress)(base, function, version, flags);
+        return amend_drivers_answer(CU(cuGetProcAddress)(base, function, version, flags), base, function, version);
     return *function ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
@@ -65,7 +85,8 @@ CUresult cushim_answer_proc_address_v2(const char *base, void **function, int ve
     if (function && !CU_HAS(cuGetProcAddress_v2))
         *function = NULL;
     if (!answered_by_lists(base, function, version, flags, CU_HAS(cuGetProcAddress_v2)))
-        return CU(cuGetProcAddress_v2)(base, function, version, flags, status);
+        return amend_drivers_answer(CU(cuGetProcAddress_v2)(base, function, version, flags, status), base, function,
+                                    version);
     if (status)
         *status = *function ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
     return CUDA_SUCCESS;

@@ -11,11 +11,13 @@
 #include <unistd.h>
 
 #include "base/descriptors.h"
+#include "loader/compilers.h"
 #include "loader/fork_guard.h"
 #include "loader/generation.h"
 #include "loader/ld_cache.h"
 #include "loader/library.h"
 #include "loader/linker.h"
+#include "loader/linker_hazards.h"
 #include "loader/loaded_objects.h"
 #include "loader/misfit.h"
 
@@ -36,9 +38,9 @@ struct search {
     cushim_place_visitor visit;
     void *data;
     struct cushim_found found;
-    void *first_misfit;
+    void *last_misfit;
     char *first_passed_over;
-    bool cache_lists_the_driver, saw_a_dangerous_file;
+    bool cache_lists_the_driver;
     size_t tried_count;
     uint64_t tried[64]; /* hashes of paths; past these, a place may be reported twice */
 };
@@ -64,11 +66,10 @@ static bool has_ended(const struct search *search)
 static bool report(struct search *search, const char *place, struct cushim_attempt *attempt)
 {
     void *library = attempt->library;
-    if (library && !search->found.named && cushim_misfit_refuse_known(attempt) && !search->first_misfit)
-        search->first_misfit = library;
+    if (library && !search->found.named && cushim_misfit_refuse_known(attempt))
+        search->last_misfit = library;
     search->found.library = attempt->library;
     search->found.shortage = attempt->shortage;
-    search->saw_a_dangerous_file |= attempt->dangerous;
     search->visit(place, attempt->library ? CUSHIM_PLACE_CHOSEN : CUSHIM_PLACE_REFUSED, attempt->reason, search->data);
     return has_ended(search);
 }
@@ -105,6 +106,9 @@ static bool try_file(struct search *search, const char *path, const char *folder
         else if (!search->first_passed_over)
             attempt.shortage = !(search->first_passed_over = strdup(path));
     }
+    /* Not left to cuInit, since others in the process now get this driver too, and may start it themselves. */
+    if (attempt.library && search->first_passed_over && cushim_misfit_is_ruled_out(path))
+        cushim_compilers_pin(attempt.library);
     return attempt.missing && folder ? note_empty(search, folder) : report(search, path, &attempt);
 }
 
@@ -190,37 +194,22 @@ static bool try_platform_folders(struct search *search)
     return false;
 }
 
-static bool holds_a_dangerous_file(const char *subfolder, void *folder)
-{
-    char path[strlen(folder) + strlen(subfolder) + sizeof "/" CUSHIM_DRIVER_NAME];
-    stpcpy(stpcpy(stpcpy(path, folder), subfolder), "/" CUSHIM_DRIVER_NAME);
-    struct cushim_attempt attempt;
-    return !cushim_library_check(path, &attempt) && attempt.dangerous;
-}
-
-static bool has_a_dangerous_subfolder(const char *folder, void *unused)
-{
-    (void)unused;
-    return strlen(folder) < PATH_MAX && cushim_linker_walk_subfolders(holds_a_dangerous_file, (void *)folder);
-}
-
-static bool skip_cache(const char *cache_path, void *unused)
-{
-    (void)cache_path, (void)unused;
-    return false;
-}
-
 /* The linker has ways that cannot be followed from outside, such as LD_AUDIT. Its failure is not reported. */
 static __attribute__((noinline)) bool try_the_linker_itself(struct search *search)
 {
-    bool incomplete = false;
-    if (search->saw_a_dangerous_file || cushim_linker_walk(has_a_dangerous_subfolder, skip_cache, NULL, &incomplete) ||
-        incomplete)
+    if (cushim_linker_could_crash())
         return false;
     struct cushim_attempt attempt = {0};
     cushim_library_load(CUSHIM_DRIVER_NAME, &attempt);
     const char *path = attempt.library ? cushim_library_path(attempt.library) : NULL;
     return path && !cushim_misfit_is_known(attempt.library) && report(search, path, &attempt);
+}
+
+static bool try_files(struct search *search)
+{
+    enum cushim_linker_turn turn = cushim_linker_turn();
+    return (turn == CUSHIM_LINKER_FIRST && try_the_linker_itself(search)) || try_linkers_folders(search) ||
+           try_platform_folders(search) || (turn == CUSHIM_LINKER_LAST && try_the_linker_itself(search));
 }
 
 /* With nothing better, a library that cannot drive the GPU is still the driver, and its cuInit says what is wrong. */
@@ -232,9 +221,9 @@ static __attribute__((noinline)) void settle_for_a_misfit(struct search *search)
         if (report(search, search->first_passed_over, &attempt))
             return;
     }
-    const char *path = search->first_misfit ? cushim_library_path(search->first_misfit) : NULL;
+    const char *path = search->last_misfit ? cushim_library_path(search->last_misfit) : NULL;
     if (path) {
-        search->found.library = search->first_misfit;
+        search->found.library = search->last_misfit;
         search->visit(path, CUSHIM_PLACE_CHOSEN, "is the driver", search->data);
     }
 }
@@ -242,7 +231,7 @@ static __attribute__((noinline)) void settle_for_a_misfit(struct search *search)
 static void try_everywhere(struct search *search, bool may_open_files)
 {
     if (!try_process(search) && may_open_files) {
-        if (!try_linkers_folders(search) && !try_platform_folders(search) && !try_the_linker_itself(search))
+        if (!try_files(search))
             settle_for_a_misfit(search);
         if (search->found.library)
             atomic_store(&opened_a_driver, true);

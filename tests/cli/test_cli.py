@@ -71,6 +71,15 @@ class Doctor(unittest.TestCase):
         self.assertRegex(text, f"{folder}/libcuda.so.1 .*CUDA_ERROR_SYSTEM_DRIVER_MISMATCH")
         self.assertEqual([place["verdict"] for place in facts["search"]].count("chosen"), 1)
 
+    def test_with_two_drivers_that_gave_way_the_search_ends_at_the_one_in_use(self):
+        with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+            for folder in (first, second):
+                shutil.copy(ENV["MISFIT_DRIVER"], f"{folder}/libcuda.so.1")
+            found = cushim("doctor", "--json", LD_LIBRARY_PATH=f"{first}:{second}", FAKE_FIRST_GIVES="803")
+        facts = json.loads(found.stdout)
+        chosen = [place["place"] for place in facts["search"] if place["verdict"] == "chosen"]
+        self.assertEqual(chosen, [facts["driver"]["path"]])
+
     def test_no_driver_is_3(self):
         text, facts = self.doctor(3, CUSHIM_DRIVER="none")
         self.assertEqual((facts["status"], facts["driver"], facts["devices"]), ("no_driver", None, []))

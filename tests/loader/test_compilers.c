@@ -65,6 +65,20 @@ static void a_truncated_compiler_is_left_alone(void **state)
     assert_contains(run_shell("CUSHIM_DRIVER=second/libcuda.so.1 " COMPILE)->output, "init=0 early=0 ");
 }
 
+static void behind_an_older_release_it_is_there_for_whoever_starts_the_driver(void **state)
+{
+    (void)state;
+    skip_without_mount_namespaces();
+    give_each_driver_its_compiler();
+    const char *rename = "cd %s && mv libcuda.so.1 libcuda.so.%s && ln -s libcuda.so.%s libcuda.so.1";
+    assert_int_equal(run_shell(rename, "first", "575.57.08", "575.57.08")->status, 0);
+    assert_int_equal(run_shell(rename, "second", "580.95.05", "580.95.05")->status, 0);
+    const char *command = IN_A_MOUNT_NAMESPACE("mount -t tmpfs none /sys && mkdir -p /sys/module/nvidia && "
+                                               "echo 580.95.05 > /sys/module/nvidia/version && "
+                                               "LD_LIBRARY_PATH=first:second " COMPILE " without-init");
+    assert_string_equal(run_shell("%s", command)->output, LOADED_BY_CUSHIM);
+}
+
 int main(void)
 {
     unsetenv("CUSHIM_DRIVER");
@@ -76,6 +90,7 @@ int main(void)
         TEST(a_compiler_that_the_driver_finds_itself_is_not_loaded_early),
         TEST(a_driver_that_does_not_start_has_no_compiler_loaded),
         TEST(a_truncated_compiler_is_left_alone),
+        TEST(behind_an_older_release_it_is_there_for_whoever_starts_the_driver),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

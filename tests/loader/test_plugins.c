@@ -25,6 +25,13 @@ static int call(void *plugin, const char *name)
     return function();
 }
 
+static void skip_if_nothing_unloads(void)
+{
+#ifndef __GLIBC__
+    skip(); /* musl keeps a plugin, and with it the driver that an earlier test gave it */
+#endif
+}
+
 static void *open_plugin(const char *variable)
 {
     void *plugin = dlopen(getenv(variable), RTLD_NOW | RTLD_GLOBAL);
@@ -161,6 +168,7 @@ static void be_told_of_the_fork(void)
 static void a_plugin_notices_a_fork_yet_can_be_unloaded_during_one(void **state)
 {
     (void)state;
+    skip_if_nothing_unloads();
     unsetenv("CUSHIM_DRIVER");
     started_plugin = open_plugin("SECOND_PLUGIN");
     assert_int_equal(call(started_plugin, "plugin_start"), CUSHIM_OK);
@@ -188,10 +196,52 @@ static void fail_first_when_memory_is_gone(void)
 static void a_first_failure_needs_no_memory(void **state)
 {
     (void)state;
+    skip_if_nothing_unloads();
     /* A sanitizer needs memory itself, and an emulator ignores the limit. */
     if (getenv("UNDER_A_SANITIZER") || getenv("MESON_EXE_WRAPPER"))
         skip();
     run_in_child(fail_first_when_memory_is_gone);
+}
+
+static void *ask_again_and_again(void *plugin)
+{
+    int (*start)(void);
+    *(void **)&start = dlsym(plugin, "plugin_start");
+    while (!stop_forking)
+        start();
+    return NULL;
+}
+
+static void fork_while_another_thread_asks(void)
+{
+    setenv("CUSHIM_DRIVER", "none", 1);
+    void *plugin = open_plugin("SECOND_PLUGIN");
+    assert_int_equal(call(plugin, "plugin_start"), CUSHIM_ERROR_NO_DRIVER);
+    int (*load)(void), with_a_driver = 0;
+    *(void **)&load = dlsym(plugin, "plugin_load_a_driver");
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, ask_again_and_again, plugin), 0);
+    for (int i = 0; i < 100; i++) {
+        int status;
+        pid_t child = fork();
+        if (child == 0)
+            _exit(load() != CUSHIM_OK);
+        with_a_driver += waitpid(child, &status, 0) == child && status == 0;
+    }
+    stop_forking = true;
+    pthread_join(thread, NULL);
+    /* A few may meet the search that comes once a second. */
+    assert_in_range(with_a_driver, 70, 100);
+}
+
+static void asking_in_a_loop_does_not_keep_children_from_a_driver(void **state)
+{
+    (void)state;
+    skip_if_nothing_unloads();
+    /* Their own locks do not survive such a fork. */
+    if (getenv("UNDER_A_SANITIZER") || getenv("MESON_EXE_WRAPPER"))
+        skip();
+    run_in_child(fork_while_another_thread_asks);
 }
 
 #ifdef LM_ID_NEWLM
@@ -220,6 +270,7 @@ int main(void)
         cmocka_unit_test(two_plugins_and_the_host_share_the_driver_but_not_their_tables),
         cmocka_unit_test(a_plugin_notices_a_fork_yet_can_be_unloaded_during_one),
         cmocka_unit_test(a_first_failure_needs_no_memory),
+        cmocka_unit_test(asking_in_a_loop_does_not_keep_children_from_a_driver),
         cmocka_unit_test(thousands_of_loads_and_unloads_leak_nothing),
 #ifdef LM_ID_NEWLM
         cmocka_unit_test(a_plugin_in_its_own_namespace_is_not_taken_for_a_static_program),

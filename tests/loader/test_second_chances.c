@@ -85,6 +85,8 @@ static void a_driver_that_only_the_dynamic_linker_can_find_is_found(void **state
         skip();
     skip_if_the_host_has_a_driver();
     expect_version(run_shell("LD_AUDIT=\"$AUDITOR\" \"$PROBE\""), FAKE_SECOND);
+    expect_version(run_shell("FAKE_FIRST_GIVES=804 LD_LIBRARY_PATH=first LD_AUDIT=\"$AUDITOR\" \"$PROBE\""),
+                   FAKE_SECOND);
 }
 
 static void a_missing_driver_is_looked_for_again(void **state)
@@ -104,6 +106,27 @@ static void a_search_without_descriptors_is_not_remembered(void **state)
     assert_contains(output, "version=0;init=0 version=12010;");
 }
 
+static void a_fetched_cuinit_goes_on_too_but_other_fetched_pointers_hold_the_driver(void **state)
+{
+    (void)state;
+    const char *command = "FAKE_FIRST_GIVES=804 " BOTH RUN "\"$RETRY_PROBE\" %s";
+    assert_string_equal(run_shell(command, "fetches-init")->output, "init=0 version=12020;init=0 version=12020;");
+    assert_string_equal(run_shell(command, "fetches-more")->output, "init=804 version=12010;init=804 version=12010;");
+}
+
+static void the_linker_is_not_asked_with_a_truncated_file_in_one_of_its_subfolders(void **state)
+{
+    (void)state;
+    skip_if_the_host_has_a_driver();
+    static const char *const subfolders[] = {"tls", "x86_64", "tls/x86_64/x86_64", "aarch64", "glibc-hwcaps/x86-64-v2"};
+    for (size_t i = 0; i < sizeof subfolders / sizeof *subfolders; i++)
+        expect_version(
+            run_shell("rm -r bad && mkdir -p bad/%s && head -c 5000 first/libcuda.so.1 > bad/%s/libcuda.so.1 && "
+                      "LD_LIBRARY_PATH=bad " RUN "\"$PROBE\"",
+                      subfolders[i], subfolders[i]),
+            0);
+}
+
 int main(void)
 {
     unsetenv("CUSHIM_DRIVER");
@@ -118,6 +141,8 @@ int main(void)
         TEST(a_driver_that_only_the_dynamic_linker_can_find_is_found),
         TEST(a_missing_driver_is_looked_for_again),
         TEST(a_search_without_descriptors_is_not_remembered),
+        TEST(a_fetched_cuinit_goes_on_too_but_other_fetched_pointers_hold_the_driver),
+        TEST(the_linker_is_not_asked_with_a_truncated_file_in_one_of_its_subfolders),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

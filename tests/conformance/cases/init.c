@@ -1,6 +1,7 @@
 /* Initialisation, error names and the look-up of entry points. */
 #include "../scene.h"
 
+#include <cushim/driver.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 
@@ -243,9 +244,7 @@ CASE_BARE(visible_devices_changed_after_a_failure)
 /* cushim's own cuInit keeps a driver from a shortage that it would not survive, so this asks the driver for its. */
 static void see_init_with_descriptors(int left)
 {
-    __typeof__(cuInit) *init;
-    void *found = look_up("cuInit", 2000, 0);
-    memcpy(&init, &found, sizeof init);
+    __typeof__(cuInit) *init = (__typeof__(cuInit) *)cushim_driver_symbol("cuInit");
     struct rlimit before;
     getrlimit(RLIMIT_NOFILE, &before);
     rlim_t limit = 0;

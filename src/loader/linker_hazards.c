@@ -1,0 +1,49 @@
+#include "loader/linker_hazards.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "loader/ld_cache.h"
+#include "loader/library.h"
+#include "loader/linker.h"
+#include "loader/loaded_objects.h"
+
+static bool is_hazard(const char *path, void *unused)
+{
+    (void)unused;
+    struct cushim_attempt attempt;
+    return !cushim_library_check(path, &attempt) && (attempt.dangerous || attempt.shortage);
+}
+
+static bool holds_hazard(const char *folder, void *unused)
+{
+    char path[strlen(folder) + sizeof "/" CUSHIM_DRIVER_NAME];
+    stpcpy(stpcpy(path, folder), "/" CUSHIM_DRIVER_NAME);
+    return is_hazard(path, unused);
+}
+
+static bool leads_to_hazard(const char *folder, void *unused)
+{
+    return strlen(folder) < PATH_MAX &&
+           (holds_hazard(folder, unused) || cushim_linker_walk_subfolders(folder, holds_hazard, unused));
+}
+
+static bool note_if_hazard(const char *path, void *found)
+{
+    *(bool *)found = is_hazard(path, NULL);
+    return *(bool *)found;
+}
+
+static bool lists_hazard(const char *cache_path, void *unused)
+{
+    (void)unused;
+    bool found = false;
+    cushim_ld_cache_read(cache_path, CUSHIM_DRIVER_NAME, note_if_hazard, &found);
+    return found;
+}
+
+bool cushim_linker_could_crash(void)
+{
+    bool incomplete = false;
+    return cushim_linker_walk(leads_to_hazard, lists_hazard, NULL, &incomplete) || incomplete;
+}
