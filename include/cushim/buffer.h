@@ -136,8 +136,8 @@ CUSHIM_API cushim_status cushim_buffer_copy_2d(cushim_buffer *to, size_t to_offs
 /**
  * Destroy a buffer. The memory is freed with its last slice, which may wait for the GPU's pending work.
  *
- * That also waits for any other open device on whose stream the buffer was copied. It cannot see that another device's
- * kernels use the memory: wait for those first.
+ * That also waits for any other open device, or primary context, on whose stream the buffer was copied. It cannot see
+ * that another device's kernels use the memory: wait for those first.
  */
 CUSHIM_API cushim_status cushim_buffer_destroy(cushim_buffer *buffer);
 

@@ -23,6 +23,7 @@ atomic_uint cushim_driver_started_at;
 static atomic_int init_result = NOT_ASKED;
 static _Atomic int64_t failure_holds_until_ns;
 static atomic_bool count_shows_a_start; /* a table's cuDeviceGetCount may succeed whatever its cuInit gave */
+static atomic_bool failed_unforked;     /* with the code that a fork gives; a child inherits this */
 static atomic_bool saw_a_device;
 static atomic_size_t holds;
 
@@ -55,7 +56,8 @@ static bool failure_still_holds(void)
 /* The driver gives the same code to a child of a process that had initialised it, and for a GPU that will not start. */
 static bool may_have_inherited_the_driver(void)
 {
-    return (cushim_choice_has_table() || !cushim_search_saw_no_driver()) && cushim_procfs_may_be_a_fork();
+    return !atomic_load(&failed_unforked) && (cushim_choice_has_table() || !cushim_search_saw_no_driver()) &&
+           cushim_procfs_may_be_a_fork();
 }
 
 static cushim_status report_start(const char *call, int result)
@@ -66,15 +68,23 @@ static cushim_status report_start(const char *call, int result)
                                          : cushim_fail_with_hint(call, "cuInit", result, cushim_hint_for_init(result));
 }
 
-/* Short of descriptors, the driver gives 100, 304 or 999, each of which has other causes too. */
+/* Short of descriptors, the driver gives one of three codes, each of which has other causes too. */
+static bool lacked_descriptors(int result, int error)
+{
+    bool may_have =
+        result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_OPERATING_SYSTEM || result == CUDA_ERROR_UNKNOWN;
+    return error == EMFILE || error == ENFILE ||
+           (may_have && cushim_descriptors_left(CUSHIM_MOST_COUNTED_DESCRIPTORS) < CUSHIM_MOST_COUNTED_DESCRIPTORS);
+}
+
 static cushim_status fail_to_start(const char *call, int result, int error)
 {
-    if (error == EMFILE || error == ENFILE ||
-        cushim_descriptors_left(CUSHIM_MOST_COUNTED_DESCRIPTORS) < CUSHIM_MOST_COUNTED_DESCRIPTORS)
+    if (lacked_descriptors(result, error))
         return cushim_fail_with_hint(call, "cuInit", result,
                                      "this process is short of descriptors: close some, or raise ulimit -n");
     if (result == CUDA_ERROR_NOT_INITIALIZED && may_have_inherited_the_driver())
         result = CUSHIM_ERROR_FORKED;
+    atomic_store(&failed_unforked, result == CUDA_ERROR_NOT_INITIALIZED);
     if (result != CUDA_ERROR_OUT_OF_MEMORY && error != ENOMEM) {
         atomic_store(&count_shows_a_start, !driver_counts_devices());
         atomic_store(&failure_holds_until_ns, cushim_now_ns() + CUSHIM_FAILURE_HOLDS_NS);
@@ -154,6 +164,7 @@ void cushim_driver_forget_answers(void)
 {
     cushim_table_reset();
     atomic_store(&init_result, NOT_ASKED);
+    atomic_store(&failed_unforked, false);
     atomic_store(&saw_a_device, false);
 }
 

@@ -50,7 +50,7 @@ static cushim_status add_param(const char *call, cushim_kernel *kernel, size_t s
 
 static cushim_status params_from_facts(const char *call, const cushim_module *module, cushim_kernel *kernel)
 {
-    size_t position = cushim_names_find(&module->names_in_facts, kernel->name);
+    size_t position = cushim_names_find(&module->kernel_names, kernel->name);
     if (position == CUSHIM_NO_SUCH_NAME)
         return CUSHIM_OK;
     const cushim_code_kernel *found = &module->facts.kernels[position];

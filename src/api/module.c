@@ -37,16 +37,16 @@ static cushim_status learn_facts(const char *call, const cushim_code_image *imag
         free(unpacked.owned);
     }
     if (error.fault == CUSHIM_CODE_NO_MEMORY ||
-        !cushim_names_reserve(&module->names_in_facts, module->facts.kernel_count))
+        !cushim_names_reserve(&module->kernel_names, module->facts.kernel_count))
         return cushim_fail_memory(call);
     for (size_t i = 0; i < module->facts.kernel_count; i++)
-        cushim_names_add(&module->names_in_facts, module->facts.kernels[i].name);
+        cushim_names_add(&module->kernel_names, module->facts.kernels[i].name);
     return CUSHIM_OK;
 }
 
 static void forget_facts(cushim_module *module)
 {
-    cushim_names_free(&module->names_in_facts);
+    cushim_names_free(&module->kernel_names);
     cushim_code_facts_free(&module->facts);
 }
 

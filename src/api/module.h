@@ -16,9 +16,9 @@ struct cushim_module {
     /* Read from the image only where the driver cannot list kernels and parameters itself. */
     bool has_facts;
     cushim_code_facts facts;
-    struct cushim_names names_in_facts; /* of its kernels */
     pthread_mutex_t lock;
-    struct cushim_index kernels; /* those asked for so far, by name */
+    struct cushim_names kernel_names; /* from the facts, or else from the driver once a name has been missed */
+    struct cushim_index kernels;      /* those asked for so far, by name */
 };
 
 /* A launch reads it with no lock, so whatever changes is one atomic word. */
@@ -47,8 +47,8 @@ unsigned cushim_gpu_arch(CUdevice gpu);
 cushim_status cushim_module_fail_load(const char *call, const cushim_device *device, const cushim_code_image *image,
                                       const char *entry_point, CUresult result, char *log);
 
-/* For a name that the driver does not find. The module's context must be current. */
-cushim_status cushim_module_fail_no_kernel(const char *call, const cushim_module *module, const char *name);
+/* For a name that the driver does not find. The module must be locked, and its context current. */
+cushim_status cushim_module_fail_no_kernel(const char *call, cushim_module *module, const char *name);
 
 /* After the driver has refused a kernel that the module has. */
 void cushim_module_blame_linking(void);

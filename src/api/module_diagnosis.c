@@ -5,6 +5,7 @@
 #include "api/module.h"
 
 enum {
+    MOST_SEARCHED = 1000, /* for a mangled name, so that many misses in a large module are not quadratic */
     MOST_LISTED = 40
 };
 
@@ -103,39 +104,35 @@ cushim_status cushim_module_fail_load(const char *call, const cushim_device *dev
     return status;
 }
 
-struct listing {
-    const char *wanted;
-    size_t count;
-    bool mangled_match, exact_match;
-};
-
-static void list_kernel(struct listing *listing, const char *name)
-{
-    listing->mangled_match |= strncmp(name, "_Z", 2) == 0 && *listing->wanted && strstr(name, listing->wanted);
-    listing->exact_match |= strcmp(name, listing->wanted) == 0;
-    if (listing->count < MOST_LISTED)
-        cushim_fail_append("%s\"%s\"", listing->count ? ", " : ": it has ", name);
-    listing->count++;
-}
-
-/* Whether the list is whole. */
-static bool list_from_driver(struct listing *listing, CUmodule module)
+/* False if the driver does not say. The names are its own, and last as long as the module. */
+static bool ask_for_kernel_names(cushim_module *module)
 {
     unsigned count = 0;
-    if (CU(cuModuleGetFunctionCount)(&count, module) != CUDA_SUCCESS)
+    if (CU(cuModuleGetFunctionCount)(&count, module->native) != CUDA_SUCCESS)
         return false;
     if (count == 0)
         return true;
     CUfunction *functions = calloc(count, sizeof *functions);
-    bool whole = functions && CU(cuModuleEnumerateFunctions)(functions, count, module) == CUDA_SUCCESS;
+    bool whole = functions && cushim_names_reserve(&module->kernel_names, count) &&
+                 CU(cuModuleEnumerateFunctions)(functions, count, module->native) == CUDA_SUCCESS;
     for (unsigned i = 0; whole && i < count; i++) {
         const char *name = NULL;
         whole = CU(cuFuncGetName)(&name, functions[i]) == CUDA_SUCCESS && name;
         if (whole)
-            list_kernel(listing, name);
+            cushim_names_add(&module->kernel_names, name);
     }
     free(functions);
+    if (!whole)
+        cushim_names_free(&module->kernel_names);
     return whole;
+}
+
+static bool has_mangled_form(const struct cushim_names *names, const char *wanted)
+{
+    for (size_t i = 0; *wanted && i < names->count && i < MOST_SEARCHED; i++)
+        if (strncmp(names->texts[i], "_Z", 2) == 0 && strstr(names->texts[i], wanted))
+            return true;
+    return false;
 }
 
 void cushim_module_blame_linking(void)
@@ -145,25 +142,24 @@ void cushim_module_blame_linking(void)
         "or nvlink, with all that it refers to");
 }
 
-cushim_status cushim_module_fail_no_kernel(const char *call, const cushim_module *module, const char *name)
+cushim_status cushim_module_fail_no_kernel(const char *call, cushim_module *module, const char *name)
 {
-    cushim_fail(call, CUDA_ERROR_NOT_FOUND, "the module has no kernel \"%.1000s\"", name);
-    struct listing listing = {.wanted = name};
-    for (size_t i = 0; i < module->facts.kernel_count; i++)
-        list_kernel(&listing, module->facts.kernels[i].name);
-    bool whole = module->has_facts || list_from_driver(&listing, module->native);
-
-    if (listing.exact_match) {
+    const struct cushim_names *names = &module->kernel_names;
+    bool knows_names = module->has_facts || names->count > 0 || ask_for_kernel_names(module);
+    if (cushim_names_find(names, name) != CUSHIM_NO_SUCH_NAME) {
         cushim_fail(call, CUDA_ERROR_NOT_FOUND,
                     "kernel \"%.1000s\" is in the module, but uses a function or variable that is not", name);
         cushim_module_blame_linking();
         return CUDA_ERROR_NOT_FOUND;
     }
-    if (listing.count > MOST_LISTED)
-        cushim_fail_append(" and %zu more", listing.count - MOST_LISTED);
-    if (whole && listing.count == 0)
+    cushim_fail(call, CUDA_ERROR_NOT_FOUND, "the module has no kernel \"%.1000s\"", name);
+    for (size_t i = 0; i < names->count && i < MOST_LISTED; i++)
+        cushim_fail_append("%s\"%s\"", i ? ", " : ": it has ", names->texts[i]);
+    if (names->count > MOST_LISTED)
+        cushim_fail_append(" and %zu more", names->count - MOST_LISTED);
+    if (knows_names && names->count == 0)
         cushim_fail_append(": it has no kernels at all: declare the function __global__");
-    else if (listing.mangled_match)
+    else if (has_mangled_form(names, name))
         cushim_fail_append(": C++ has mangled the name, so pass the mangled one, or declare the kernel extern \"C\"");
     else
         cushim_fail_append(": check the name");

@@ -15,8 +15,6 @@ static cushim_status note_use(const char *call, const cushim_buffer *buffer, con
                               cushim_stream stream)
 {
     CUcontext context = entered->context;
-    if (!cushim_several_devices_are_open())
-        return CUSHIM_OK;
     cushim_status status =
         cushim_stream_is_default(stream) ? CUSHIM_OK : CUSHIM_CALL_OPTIONAL(call, cuStreamGetCtx, stream, &context);
     return status == CUSHIM_OK ? cushim_buffer_note_use(call, buffer, context) : status;

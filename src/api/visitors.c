@@ -16,7 +16,6 @@ struct cushim_visitor {
 /* Guards the index and the visitors' lists. It is never held across a driver call. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct cushim_index devices_by_context;
-static atomic_size_t device_count;
 static unsigned indexed_generation;
 
 /* A child gets this far only with a driver of its own, to which its parent's devices mean nothing. */
@@ -60,7 +59,6 @@ void cushim_device_enlist(cushim_device *device)
     lock_index();
     cushim_index_add(&devices_by_context, &device->by_context, hash_of(device->context));
     device->generation = indexed_generation;
-    atomic_store(&device_count, devices_by_context.count);
     pthread_mutex_unlock(&lock);
 }
 
@@ -73,13 +71,7 @@ void cushim_device_delist(cushim_device *device)
         finish_work(device);
     lock_index();
     cushim_index_remove(&devices_by_context, &device->by_context);
-    atomic_store(&device_count, devices_by_context.count);
     pthread_mutex_unlock(&lock);
-}
-
-bool cushim_several_devices_are_open(void)
-{
-    return atomic_load_explicit(&device_count, memory_order_relaxed) > 1;
 }
 
 cushim_status cushim_visitors_add(const char *call, cushim_visitors *visitors, CUcontext context)
@@ -89,14 +81,14 @@ cushim_status cushim_visitors_add(const char *call, cushim_visitors *visitors, C
     struct cushim_visitor *visitor = atomic_load(visitors);
     while (visitor && visitor->context != context)
         visitor = visitor->next;
-    if (device && !visitor && (visitor = malloc(sizeof *visitor))) {
+    if (!visitor && (visitor = malloc(sizeof *visitor))) {
         *visitor = (struct cushim_visitor){context, atomic_load(visitors)};
         atomic_store(visitors, visitor);
     }
     if (device)
         atomic_store(&device->visits, true);
     pthread_mutex_unlock(&lock);
-    return device && !visitor ? cushim_fail_memory(call) : CUSHIM_OK;
+    return visitor ? CUSHIM_OK : cushim_fail_memory(call);
 }
 
 /* NULL if none is open. One that is being closed is waiting for the same work, and is given time to finish. */
@@ -112,15 +104,42 @@ static cushim_device *retain_device_on(CUcontext context)
     }
 }
 
+/* For a stream that the host lent. A GPU that is not in use is not woken. */
+static cushim_status finish_work_if_primary(const char *call, CUcontext context)
+{
+    int count = 0;
+    bool found = false;
+    cushim_status status = CUSHIM_CALL_OPTIONAL(call, cuDeviceGetCount, &count);
+    for (int gpu = 0; status == CUSHIM_OK && !found && gpu < count; gpu++) {
+        int active = 0;
+        cushim_device *device = NULL;
+        status = CUSHIM_CALL_OPTIONAL(call, cuDevicePrimaryCtxGetState, gpu, &(unsigned){0}, &active);
+        /* A context that cannot be opened has faulted. */
+        if (status != CUSHIM_OK || !active || cushim_device_open(gpu, &device) != CUSHIM_OK)
+            continue;
+        found = device->context == context;
+        if (found)
+            finish_work(device);
+        status = cushim_device_drop(call, device);
+    }
+    return status;
+}
+
+static cushim_status wait_for(const char *call, CUcontext context)
+{
+    cushim_device *device = retain_device_on(context);
+    if (!device)
+        return finish_work_if_primary(call, context);
+    finish_work(device);
+    return cushim_device_drop(call, device);
+}
+
 cushim_status cushim_visitors_dismiss(const char *call, cushim_visitors *visitors)
 {
     cushim_status status = CUSHIM_OK;
     for (struct cushim_visitor *visitor = atomic_load(visitors), *next; visitor; visitor = next) {
-        cushim_device *device = cushim_driver_forked() ? NULL : retain_device_on(visitor->context);
-        if (device) {
-            finish_work(device);
-            status = cushim_last_failure(status, cushim_device_drop(call, device));
-        }
+        if (!cushim_driver_forked())
+            status = cushim_last_failure(status, wait_for(call, visitor->context));
         next = visitor->next;
         free(visitor);
     }

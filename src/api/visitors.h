@@ -7,12 +7,11 @@
 /* Zeroed, there are none. */
 typedef _Atomic(struct cushim_visitor *) cushim_visitors;
 
-/* A visitor is reached through any device that is open on it, so every device is listed for as long as it lives. */
+/* The host may have destroyed a visitor, so it is entered only if it is a GPU's primary context or a device is open on
+ * it. For that, every device is listed for as long as it lives. */
 void cushim_device_enlist(cushim_device *device);
 /* Waits for the device's work if that may use another context's buffers, since nobody can do so afterwards. */
 void cushim_device_delist(cushim_device *device);
-
-bool cushim_several_devices_are_open(void);
 
 /* Safe from any thread. */
 cushim_status cushim_visitors_add(const char *call, cushim_visitors *visitors, CUcontext context);

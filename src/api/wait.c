@@ -12,21 +12,22 @@ enum {
     LONGEST_PAUSE_NS = NS_PER_MS
 };
 
-/* Apart from the clean-up handler, whose setjmp is not good for local variables. */
-static __attribute__((noinline)) void poll_cancellably(struct pollfd *watched, int64_t timeout_ns, int cancellation,
-                                                       int *ready)
+/* Apart from the clean-up handler, whose setjmp is not good for local variables. It has none itself: a cancellation
+ * would leave AddressSanitizer's marks round them. */
+static __attribute__((noinline)) void poll_cancellably(struct pollfd *watched, const struct timespec *timeout,
+                                                       int cancellation, int *ready)
 {
-    struct timespec timeout = {timeout_ns / CUSHIM_SECOND_NS, timeout_ns % CUSHIM_SECOND_NS};
     cushim_cancellation_restore(cancellation);
-    *ready = ppoll(watched, watched != NULL, timeout_ns < 0 ? NULL : &timeout, NULL);
+    *ready = ppoll(watched, watched != NULL, timeout, NULL);
     cushim_cancellation_off();
 }
 
 int cushim_poll(struct pollfd *watched, int64_t timeout_ns, struct cushim_way_out way_out)
 {
     int ready;
+    struct timespec timeout = {timeout_ns / CUSHIM_SECOND_NS, timeout_ns % CUSHIM_SECOND_NS};
     pthread_cleanup_push(way_out.clean_up, way_out.data);
-    poll_cancellably(watched, timeout_ns, way_out.cancellation, &ready);
+    poll_cancellably(watched, timeout_ns < 0 ? NULL : &timeout, way_out.cancellation, &ready);
     pthread_cleanup_pop(0);
     return ready;
 }

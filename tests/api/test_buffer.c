@@ -282,6 +282,30 @@ DEFINE_TEST(a_destroy_waits_for_a_copy_that_another_gpu_has_queued)
     assert_ok(cushim_device_close(other));
 }
 
+DEFINE_TEST(so_it_does_where_only_the_host_has_that_gpu_open)
+{
+    needs_two_gpus();
+    CUcontext hosts;
+    CUstream stream;
+    assert_raw_ok(cuDevicePrimaryCtxRetain(&hosts, 1));
+    assert_raw_ok(cuCtxPushCurrent(hosts));
+    assert_raw_ok(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    assert_raw_ok(cuCtxPopCurrent(NULL));
+    cushim_buffer *from = buffer_of(CUSHIM_MEMORY_DEVICE, "abcd"), *to = buffer_of(CUSHIM_MEMORY_DEVICE, "....");
+    assert_ok(cushim_buffer_copy(to, 0, from, 0, 4, stream));
+    assert_ok(cushim_buffer_destroy(from));
+    char got[4];
+    assert_ok(cushim_buffer_read(to, 0, got, 4, stream));
+    assert_memory_equal(got, "abcd", 4);
+    /* A context that the host has since closed is left closed. */
+    assert_raw_ok(cuStreamDestroy(stream));
+    assert_raw_ok(cuDevicePrimaryCtxRelease(1));
+    assert_ok(cushim_buffer_destroy(to));
+    int active;
+    assert_raw_ok(cuDevicePrimaryCtxGetState(1, &(unsigned){0}, &active));
+    assert_false(active);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -300,6 +324,7 @@ int main(int argc, char **argv)
         TEST(pitched_copies_leave_the_padding_alone_in_every_kind),
         TEST(a_pitched_copy_checks_its_shape),
         TEST(a_destroy_waits_for_a_copy_that_another_gpu_has_queued),
+        TEST(so_it_does_where_only_the_host_has_that_gpu_open),
     };
     return RUN_SUITE(argc, argv, tests);
 }

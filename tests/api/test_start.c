@@ -1,6 +1,7 @@
 /* A driver that fails to start: what the user is told, and when it is asked again. */
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include "api/fixture.h"
 
@@ -112,6 +113,31 @@ DEFINE_TEST(a_code_newer_than_the_headers_gets_the_drivers_name)
     assert_string_equal(cushim_status_name(986), "an unknown status");
 }
 
+DEFINE_TEST(few_descriptors_are_not_blamed_for_a_code_that_they_cannot_cause)
+{
+    fail_the_start(CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE);
+    assert_fails(start_with_descriptors(15), CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE, "compat");
+}
+
+DEFINE_TEST(a_fork_is_not_blamed_for_what_failed_in_the_parent_too)
+{
+    fail_the_start(CUDA_ERROR_NOT_INITIALIZED);
+    assert_int_equal(cushim_driver_init(), CUDA_ERROR_NOT_INITIALIZED);
+    cushim_mock_fail("cuInit", 1, CUDA_ERROR_NOT_INITIALIZED);
+    pid_t child = fork();
+    if (child == 0) {
+        cushim_status status;
+        do {
+            usleep(10 * 1000);
+            status = cushim_driver_init();
+        } while (!cushim_mock_failed());
+        _exit(status != CUDA_ERROR_NOT_INITIALIZED);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -121,6 +147,8 @@ int main(int argc, char **argv)
         TEST(a_shortage_of_memory_is_not_remembered),
         TEST(nor_is_one_of_descriptors_even_where_the_driver_would_remember_it),
         TEST(a_code_newer_than_the_headers_gets_the_drivers_name),
+        TEST(few_descriptors_are_not_blamed_for_a_code_that_they_cannot_cause),
+        TEST(a_fork_is_not_blamed_for_what_failed_in_the_parent_too),
     };
     return RUN_SUITE(argc, argv, tests);
 }
