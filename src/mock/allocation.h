@@ -47,6 +47,7 @@ struct region {
     size_t slot_size, slot_count, in_use;
     size_t never_used; /* the first such slot */
     struct list free_slots;
+    struct chain_link among_open;
     uint64_t id;
     int fd; /* -1 until another process needs the block */
     struct memory *slots[];

@@ -1,7 +1,7 @@
 /* Stream capture, and the calls that invalidate it. */
 #include "graph.h"
 
-static struct list captures;
+static struct chain captures;
 
 CUresult cushim_mock_invalidate(struct capture *capture, CUresult result)
 {
@@ -11,8 +11,8 @@ CUresult cushim_mock_invalidate(struct capture *capture, CUresult result)
 
 struct capture *cushim_mock_capture_with_id(uint64_t id)
 {
-    for (size_t i = 0; i < captures.count; i++) {
-        struct capture *capture = captures.items[i];
+    for (struct chain_link *link = captures.first; link; link = link->next) {
+        struct capture *capture = CUSHIM_ITEM(link, struct capture, among_captures);
         if (capture->id == id && !capture->invalid)
             return capture;
     }
@@ -22,9 +22,9 @@ struct capture *cushim_mock_capture_with_id(uint64_t id)
 CUresult cushim_mock_refuse_unsafe_call(void)
 {
     CUresult result = CUDA_SUCCESS;
-    for (size_t i = 0; i < captures.count && cushim_mock_caller()->capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED;
-         i++) {
-        struct capture *capture = captures.items[i];
+    for (struct chain_link *link = captures.first;
+         link && cushim_mock_caller()->capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED; link = link->next) {
+        struct capture *capture = CUSHIM_ITEM(link, struct capture, among_captures);
         bool both_global =
             capture->mode == CU_STREAM_CAPTURE_MODE_GLOBAL && capture->mode == cushim_mock_caller()->capture_mode;
         if (both_global ||
@@ -43,8 +43,8 @@ CUresult cushim_mock_begin_unsafe_call(struct context **context)
 CUresult cushim_mock_refuse_context_capture(const struct context *context)
 {
     CUresult result = CUDA_SUCCESS;
-    for (size_t i = 0; i < captures.count; i++) {
-        struct capture *capture = captures.items[i];
+    for (struct chain_link *link = captures.first; link; link = link->next) {
+        struct capture *capture = CUSHIM_ITEM(link, struct capture, among_captures);
         if (capture->origin->context == context)
             result = cushim_mock_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     }
@@ -54,8 +54,8 @@ CUresult cushim_mock_refuse_context_capture(const struct context *context)
 CUresult cushim_mock_refuse_implicit(const struct stream *stream, bool invalidate)
 {
     CUresult result = CUDA_SUCCESS;
-    for (size_t i = 0; i < captures.count && stream->legacy; i++) {
-        struct capture *capture = captures.items[i];
+    for (struct chain_link *link = captures.first; link && stream->legacy; link = link->next) {
+        struct capture *capture = CUSHIM_ITEM(link, struct capture, among_captures);
         for (size_t j = 0; j < capture->streams.count; j++) {
             const struct stream *member = capture->streams.items[j];
             if (member->context == stream->context && !(member->flags & CU_STREAM_NON_BLOCKING)) {
@@ -148,7 +148,7 @@ static void end(struct capture *capture, bool keep_graph)
         graph->capturing = false;
     if (capture->owns_graph && !keep_graph)
         cushim_mock_delete(graph);
-    cushim_mock_list_remove(&captures, capture);
+    chain_remove(&captures, &capture->among_captures);
     cushim_mock_list_clear(&capture->streams);
     free(capture);
 }
@@ -179,8 +179,8 @@ static CUresult begin(CUstream handle, CUstreamCaptureMode mode, struct graph *g
                                 .mode = mode,
                                 .owns_graph = !graph,
                                 .origin = *stream};
-    if (!cushim_mock_list_add(&captures, capture) || !join(*stream, capture) ||
-        (!graph && !(graph = cushim_mock_new_graph()))) {
+    chain_add(&captures, &capture->among_captures);
+    if (!join(*stream, capture) || (!graph && !(graph = cushim_mock_new_graph()))) {
         end(capture, false);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }

@@ -239,6 +239,7 @@ struct thread_state {
     size_t depth;
     struct context *stack[USUAL_STACK_DEPTH];
     struct list deep_stack; /* the rest, on the heap only while it is needed */
+    unsigned partings;      /* the rounds of destructors that its thread has been through */
 };
 
 extern struct mock_state cushim_mock_state;

@@ -31,31 +31,38 @@ CUresult cushim_mock_executable_node(CUgraphExec handle, CUgraphNode original, s
     return CUDA_SUCCESS;
 }
 
-static bool can_run(const struct node *node)
+static CUresult visit_after_dependencies(struct node *node, CUresult (*visit)(struct node *, void *), void *data)
 {
-    for (size_t i = 0; i < node->dependencies.count; i++) {
-        if (!cushim_mock_node_at(&node->dependencies, i)->visited)
-            return false;
+    while (node) {
+        if (node->dependencies_followed == node->dependencies.count) {
+            TRY(visit(node, data));
+            node->visited = true;
+            node = node->reached_from;
+            continue;
+        }
+        struct node *earlier = cushim_mock_node_at(&node->dependencies, node->dependencies_followed++);
+        if (!earlier->visited) {
+            ARGUMENT(earlier->dependencies_followed == 0);
+            earlier->reached_from = node;
+            node = earlier;
+        }
     }
-    return !node->visited;
+    return CUDA_SUCCESS;
 }
 
 /* Visits each node after those that it depends on. A cycle is an invalid value. */
 static CUresult walk(const struct graph *graph, CUresult (*visit)(struct node *, void *), void *data)
 {
-    for (size_t i = 0; i < graph->nodes.count; i++)
-        cushim_mock_node_at(&graph->nodes, i)->visited = false;
-    for (size_t left = graph->nodes.count; left;) {
-        size_t before = left;
-        for (size_t i = 0; i < graph->nodes.count; i++) {
-            struct node *node = cushim_mock_node_at(&graph->nodes, i);
-            if (!can_run(node))
-                continue;
-            TRY(visit(node, data));
-            node->visited = true;
-            left--;
-        }
-        ARGUMENT(left < before);
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = cushim_mock_node_at(&graph->nodes, i);
+        node->visited = false;
+        node->reached_from = NULL;
+        node->dependencies_followed = 0;
+    }
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = cushim_mock_node_at(&graph->nodes, i);
+        if (!node->visited)
+            TRY(visit_after_dependencies(node, visit, data));
     }
     return CUDA_SUCCESS;
 }
@@ -91,7 +98,7 @@ static CUresult instantiate(CUgraphExec *handle, CUgraph graph_handle, unsigned 
         TRY(walk(graph, check_for_device, NULL));
     }
     TRY(walk(graph, check_node, NULL));
-    REQUIRE(!cushim_mock_has_memory_nodes(graph) || !cushim_mock_find(KIND_EXECUTABLE, graph->executable),
+    REQUIRE(!graph->has_memory_nodes || !cushim_mock_find(KIND_EXECUTABLE, graph->executable),
             CUDA_ERROR_NOT_SUPPORTED);
     struct executable *executable = cushim_mock_new(KIND_EXECUTABLE, sizeof *executable, NULL, destroy_executable);
     if (!executable || !(executable->graph = cushim_mock_clone_graph(graph))) {

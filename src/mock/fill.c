@@ -23,6 +23,18 @@ CUresult cushim_mock_check_fill(const CUDA_MEMSET_NODE_PARAMS *fill)
     return CUDA_SUCCESS;
 }
 
+/* qemu-user says yes to advice that it does not follow. */
+static bool zeroes_a_page(int sharing, int advice)
+{
+    volatile char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED)
+        return false;
+    *page = 1;
+    bool zeroed = madvise((void *)page, 1, advice) == 0 && *page == 0;
+    munmap((void *)page, 1);
+    return zeroed;
+}
+
 /* Gives the pages back to the system, which then has zeros for them and takes no RAM until they are touched. */
 static bool zero_without_touching(char *start, size_t size)
 {
@@ -31,10 +43,9 @@ static bool zero_without_touching(char *start, size_t size)
     if (size < MIB || memory->kind == MEMORY_REGISTERED)
         return false;
     size_t whole = (size - lead) / page * page;
-    /* qemu-user says yes to advice that it does not follow. */
-    volatile char *witness = start + lead;
-    *witness = 1;
-    if (madvise(start + lead, whole, cushim_mock_is_in_a_file(memory) ? MADV_REMOVE : MADV_DONTNEED) != 0 || *witness)
+    bool in_a_file = cushim_mock_is_in_a_file(memory);
+    int advice = in_a_file ? MADV_REMOVE : MADV_DONTNEED;
+    if (!zeroes_a_page(in_a_file ? MAP_SHARED : MAP_PRIVATE, advice) || madvise(start + lead, whole, advice) != 0)
         return false;
     memset(start, 0, lead);
     memset(start + lead + whole, 0, size - lead - whole);

@@ -29,6 +29,7 @@ static void destroy_node(void *pointer)
     struct node *node = pointer;
     cushim_mock_set_action(node, (struct action){0});
     cushim_mock_list_clear(&node->dependencies);
+    cushim_mock_list_clear(&node->dependents);
     free(node);
 }
 
@@ -98,14 +99,36 @@ struct node *cushim_mock_clone_of(const struct graph *clone, CUgraphNode origina
     return NULL;
 }
 
-bool cushim_mock_has_memory_nodes(const struct graph *graph)
+static bool has_edge(const struct node *from, const struct node *to)
 {
-    for (size_t i = 0; i < graph->nodes.count; i++) {
-        CUgraphNodeType type = cushim_mock_node_at(&graph->nodes, i)->action.type;
-        if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC || type == CU_GRAPH_NODE_TYPE_MEM_FREE)
-            return true;
-    }
-    return false;
+    return from->dependents.count < to->dependencies.count
+               ? cushim_mock_list_has(&from->dependents, to->object.handle)
+               : cushim_mock_list_has(&to->dependencies, from->object.handle);
+}
+
+static bool add_edge(struct node *from, struct node *to)
+{
+    if (!cushim_mock_list_add(&from->dependents, to->object.handle))
+        return false;
+    bool added = cushim_mock_list_add(&to->dependencies, from->object.handle);
+    from->dependents.count -= !added;
+    return added;
+}
+
+static void remove_edge(struct node *from, struct node *to)
+{
+    cushim_mock_list_remove(&from->dependents, to->object.handle);
+    cushim_mock_list_remove(&to->dependencies, from->object.handle);
+}
+
+static void remove_node(struct node *node)
+{
+    while (node->dependencies.count)
+        remove_edge(cushim_mock_node_at(&node->dependencies, node->dependencies.count - 1), node);
+    while (node->dependents.count)
+        remove_edge(node, cushim_mock_node_at(&node->dependents, node->dependents.count - 1));
+    cushim_mock_list_remove(&node->graph->nodes, node->object.handle);
+    cushim_mock_delete(node);
 }
 
 static struct node *new_node(struct graph *graph)
@@ -130,23 +153,28 @@ static CUresult link_node(CUgraph graph_handle, const CUgraphNode *dependencies,
         ARGUMENT((*node)->graph == graph);
     }
     ALLOCATED(*node = new_node(graph));
-    bool copied = cushim_mock_list_add_all(&(*node)->dependencies, &(struct list){(void **)dependencies, count, count});
-    if (copied && !cushim_mock_drop_repeats(&(*node)->dependencies))
-        return CUDA_SUCCESS;
-    graph->nodes.count--;
-    cushim_mock_delete(*node);
-    return copied ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_OUT_OF_MEMORY;
+    CUresult result = CUDA_SUCCESS;
+    for (size_t i = 0; result == CUDA_SUCCESS && i < count; i++) {
+        struct node *earlier = cushim_mock_find(KIND_NODE, dependencies[i]);
+        result = has_edge(earlier, *node)   ? CUDA_ERROR_INVALID_VALUE
+                 : add_edge(earlier, *node) ? CUDA_SUCCESS
+                                            : CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    if (result != CUDA_SUCCESS)
+        remove_node(*node);
+    return result;
 }
 
-static void note_lifetime(const struct action *action, CUgraph graph)
+static void note_lifetime(const struct action *action, struct graph *graph)
 {
     if (action->type != CU_GRAPH_NODE_TYPE_MEM_ALLOC && action->type != CU_GRAPH_NODE_TYPE_MEM_FREE)
         return;
     struct memory *memory = cushim_mock_find(KIND_MEMORY, action->work->held);
+    graph->has_memory_nodes = true;
     if (action->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
-        memory->allocating_graph = graph;
+        memory->allocating_graph = graph->object.handle;
     else
-        memory->is_temporary = memory->allocating_graph == graph;
+        memory->is_temporary = memory->allocating_graph == graph->object.handle;
 }
 
 CUresult cushim_mock_add_node(CUgraphNode *handle, CUgraph graph, const CUgraphNode *dependencies, size_t count,
@@ -160,7 +188,7 @@ CUresult cushim_mock_add_node(CUgraphNode *handle, CUgraph graph, const CUgraphN
         cushim_mock_free_action(action);
         return result;
     }
-    note_lifetime(&action, graph);
+    note_lifetime(&action, node->graph);
     node->action = action;
     *handle = node->object.handle;
     return CUDA_SUCCESS;
@@ -184,8 +212,8 @@ static bool copy_nodes(struct graph *clone, const struct graph *graph)
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct list *dependencies = &cushim_mock_node_at(&graph->nodes, i)->dependencies;
         for (size_t j = 0; j < dependencies->count; j++) {
-            if (!cushim_mock_list_add(&cushim_mock_node_at(&clone->nodes, i)->dependencies,
-                                      clone->nodes.items[cushim_mock_node_at(dependencies, j)->index]))
+            if (!add_edge(cushim_mock_node_at(&clone->nodes, cushim_mock_node_at(dependencies, j)->index),
+                          cushim_mock_node_at(&clone->nodes, i)))
                 return false;
         }
     }
@@ -200,6 +228,7 @@ struct graph *cushim_mock_clone_graph(const struct graph *graph)
         return NULL;
     }
     clone->object.internal = true;
+    clone->has_memory_nodes = graph->has_memory_nodes;
     return clone;
 }
 
@@ -227,7 +256,7 @@ CUresult cushim_mock_cuGraphClone(CUgraph *handle, CUgraph original)
     struct graph *graph;
     ARGUMENT(handle);
     TRY(cushim_mock_graph(original, &graph));
-    REQUIRE(!cushim_mock_has_memory_nodes(graph), CUDA_ERROR_NOT_SUPPORTED);
+    REQUIRE(!graph->has_memory_nodes, CUDA_ERROR_NOT_SUPPORTED);
     ALLOCATED(graph = cushim_mock_clone_graph(graph));
     graph->object.internal = false;
     *handle = graph->object.handle;
@@ -248,12 +277,8 @@ CUresult cushim_mock_cuGraphDestroyNode(CUgraphNode handle)
 {
     struct node *node;
     TRY(cushim_mock_node(handle, &node));
-    REQUIRE(!cushim_mock_has_memory_nodes(node->graph), CUDA_ERROR_NOT_SUPPORTED);
-    struct list *nodes = &node->graph->nodes;
-    cushim_mock_list_remove(nodes, handle);
-    for (size_t i = 0; i < nodes->count; i++)
-        cushim_mock_list_remove(&cushim_mock_node_at(nodes, i)->dependencies, handle);
-    cushim_mock_delete(node);
+    REQUIRE(!node->graph->has_memory_nodes, CUDA_ERROR_NOT_SUPPORTED);
+    remove_node(node);
     return CUDA_SUCCESS;
 }
 
@@ -288,55 +313,43 @@ static CUresult end_listing(const struct listing *listing, size_t *count)
     return CUDA_SUCCESS;
 }
 
-static CUresult list_where(const struct list *candidates, bool (*wanted)(const struct node *, CUgraphNode),
-                           CUgraphNode other, CUgraphNode *nodes, size_t *count)
+static CUresult list_nodes(const struct list *candidates, bool only_roots, CUgraphNode *nodes, size_t *count)
 {
     ARGUMENT(count && (!nodes || *count));
     struct listing listing = {nodes, nodes ? *count : 0, 0};
     for (size_t i = 0; i < candidates->count; i++) {
-        if (!wanted || wanted(cushim_mock_node_at(candidates, i), other))
+        if (!only_roots || !cushim_mock_node_at(candidates, i)->dependencies.count)
             list_node(&listing, candidates->items[i]);
     }
     return end_listing(&listing, count);
-}
-
-static bool is_root(const struct node *node, CUgraphNode unused)
-{
-    (void)unused;
-    return !node->dependencies.count;
-}
-
-static bool depends_on(const struct node *node, CUgraphNode other)
-{
-    return cushim_mock_list_has(&node->dependencies, other);
 }
 
 CUresult cushim_mock_cuGraphGetNodes(CUgraph handle, CUgraphNode *nodes, size_t *count)
 {
     struct graph *graph;
     TRY(cushim_mock_graph(handle, &graph));
-    return list_where(&graph->nodes, NULL, NULL, nodes, count);
+    return list_nodes(&graph->nodes, false, nodes, count);
 }
 
 CUresult cushim_mock_cuGraphGetRootNodes(CUgraph handle, CUgraphNode *nodes, size_t *count)
 {
     struct graph *graph;
     TRY(cushim_mock_graph(handle, &graph));
-    return list_where(&graph->nodes, is_root, NULL, nodes, count);
+    return list_nodes(&graph->nodes, true, nodes, count);
 }
 
 CUresult cushim_mock_cuGraphNodeGetDependencies(CUgraphNode handle, CUgraphNode *nodes, size_t *count)
 {
     struct node *node;
     TRY(cushim_mock_node(handle, &node));
-    return list_where(&node->dependencies, NULL, NULL, nodes, count);
+    return list_nodes(&node->dependencies, false, nodes, count);
 }
 
 CUresult cushim_mock_cuGraphNodeGetDependentNodes(CUgraphNode handle, CUgraphNode *nodes, size_t *count)
 {
     struct node *node;
     TRY(cushim_mock_node(handle, &node));
-    return list_where(&node->graph->nodes, depends_on, handle, nodes, count);
+    return list_nodes(&node->dependents, false, nodes, count);
 }
 
 CUresult cushim_mock_cuGraphGetEdges(CUgraph handle, CUgraphNode *from, CUgraphNode *to, size_t *count)
@@ -381,16 +394,16 @@ static CUresult change_edges(CUgraph handle, const CUgraphNode *from, const CUgr
     struct node *source, *target;
     TRY(cushim_mock_graph(handle, &graph));
     ARGUMENT(!count || (from && to));
-    REQUIRE(add || !count || !cushim_mock_has_memory_nodes(graph), CUDA_ERROR_NOT_SUPPORTED);
+    REQUIRE(add || !count || !graph->has_memory_nodes, CUDA_ERROR_NOT_SUPPORTED);
     for (size_t i = 0; i < count; i++) {
         TRY(cushim_mock_node(from[i], &source));
         TRY(cushim_mock_node(to[i], &target));
         ARGUMENT(source->graph == graph && target->graph == graph && source != target);
-        ARGUMENT(depends_on(target, from[i]) != add);
+        ARGUMENT(has_edge(source, target) != add);
         if (add)
-            ALLOCATED(cushim_mock_list_add(&target->dependencies, from[i]));
+            ALLOCATED(add_edge(source, target));
         else
-            cushim_mock_list_remove(&target->dependencies, from[i]);
+            remove_edge(source, target);
     }
     return CUDA_SUCCESS;
 }

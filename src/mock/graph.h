@@ -8,7 +8,7 @@ struct graph {
     struct list nodes;
     struct chain holdings; /* of user objects */
     struct cushim_index holdings_by_object;
-    bool capturing;
+    bool capturing, has_memory_nodes;
     CUgraphExec executable; /* its latest */
 };
 
@@ -25,12 +25,14 @@ struct action {
 struct node {
     struct object object;
     struct graph *graph;
-    struct list dependencies;
+    struct list dependencies, dependents;
     struct action action;
     CUgraphNode original;
     bool disabled;
-    bool visited; /* these three are scratch for a walk of the graph */
+    bool visited; /* from here to the index is scratch for a walk of the graph */
     uint64_t seen_in;
+    struct node *reached_from;
+    size_t dependencies_followed;
     size_t index;
     void **args; /* for cuGraphKernelNodeGetParams */
 };
@@ -45,7 +47,6 @@ struct node *cushim_mock_node_at(const struct list *nodes, size_t index);
 /* Keeps the first of each node in the list, and says whether there were more. */
 bool cushim_mock_drop_repeats(struct list *nodes);
 struct node *cushim_mock_clone_of(const struct graph *clone, CUgraphNode original);
-bool cushim_mock_has_memory_nodes(const struct graph *graph);
 /* These take the action, even on failure. */
 CUresult cushim_mock_add_node(CUgraphNode *handle, CUgraph graph, const CUgraphNode *dependencies, size_t count,
                               struct action action);
@@ -81,6 +82,7 @@ struct capture {
     bool owns_graph, invalid;
     struct stream *origin;
     struct list streams;
+    struct chain_link among_captures;
 };
 
 /* Invalidates the capture, and gives the result. */

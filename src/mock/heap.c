@@ -14,7 +14,7 @@ enum {
 };
 
 static struct span *regions;
-static struct list open_blocks; /* those with a free slot */
+static struct chain open_blocks; /* those with a free slot */
 static size_t allocation_count;
 
 static const unsigned char *guard_bytes(void)
@@ -69,8 +69,7 @@ static struct region *new_region(enum memory_kind kind, uintptr_t start, size_t 
 
 static void free_region(struct region *region)
 {
-    if (region->slot_count > 1 && region->kind != MEMORY_IMPORTED)
-        cushim_mock_list_remove(&open_blocks, region);
+    chain_remove(&open_blocks, &region->among_open);
     cushim_mock_span_remove(&regions, &region->span);
     if (region->kind != MEMORY_REGISTERED && region->kind != MEMORY_MAPPED)
         cushim_mock_unmap(region->span.start, region->span.size);
@@ -90,11 +89,11 @@ static void destroy_memory(void *pointer)
         size_t slot = (memory->start - region->span.start) / region->slot_size;
         bool was_full = is_full(region);
         region->slots[slot] = NULL;
-        /* Without memory for the lists, the slot just goes unused. */
+        /* Without memory for the list, the slot just goes unused. */
         if (--region->in_use == 0)
             free_region(region);
         else if (region->kind != MEMORY_IMPORTED && cushim_mock_list_add(&region->free_slots, (void *)slot) && was_full)
-            (void)cushim_mock_list_add(&open_blocks, region);
+            chain_add(&open_blocks, &region->among_open);
         if (is_charged(memory->kind))
             cushim_mock_refund(memory->device, memory->size);
     }
@@ -124,8 +123,8 @@ static void place(struct memory *memory, struct region *region)
     region->in_use++;
     memory->region = region;
     memory->start = region->span.start + slot * region->slot_size;
-    if (region->slot_count > 1 && is_full(region))
-        cushim_mock_list_remove(&open_blocks, region);
+    if (is_full(region))
+        chain_remove(&open_blocks, &region->among_open);
 }
 
 static size_t slot_size_for(size_t size)
@@ -139,8 +138,8 @@ static size_t slot_size_for(size_t size)
 static struct region *block_for(enum memory_kind kind, size_t size, const struct context *context)
 {
     size_t slot_size = slot_size_for(size);
-    for (size_t i = open_blocks.count; i-- > 0;) {
-        struct region *block = open_blocks.items[i];
+    for (struct chain_link *link = open_blocks.last; link; link = link->previous) {
+        struct region *block = CUSHIM_ITEM(link, struct region, among_open);
         if (block->slot_size == slot_size && block->kind == kind && block->context == context)
             return block;
     }
@@ -156,7 +155,7 @@ static struct region *block_for(enum memory_kind kind, size_t size, const struct
     madvise((void *)start, block_size, MADV_NOHUGEPAGE); /* else writing a guard would commit 2 MiB */
     block->context = context;
     if (block->slot_count > 1)
-        (void)cushim_mock_list_add(&open_blocks, block);
+        chain_add(&open_blocks, &block->among_open);
     return block;
 }
 

@@ -76,7 +76,7 @@ static CUresult child_action(CUgraph handle, struct action *action)
 {
     struct graph *graph;
     TRY(cushim_mock_graph(handle, &graph));
-    REQUIRE(!cushim_mock_has_memory_nodes(graph), CUDA_ERROR_NOT_SUPPORTED);
+    REQUIRE(!graph->has_memory_nodes, CUDA_ERROR_NOT_SUPPORTED);
     *action = (struct action){.type = CU_GRAPH_NODE_TYPE_GRAPH, .child = cushim_mock_clone_graph(graph)};
     return action->child ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }

@@ -99,12 +99,19 @@ static bool runs_user_code(const struct work *work)
     return work->kind == WORK_HOST || (work->kind == WORK_KERNEL && cushim_mock_has_body(work));
 }
 
+static bool waits_for_another_stream(const struct stream *stream)
+{
+    const struct work *work = stream->first;
+    return !stream->running && !stream->context->fault && work->kind == WORK_WAIT &&
+           !cushim_mock_has_passed(work->wait);
+}
+
 /* Does the stream's first work, or waits a while for it. False where the role forbids that. */
 static bool step(struct stream *stream, enum role role, struct stream *root)
 {
     const struct work *work = stream->first;
     bool healthy = !stream->context->fault;
-    if (!stream->running && healthy && work->kind == WORK_WAIT && !cushim_mock_has_passed(work->wait))
+    if (waits_for_another_stream(stream))
         return advance(work->wait, role, root);
     if (role == MUST_NOT_BLOCK && (stream->running || runs_user_code(work)))
         return false;
@@ -132,15 +139,41 @@ static bool step(struct stream *stream, enum role role, struct stream *root)
     return true;
 }
 
-static bool advance(struct point goal, enum role role, struct stream *root)
+/* Streams that wait for one another can be too many for the stack, so their goals are kept on the heap. */
+struct goal {
+    struct point point; /* held */
+    struct goal *needed_by;
+};
+
+static struct goal *drop_goal(struct goal *goal)
 {
-    struct point held = {0};
-    cushim_mock_keep_point(&held, goal);
-    while (!cushim_mock_has_passed(goal) && !cushim_mock_state.resetting &&
-           (role != HELPER || cushim_mock_state.phase == PHASE_READY) && step(goal.stream, role, root))
-        continue;
-    bool passed = cushim_mock_has_passed(goal);
-    cushim_mock_release_stream(held.stream);
+    struct goal *next = goal->needed_by;
+    cushim_mock_release_stream(goal->point.stream);
+    free(goal);
+    return next;
+}
+
+static bool advance(struct point point, enum role role, struct stream *root)
+{
+    struct goal last = {0}, *goal = &last, *earlier;
+    cushim_mock_keep_point(&last.point, point);
+    while (!cushim_mock_has_passed(point) && !cushim_mock_state.resetting &&
+           (role != HELPER || cushim_mock_state.phase == PHASE_READY)) {
+        struct stream *stream = goal->point.stream;
+        if (goal != &last && cushim_mock_has_passed(goal->point)) {
+            goal = drop_goal(goal);
+        } else if (waits_for_another_stream(stream) && (earlier = calloc(1, sizeof *earlier))) {
+            cushim_mock_keep_point(&earlier->point, stream->first->wait);
+            earlier->needed_by = goal;
+            goal = earlier;
+        } else if (!step(stream, role, root)) {
+            break;
+        }
+    }
+    while (goal != &last)
+        goal = drop_goal(goal);
+    bool passed = cushim_mock_has_passed(point);
+    cushim_mock_release_stream(last.point.stream);
     return passed;
 }
 

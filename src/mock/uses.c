@@ -3,16 +3,14 @@
 #include "allocation.h"
 #include "graph.h"
 
-/* 0 for an address that is not the driver's. Mapping or registering memory again at the same address is allowed. */
-static uint64_t owner_of(uintptr_t address)
+/* 0 for none. Mapping or registering memory again at the same address is allowed. */
+static uint64_t owner_of(const struct memory *memory)
 {
-    const struct memory *memory = cushim_mock_memory_at(address);
-    if (memory && memory->kind != MEMORY_MAPPED)
-        return memory->kind == MEMORY_REGISTERED ? UINT64_MAX : memory->id;
-    if (memory)
+    if (!memory)
+        return 0;
+    if (memory->kind == MEMORY_MAPPED)
         return (uintptr_t)memory->reservation;
-    const struct reservation *reservation = cushim_mock_reservation_at(address);
-    return reservation ? (uintptr_t)reservation->object.handle : 0;
+    return memory->kind == MEMORY_REGISTERED ? UINT64_MAX : memory->id;
 }
 
 /* A kernel's parameters have no types here, so each word of them is tried as an address. */
@@ -43,19 +41,36 @@ static uintptr_t address_in(const struct work *work, size_t index)
     return word;
 }
 
+/* A kernel may be given a range as two pointers, and the second may be where some other memory starts. */
+static bool ends_a_range(const struct work *work, uintptr_t address)
+{
+    const struct memory *before = work->kind == WORK_KERNEL ? cushim_mock_memory_at(address - 1) : NULL;
+    for (size_t i = 0; before && before->start + before->size == address && i < address_count(work); i++) {
+        if (owner_of(cushim_mock_memory_at(address_in(work, i))) == owner_of(before) && address_in(work, i) < address)
+            return true;
+    }
+    return false;
+}
+
+static uint64_t present_owner(const struct work *work, size_t index)
+{
+    uintptr_t address = address_in(work, index);
+    return ends_a_range(work, address) ? 0 : owner_of(cushim_mock_memory_at(address));
+}
+
 bool cushim_mock_note_uses(struct action *action, const struct action *original)
 {
     size_t count = action->work ? address_count(action->work) : 0;
     action->owners = count ? calloc(count, sizeof *action->owners) : NULL;
     for (size_t i = 0; action->owners && i < count; i++)
-        action->owners[i] = original ? original->owners[i] : owner_of(address_in(action->work, i));
+        action->owners[i] = original ? original->owners[i] : present_owner(action->work, i);
     return action->owners || !count;
 }
 
 uintptr_t cushim_mock_find_freed_use(const struct action *action)
 {
     for (size_t i = 0; action->owners && i < address_count(action->work); i++) {
-        if (action->owners[i] && action->owners[i] != owner_of(address_in(action->work, i)))
+        if (action->owners[i] && action->owners[i] != owner_of(cushim_mock_described_at(address_in(action->work, i))))
             return address_in(action->work, i);
     }
     return 0;

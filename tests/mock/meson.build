@@ -5,7 +5,7 @@ mock_test_paths = [
   '-DMOCK_BODIES="@0@"'.format(mock_bodies.full_path()),
 ]
 
-foreach topic : ['controls', 'settings', 'late_work', 'faults', 'neighbours', 'ram', 'threads', 'sharing', 'shared_object']
+foreach topic : ['controls', 'settings', 'late_work', 'faults', 'graphs', 'neighbours', 'ram', 'threads', 'sharing', 'shared_object']
   test(
     'mock-' + topic,
     executable(

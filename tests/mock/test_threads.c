@@ -181,6 +181,90 @@ static void a_running_body_loses_no_write_when_its_block_is_exported(void **stat
     assert_memory_equal(BYTES(counter), &counted, sizeof counted);
 }
 
+static CUresult result_at_thread_end;
+
+static void synchronise_at_thread_end(void *unused)
+{
+    (void)unused;
+    result_at_thread_end = cuCtxSynchronize();
+}
+
+static void *end_with_a_context(void *key)
+{
+    CUcontext context;
+    if (cuDevicePrimaryCtxRetain(&context, 0) == CUDA_SUCCESS && cuCtxSetCurrent(context) == CUDA_SUCCESS)
+        pthread_setspecific(*(pthread_key_t *)key, key);
+    return NULL;
+}
+
+static void a_thread_keeps_its_context_for_the_hosts_destructors(void **state)
+{
+    (void)state;
+    pthread_key_t key;
+    pthread_t thread;
+    result_at_thread_end = CUDA_ERROR_UNKNOWN;
+    assert_int_equal(pthread_key_create(&key, synchronise_at_thread_end), 0);
+    assert_int_equal(pthread_create(&thread, NULL, end_with_a_context, &key), 0);
+    pthread_join(thread, NULL);
+    pthread_key_delete(key);
+    OK(result_at_thread_end);
+}
+
+static void *wait_for_stream(void *stream)
+{
+    return (void *)(uintptr_t)cuStreamSynchronize(stream);
+}
+
+static void a_long_chain_of_streams_needs_little_stack(void **state)
+{
+    (void)state;
+    CUdeviceptr byte = zeroed(1);
+    CUevent event;
+    CUstream stream = new_stream();
+    OK(cuEventCreate(&event, CU_EVENT_DISABLE_TIMING));
+    OK(cuMemsetD8Async(byte, 7, 1, stream));
+    for (int i = 0; i < 20000; i++) {
+        OK(cuEventRecord(event, stream));
+        stream = new_stream();
+        OK(cuStreamWaitEvent(stream, event, 0));
+    }
+    pthread_attr_t small_stack;
+    pthread_t thread;
+    void *result;
+    pthread_attr_init(&small_stack);
+    pthread_attr_setstacksize(&small_stack, MIB / 4);
+    assert_int_equal(pthread_create(&thread, &small_stack, wait_for_stream, stream), 0);
+    pthread_join(thread, &result);
+    pthread_attr_destroy(&small_stack);
+    assert_null(result);
+    assert_int_equal(*BYTES(byte), 7);
+}
+
+static atomic_bool fills_are_over;
+
+/* The race is the point. */
+__attribute__((no_sanitize("thread"))) static void *watch_for_a_set_byte(void *byte)
+{
+    bool seen = false;
+    while (!fills_are_over)
+        seen |= *(volatile unsigned char *)byte != 0;
+    return seen ? byte : NULL;
+}
+
+static void a_fill_with_zeros_never_shows_anything_else(void **state)
+{
+    (void)state;
+    unsigned char *bytes = pinned(2 * MIB);
+    pthread_t thread;
+    void *seen;
+    assert_int_equal(pthread_create(&thread, NULL, watch_for_a_set_byte, bytes), 0);
+    for (int i = 0; i < 500; i++)
+        OK(cuMemsetD8((uintptr_t)bytes, 0, 2 * MIB));
+    fills_are_over = true;
+    pthread_join(thread, &seen);
+    assert_null(seen);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -190,6 +274,9 @@ int main(void)
         ON_A_GPU(a_body_that_blocks_holds_up_only_its_own_stream),
         ON_A_GPU(a_released_object_is_no_leak_while_its_destructor_runs),
         ON_A_GPU(a_running_body_loses_no_write_when_its_block_is_exported),
+        ON_A_GPU(a_thread_keeps_its_context_for_the_hosts_destructors),
+        ON_A_GPU(a_long_chain_of_streams_needs_little_stack),
+        ON_A_GPU(a_fill_with_zeros_never_shows_anything_else),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
