@@ -377,6 +377,8 @@ DEFINE_TEST(a_driver_without_user_objects_says_so_and_calls_nothing)
 DEFINE_TEST(on_the_mock_a_replay_onto_freed_memory_always_faults)
 {
     needs_mock();
+    /* It keeps the block mapped, so that the next buffer gets the freed address. */
+    cushim_buffer *neighbour = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 4);
     cushim_buffer *buffer = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 4);
     cushim_address address = cushim_buffer_address(buffer);
     cushim_graph *graph;
@@ -390,6 +392,7 @@ DEFINE_TEST(on_the_mock_a_replay_onto_freed_memory_always_faults)
     assert_fails(cushim_stream_sync(rig.device, rig.stream, CUSHIM_FOREVER), CUDA_ERROR_ILLEGAL_ADDRESS, "");
     cushim_graph_destroy(graph);
     cushim_buffer_destroy(buffer);
+    cushim_buffer_destroy(neighbour);
     cushim_stream_destroy(rig.device, rig.stream);
     rig.stream = NULL;
 }

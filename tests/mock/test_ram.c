@@ -20,6 +20,8 @@ static size_t resident_pages(CUdeviceptr address, size_t size)
 static void an_untouched_shareable_buffer_takes_none(void **state)
 {
     (void)state;
+    if (getenv("MESON_EXE_WRAPPER"))
+        skip(); /* an emulator does not give pages back */
     cushim_device *device;
     cushim_buffer *buffer;
     OK(cushim_device_open(0, &device));
