@@ -19,7 +19,6 @@ static __attribute__((noinline)) void poll_cancellably(struct pollfd *watched, c
 {
     cushim_cancellation_restore(cancellation);
     *ready = ppoll(watched, watched != NULL, timeout, NULL);
-    cushim_cancellation_off();
 }
 
 int cushim_poll(struct pollfd *watched, int64_t timeout_ns, struct cushim_way_out way_out)
@@ -28,6 +27,7 @@ int cushim_poll(struct pollfd *watched, int64_t timeout_ns, struct cushim_way_ou
     struct timespec timeout = {timeout_ns / CUSHIM_SECOND_NS, timeout_ns % CUSHIM_SECOND_NS};
     pthread_cleanup_push(way_out.clean_up, way_out.data);
     poll_cancellably(watched, timeout_ns < 0 ? NULL : &timeout, way_out.cancellation, &ready);
+    cushim_cancellation_off();
     pthread_cleanup_pop(0);
     return ready;
 }

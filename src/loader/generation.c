@@ -1,5 +1,6 @@
 #include "loader/generation.h"
 
+#include <errno.h>
 #include <stdint.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -53,7 +54,8 @@ void cushim_generation_watch(bool has_handler)
     size_t size = getauxval(AT_PAGESZ);
     atomic_uint *page = room + (-(uintptr_t)room & (size - 1)) / sizeof *room;
     /* qemu-user says yes to any advice and follows none, so it is first given one that makes no sense. */
-    bool wiped = size <= LARGEST_PAGE && madvise(page, size, -1) != 0 && madvise(page, size, MADV_WIPEONFORK) == 0;
+    bool wiped = size <= LARGEST_PAGE && madvise(page, size, -1) != 0 && errno == EINVAL &&
+                 madvise(page, size, MADV_WIPEONFORK) == 0;
     if (!wiped && !has_handler)
         return;
     atomic_uint *mark = wiped ? page : &cleared_by_handler;
