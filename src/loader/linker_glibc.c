@@ -96,18 +96,20 @@ bool cushim_linker_walk_for(const char *library_path, cushim_path_visitor folder
     return ended;
 }
 
-/* Packed end to end. Before 2.37 glibc also tries the names of the first list inside one another. */
+/* Each list ends with an empty name. Before 2.37 glibc also tries the names of the first inside one another. */
+typedef char folder_name[sizeof "glibc-hwcaps"];
 #ifdef __x86_64__
-static const char subfolder_names[] = "glibc-hwcaps\0tls\0haswell\0xeon_phi\0avx512_1\0x86_64\0";
-static const char level_names[] = "x86-64-v4\0x86-64-v3\0x86-64-v2\0";
+static const folder_name subfolder_names[] = {"glibc-hwcaps", "tls", "haswell", "xeon_phi", "avx512_1", "x86_64", ""};
+static const folder_name level_names[] = {"x86-64-v4", "x86-64-v3", "x86-64-v2", ""};
 #else
-static const char subfolder_names[] = "tls\0aarch64\0atomics\0";
-static const char level_names[] = "";
+static const folder_name subfolder_names[] = {"tls", "aarch64", "atomics", ""};
+static const folder_name level_names[] = {""};
 #endif
 
-static bool walk_below(const char *folder, const char *names, int depth, cushim_path_visitor visit, void *data)
+static bool walk_below(const char *folder, const folder_name *names, int depth, cushim_path_visitor visit, void *data)
 {
-    for (const char *name = names; depth > 0 && *name; name += strlen(name) + 1) {
+    for (size_t i = 0; depth > 0 && names[i][0]; i++) {
+        const char *name = names[i];
         char path[strlen(folder) + strlen(name) + 2];
         stpcpy(stpcpy(stpcpy(path, folder), "/"), name);
         if (access(path, F_OK) != 0)
