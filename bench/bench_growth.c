@@ -133,15 +133,20 @@ struct job {
     int count;
 };
 
+/* A small job is repeated, so that both sides run for as long and meet the same changes in the machine's speed. */
 static double time_job(void *data)
 {
     const struct job *job = data;
-    open_a_fresh_mock();
-    double start = now();
-    job->run(job->count);
-    double took = now() - start;
-    MUST(cushim_device_close(device));
-    return took;
+    int repeats = MANY / job->count;
+    double took = 0;
+    for (int i = 0; i < repeats; i++) {
+        open_a_fresh_mock();
+        double start = now();
+        job->run(job->count);
+        took += now() - start;
+        MUST(cushim_device_close(device));
+    }
+    return took / repeats;
 }
 
 static void compare_growth(const char *what, void (*run)(int count))
