@@ -23,7 +23,7 @@ def draw(figures: list[Figure], path: Path) -> None:
     # A few large ratios would otherwise squeeze the many near 1 together.
     axes.set_xscale("log")
     axes.minorticks_off()
-    ticks = [0.5, 0.7, 1, 1.5, 2, 3, 5, 12, 30, 60]
+    ticks = [0.7, 1, 1.5, 2, 3, 5, 12, 30, 60]
     axes.set_xticks(ticks, [f"{tick:g}×" for tick in ticks])
     axes.axvline(1, color="#aaaaaa", linewidth=0.8, zorder=0)
     axes.grid(axis="y", color="#eeeeee")
