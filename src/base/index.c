@@ -40,8 +40,10 @@ static void grow(struct cushim_index *index)
     struct cushim_link **buckets = calloc(size, sizeof *buckets);
     if (!buckets)
         return;
-    for (struct cushim_link *link = index->newest; link; link = link->older)
+    for (struct chain_link *place = index->by_age.last; place; place = place->previous) {
+        struct cushim_link *link = CUSHIM_ITEM(place, struct cushim_link, by_age);
         push(&buckets[link->hash & (size - 1)], link);
+    }
     free(index->buckets);
     index->buckets = buckets;
     index->mask = size - 1;
@@ -51,13 +53,9 @@ void cushim_index_add(struct cushim_index *index, struct cushim_link *link, size
 {
     if (index->count >= (index->buckets ? index->mask / 2 : MOST_IN_ONLY_BUCKET))
         grow(index);
-    link->hash = hash;
+    *link = (struct cushim_link){.hash = hash};
     push(bucket_for(index, hash), link);
-    link->older = index->newest;
-    link->newer = NULL;
-    if (link->older)
-        link->older->newer = link;
-    index->newest = link;
+    chain_add(&index->by_age, &link->by_age);
     index->count++;
 }
 
@@ -66,9 +64,7 @@ void cushim_index_remove(struct cushim_index *index, struct cushim_link *link)
     *link->previous = link->next;
     if (link->next)
         link->next->previous = link->previous;
-    *(link->newer ? &link->newer->older : &index->newest) = link->older;
-    if (link->older)
-        link->older->newer = link->newer;
+    chain_remove(&index->by_age, &link->by_age);
     if (--index->count == 0)
         cushim_index_clear(index, NULL);
 }
@@ -92,9 +88,9 @@ struct cushim_link *cushim_index_next(const struct cushim_link *link)
 
 void cushim_index_clear(struct cushim_index *index, void (*dispose)(struct cushim_link *))
 {
-    for (struct cushim_link *link = dispose ? index->newest : NULL, *older; link; link = older) {
-        older = link->older;
-        dispose(link);
+    for (struct chain_link *place = dispose ? index->by_age.last : NULL, *older; place; place = older) {
+        older = place->previous;
+        dispose(CUSHIM_ITEM(place, struct cushim_link, by_age));
     }
     free(index->buckets);
     *index = (struct cushim_index){0};

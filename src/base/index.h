@@ -4,20 +4,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/chain.h"
+
 struct cushim_link {
     struct cushim_link *next, **previous; /* in its bucket */
-    struct cushim_link *older, *newer;    /* a walk by age follows the heap, where one by bucket misses the cache */
+    struct chain_link by_age;             /* a walk by age follows the heap, where one by bucket misses the cache */
     size_t hash;
 };
 
 /* Zeroed, it is empty, and an empty one holds no memory. It must not be moved while it has links. */
 struct cushim_index {
-    struct cushim_link **buckets, *only_bucket, *newest;
+    struct cushim_link **buckets, *only_bucket;
+    struct chain by_age;
     size_t mask, count;
 };
-
-/* The item of this type whose @p member is the link. */
-#define CUSHIM_ITEM(link, type, member) ((type *)(void *)((char *)(link)-offsetof(type, member)))
 
 size_t cushim_hash_bytes(const void *bytes, size_t size);
 size_t cushim_hash_number(uint64_t number);

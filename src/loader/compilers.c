@@ -21,14 +21,12 @@ static const char compiler_names[] = "libnvidia-ptxjitcompiler.so.1\0"
 struct lookup {
     const char *name;
     struct stat found;
-    bool has_found;
 };
 
 static bool look_at_file(const char *path, void *data)
 {
     struct lookup *lookup = data;
-    lookup->has_found = stat(path, &lookup->found) == 0;
-    return lookup->has_found;
+    return stat(path, &lookup->found) == 0;
 }
 
 static bool look_in_folder(const char *folder, void *data)
@@ -44,8 +42,7 @@ static bool look_in_folder(const char *folder, void *data)
 static bool look_in_cache(const char *cache_path, void *data)
 {
     const struct lookup *lookup = data;
-    cushim_ld_cache_read(cache_path, lookup->name, look_at_file, data);
-    return lookup->has_found;
+    return cushim_ld_cache_any(cache_path, lookup->name, look_at_file, data);
 }
 
 static void pin(const char *driver_path, const char *folder, const char *name)

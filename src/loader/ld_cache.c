@@ -101,3 +101,23 @@ const char *cushim_ld_cache_read(const char *cache_path, const char *library, cu
     munmap(bytes, size);
     return fault;
 }
+
+struct question {
+    cushim_path_visitor visit;
+    void *data;
+    bool answer;
+};
+
+static bool ask(const char *path, void *data)
+{
+    struct question *question = data;
+    question->answer = question->visit(path, question->data);
+    return question->answer;
+}
+
+bool cushim_ld_cache_any(const char *cache_path, const char *library, cushim_path_visitor visit, void *data)
+{
+    struct question question = {visit, data, false};
+    cushim_ld_cache_read(cache_path, library, ask, &question);
+    return question.answer;
+}

@@ -13,3 +13,6 @@
 const char *cushim_ld_cache_read(const char *cache_path, const char *library, cushim_path_visitor visit, void *data);
 const char *cushim_ld_cache_parse(const void *bytes, size_t size, const char *library, cushim_path_visitor visit,
                                   void *data);
+
+/* Whether the visitor gives true for a listed path. A cache that cannot be read lists nothing. */
+bool cushim_ld_cache_any(const char *cache_path, const char *library, cushim_path_visitor visit, void *data);

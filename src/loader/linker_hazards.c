@@ -28,18 +28,9 @@ static bool leads_to_hazard(const char *folder, void *unused)
            (holds_hazard(folder, unused) || cushim_linker_walk_subfolders(folder, holds_hazard, unused));
 }
 
-static bool note_if_hazard(const char *path, void *found)
-{
-    *(bool *)found = is_hazard(path, NULL);
-    return *(bool *)found;
-}
-
 static bool lists_hazard(const char *cache_path, void *unused)
 {
-    (void)unused;
-    bool found = false;
-    cushim_ld_cache_read(cache_path, CUSHIM_DRIVER_NAME, note_if_hazard, &found);
-    return found;
+    return cushim_ld_cache_any(cache_path, CUSHIM_DRIVER_NAME, is_hazard, unused);
 }
 
 bool cushim_linker_could_crash(void)

@@ -61,8 +61,9 @@ static bool answered_by_lists(const char *base, void **function, int version, cu
     const char *name = exact_name(base, version, flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
     cushim_function found = NULL;
     bool listed = name && cushim_choice_listed(name, &found);
-    if (own_proc_address(name))
-        found = own_proc_address(name);
+    cushim_function own = own_proc_address(name);
+    if (own)
+        found = own;
     else if (!listed && (driver_can_answer || !cushim_choice_has_table()))
         return false;
     memcpy(function, &found, sizeof found);

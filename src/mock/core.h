@@ -10,7 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "chain.h"
+#include "base/chain.h"
+#include "base/index.h"
 #include "entries.h"
 #include "implemented.h"
 #include "settings.h"

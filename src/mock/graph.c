@@ -72,7 +72,7 @@ struct node *cushim_mock_node_at(const struct list *nodes, size_t index)
     return cushim_mock_find(KIND_NODE, nodes->items[index]);
 }
 
-bool cushim_mock_drop_repeats(struct list *nodes)
+void cushim_mock_drop_repeats(struct list *nodes)
 {
     uint64_t pass = ++cushim_mock_state.last_id;
     size_t count = nodes->count;
@@ -84,7 +84,6 @@ bool cushim_mock_drop_repeats(struct list *nodes)
         if (node)
             node->seen_in = pass;
     }
-    return nodes->count != count;
 }
 
 struct node *cushim_mock_clone_of(const struct graph *clone, CUgraphNode original)

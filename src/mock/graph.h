@@ -44,8 +44,8 @@ CUresult cushim_mock_graph(CUgraph handle, struct graph **graph);
 CUresult cushim_mock_node(CUgraphNode handle, struct node **node);
 CUresult cushim_mock_node_of_type(CUgraphNode handle, CUgraphNodeType type, struct node **node);
 struct node *cushim_mock_node_at(const struct list *nodes, size_t index);
-/* Keeps the first of each node in the list, and says whether there were more. */
-bool cushim_mock_drop_repeats(struct list *nodes);
+/* Keeps the first of each node in the list. */
+void cushim_mock_drop_repeats(struct list *nodes);
 struct node *cushim_mock_clone_of(const struct graph *clone, CUgraphNode original);
 /* These take the action, even on failure. */
 CUresult cushim_mock_add_node(CUgraphNode *handle, CUgraph graph, const CUgraphNode *dependencies, size_t count,

@@ -111,6 +111,7 @@ static bool step(struct stream *stream, enum role role, struct stream *root)
 {
     const struct work *work = stream->first;
     bool healthy = !stream->context->fault;
+    /* Only when advance had no memory for another goal. */
     if (waits_for_another_stream(stream))
         return advance(work->wait, role, root);
     if (role == MUST_NOT_BLOCK && (stream->running || runs_user_code(work)))

@@ -1,7 +1,6 @@
 /* A driver that fails to start: what the user is told, and when it is asked again. */
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 
 #include "api/fixture.h"
 
@@ -119,23 +118,23 @@ DEFINE_TEST(few_descriptors_are_not_blamed_for_a_code_that_they_cannot_cause)
     assert_fails(start_with_descriptors(15), CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE, "compat");
 }
 
+static int ask_until_the_driver_is_asked(void *unused)
+{
+    (void)unused;
+    cushim_status status;
+    do {
+        usleep(10 * 1000);
+        status = cushim_driver_init();
+    } while (!cushim_mock_failed());
+    return status != CUDA_ERROR_NOT_INITIALIZED;
+}
+
 DEFINE_TEST(a_fork_is_not_blamed_for_what_failed_in_the_parent_too)
 {
     fail_the_start(CUDA_ERROR_NOT_INITIALIZED);
     assert_int_equal(cushim_driver_init(), CUDA_ERROR_NOT_INITIALIZED);
     cushim_mock_fail("cuInit", 1, CUDA_ERROR_NOT_INITIALIZED);
-    pid_t child = fork();
-    if (child == 0) {
-        cushim_status status;
-        do {
-            usleep(10 * 1000);
-            status = cushim_driver_init();
-        } while (!cushim_mock_failed());
-        _exit(status != CUDA_ERROR_NOT_INITIALIZED);
-    }
-    int status;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
+    assert_in_child(ask_until_the_driver_is_asked, NULL);
 }
 
 int main(int argc, char **argv)

@@ -2,28 +2,23 @@ subdir('fixtures/host_driver')
 
 # Each file reaches the tests as an environment variable of its name.
 fixtures = {}
-foreach kind : ['FIRST', 'SECOND', 'STUB', 'OLD_STUB']
-  name = kind + '_DRIVER'
-  fixtures += {
-    name: shared_module(
-      name.to_lower(),
-      'fixtures/fake_driver.c',
-      c_args: '-DVERSION=FAKE_' + kind,
-      dependencies: [internal_dep, system_deps],
-      link_args: '-Wl,-soname,libcuda.so.1',
-    ),
-  }
-endforeach
-foreach kind : ['FIRST', 'SECOND']
-  name = kind + '_COMPILER'
-  fixtures += {
-    name: shared_module(
-      name.to_lower(),
-      'fixtures/fake_compiler.c',
-      c_args: '-DVERSION=FAKE_' + kind,
-      link_args: '-Wl,-soname,libnvidia-ptxjitcompiler.so.1',
-    ),
-  }
+fakes = {
+  'driver': {'soname': 'libcuda.so.1', 'kinds': ['FIRST', 'SECOND', 'STUB', 'OLD_STUB']},
+  'compiler': {'soname': 'libnvidia-ptxjitcompiler.so.1', 'kinds': ['FIRST', 'SECOND']},
+}
+foreach role, fake : fakes
+  foreach kind : fake['kinds']
+    name = kind + '_' + role.to_upper()
+    fixtures += {
+      name: shared_module(
+        name.to_lower(),
+        'fixtures/fake_@0@.c'.format(role),
+        c_args: '-DVERSION=FAKE_' + kind,
+        dependencies: [internal_dep, system_deps],
+        link_args: '-Wl,-soname,' + fake['soname'],
+      ),
+    }
+  endforeach
 endforeach
 foreach name : ['FIRST_PLUGIN', 'SECOND_PLUGIN']
   fixtures += {name: shared_module(name.to_lower(), 'fixtures/plugin.c', dependencies: cushim_dropin_dep)}

@@ -11,6 +11,9 @@
 #define RUN "$MESON_EXE_WRAPPER "
 /* Takes a command that may mount things, and holds no single quote. */
 #define IN_A_MOUNT_NAMESPACE(command) "unshare --map-root-user --mount sh -c '" command "'"
+#define WITH_KERNEL_MODULE(release, command)                                                        \
+    IN_A_MOUNT_NAMESPACE("mount -t tmpfs none /sys && mkdir -p /sys/module/nvidia && echo " release \
+                         " > /sys/module/nvidia/version && " command)
 
 static inline int make_folders(void **state)
 {
@@ -18,6 +21,12 @@ static inline int make_folders(void **state)
            run_shell("mkdir first second stub bad && cp \"$FIRST_DRIVER\" first/libcuda.so.1 && "
                      "cp \"$SECOND_DRIVER\" second/libcuda.so.1 && cp \"$STUB_DRIVER\" stub/libcuda.so.1")
                ->status;
+}
+
+static inline void name_as_release(const char *folder, const char *release)
+{
+    const char *command = "cd %s && cp libcuda.so.1 libcuda.so.%s && ln -sf libcuda.so.%s libcuda.so.1";
+    assert_int_equal(run_shell(command, folder, release, release)->status, 0);
 }
 
 static inline const char *expect_version(const struct outcome *outcome, int version)

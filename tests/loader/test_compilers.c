@@ -70,12 +70,9 @@ static void behind_an_older_release_it_is_there_for_whoever_starts_the_driver(vo
     (void)state;
     skip_without_mount_namespaces();
     give_each_driver_its_compiler();
-    const char *rename = "cd %s && mv libcuda.so.1 libcuda.so.%s && ln -s libcuda.so.%s libcuda.so.1";
-    assert_int_equal(run_shell(rename, "first", "575.57.08", "575.57.08")->status, 0);
-    assert_int_equal(run_shell(rename, "second", "580.95.05", "580.95.05")->status, 0);
-    const char *command = IN_A_MOUNT_NAMESPACE("mount -t tmpfs none /sys && mkdir -p /sys/module/nvidia && "
-                                               "echo 580.95.05 > /sys/module/nvidia/version && "
-                                               "LD_LIBRARY_PATH=first:second " COMPILE " without-init");
+    name_as_release("first", "575.57.08");
+    name_as_release("second", "580.95.05");
+    const char *command = WITH_KERNEL_MODULE("580.95.05", "LD_LIBRARY_PATH=first:second " COMPILE " without-init");
     assert_string_equal(run_shell("%s", command)->output, LOADED_BY_CUSHIM);
 }
 

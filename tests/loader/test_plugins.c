@@ -17,12 +17,25 @@
 #include "fixtures/fake_driver.h"
 #include "name_driver.h"
 
-static int call(void *plugin, const char *name)
+typedef int plugin_function(void);
+
+static plugin_function *function_in(void *plugin, const char *name)
 {
-    int (*function)(void);
+    plugin_function *function;
     *(void **)&function = dlsym(plugin, name);
     assert_non_null(*(void **)&function);
-    return function();
+    return function;
+}
+
+static int call(void *plugin, const char *name)
+{
+    return function_in(plugin, name)();
+}
+
+static void skip_under_a_sanitizer_or_an_emulator(void)
+{
+    if (getenv("UNDER_A_SANITIZER") || getenv("MESON_EXE_WRAPPER"))
+        skip();
 }
 
 static void skip_if_nothing_unloads(void)
@@ -182,8 +195,7 @@ static void fail_first_when_memory_is_gone(void)
 {
     setenv("CUSHIM_DRIVER", "none", 1);
     void *plugin = open_plugin("SECOND_PLUGIN");
-    int (*start)(void);
-    *(void **)&start = dlsym(plugin, "plugin_start");
+    plugin_function *start = function_in(plugin, "plugin_start");
     static void *hoard;
     setrlimit(RLIMIT_DATA, &(struct rlimit){1, 1});
     for (size_t size = 1 << 20; size >= sizeof hoard; size /= 2) {
@@ -198,15 +210,13 @@ static void a_first_failure_needs_no_memory(void **state)
     (void)state;
     skip_if_nothing_unloads();
     /* A sanitizer needs memory itself, and an emulator ignores the limit. */
-    if (getenv("UNDER_A_SANITIZER") || getenv("MESON_EXE_WRAPPER"))
-        skip();
+    skip_under_a_sanitizer_or_an_emulator();
     run_in_child(fail_first_when_memory_is_gone);
 }
 
 static void *ask_again_and_again(void *plugin)
 {
-    int (*start)(void);
-    *(void **)&start = dlsym(plugin, "plugin_start");
+    plugin_function *start = function_in(plugin, "plugin_start");
     while (!stop_forking)
         start();
     return NULL;
@@ -217,8 +227,8 @@ static void fork_while_another_thread_asks(void)
     setenv("CUSHIM_DRIVER", "none", 1);
     void *plugin = open_plugin("SECOND_PLUGIN");
     assert_int_equal(call(plugin, "plugin_start"), CUSHIM_ERROR_NO_DRIVER);
-    int (*load)(void), with_a_driver = 0;
-    *(void **)&load = dlsym(plugin, "plugin_load_a_driver");
+    plugin_function *load = function_in(plugin, "plugin_load_a_driver");
+    int with_a_driver = 0;
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, ask_again_and_again, plugin), 0);
     for (int i = 0; i < 100; i++) {
@@ -238,9 +248,8 @@ static void asking_in_a_loop_does_not_keep_children_from_a_driver(void **state)
 {
     (void)state;
     skip_if_nothing_unloads();
-    /* Their own locks do not survive such a fork. */
-    if (getenv("UNDER_A_SANITIZER") || getenv("MESON_EXE_WRAPPER"))
-        skip();
+    /* A sanitizer's or an emulator's own locks do not survive such a fork. */
+    skip_under_a_sanitizer_or_an_emulator();
     run_in_child(fork_while_another_thread_asks);
 }
 

@@ -41,21 +41,14 @@ static void with_no_better_one_its_own_error_stands(void **state)
                         "init=804 version=12010;init=804 version=12010;");
 }
 
-static void name_the_first_as_release(const char *release)
-{
-    const char *command = "cd first && cp \"$FIRST_DRIVER\" libcuda.so.%s && ln -sf libcuda.so.%s libcuda.so.1";
-    assert_int_equal(run_shell(command, release, release)->status, 0);
-}
-
 static void a_library_older_than_the_kernel_module_is_not_even_loaded(void **state)
 {
     (void)state;
     skip_without_mount_namespaces();
-    const char *command = IN_A_MOUNT_NAMESPACE("mount -t tmpfs none /sys && mkdir -p /sys/module/nvidia && "
-                                               "echo 580.95.05 > /sys/module/nvidia/version && " BOTH RUN "\"$PROBE\"");
-    name_the_first_as_release("575.57.08");
+    const char *command = WITH_KERNEL_MODULE("580.95.05", BOTH RUN "\"$PROBE\"");
+    name_as_release("first", "575.57.08");
     expect_version(run_shell("%s", command), FAKE_SECOND);
-    name_the_first_as_release("580.105.08");
+    name_as_release("first", "580.105.08");
     expect_version(run_shell("%s", command), FAKE_FIRST);
 }
 
@@ -74,7 +67,7 @@ static void under_wsl_a_native_driver_gives_way(void **state)
     if (!*outcome->output)
         skip();
     expect_version(outcome, FAKE_SECOND);
-    name_the_first_as_release("580.95.05");
+    name_as_release("first", "580.95.05");
     expect_version(run_shell(command, 0), FAKE_SECOND);
 }
 

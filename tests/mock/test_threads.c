@@ -210,11 +210,6 @@ static void a_thread_keeps_its_context_for_the_hosts_destructors(void **state)
     OK(result_at_thread_end);
 }
 
-static void *wait_for_stream(void *stream)
-{
-    return (void *)(uintptr_t)cuStreamSynchronize(stream);
-}
-
 static void a_long_chain_of_streams_needs_little_stack(void **state)
 {
     (void)state;
@@ -233,7 +228,7 @@ static void a_long_chain_of_streams_needs_little_stack(void **state)
     void *result;
     pthread_attr_init(&small_stack);
     pthread_attr_setstacksize(&small_stack, MIB / 4);
-    assert_int_equal(pthread_create(&thread, &small_stack, wait_for_stream, stream), 0);
+    assert_int_equal(pthread_create(&thread, &small_stack, synchronise, stream), 0);
     pthread_join(thread, &result);
     pthread_attr_destroy(&small_stack);
     assert_null(result);

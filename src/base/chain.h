@@ -2,8 +2,10 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
-#include "base/index.h"
+/* The item of this type whose @p member is the link. */
+#define CUSHIM_ITEM(link, type, member) ((type *)(void *)((char *)(link)-offsetof(type, member)))
 
 /* Zeroed, a chain is empty and a link is in none. A link is in at most one chain, always the same. */
 struct chain_link {
