@@ -1,5 +1,5 @@
 /* A libFuzzer target for the readers of code images. */
-#include "image/code.h"
+#include "ptx/read.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,7 +44,7 @@ static void read_entries(const uint8_t *data, size_t size)
     cushim_fatbin_choose(data, size, 90, &entry);
     for (size_t cursor = 0; cushim_fatbin_next(data, size, &cursor, &entry);) {
         cushim_code_image image;
-        if (entry.unpacked_size <= MAX_UNPACKED_SIZE && cushim_fatbin_unpack(&entry, &image, NULL)) {
+        if (entry.unpacked_size <= MAX_UNPACKED_SIZE && cushim_fatbin_unpack(&entry, NULL, &image, NULL)) {
             read_facts(image.kind, image.data, image.size);
             free(image.owned);
         }

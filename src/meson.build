@@ -6,11 +6,12 @@ subdir('loader')
 # For code of this project that sees the exact entry points and the private headers.
 internal_dep = declare_dependency(
   sources: generated_headers,
-  include_directories: [public_include, include_directories('.', 'loader', 'loader/standins')],
+  include_directories: [public_include, include_directories('.', 'loader', 'loader/generator/standins')],
   dependencies: [cuda_headers_dep, system_deps],
 )
 
 subdir('image')
+subdir('ptx')
 subdir('api')
 
 # The loader runs once for each symbol and is in every program, so its size counts and its speed hardly does.
@@ -24,7 +25,7 @@ loader_objects = static_library(
   pic: true,
 ).extract_all_objects(recursive: false)
 
-library_sources = [index_sources, image_sources, api_sources]
+library_sources = [index_sources, image_sources, ptx_sources, api_sources]
 version_parts = meson.project_version().split('.')
 version_number = version_parts[0].to_int() * 10000 + version_parts[1].to_int() * 100 + version_parts[2].to_int()
 library_arguments = ['-DCUSHIM_VERSION_NUMBER=@0@'.format(version_number), '-ffunction-sections', '-fdata-sections']

@@ -1,6 +1,8 @@
 /* The subcommands. Each takes the arguments from its own name on, and returns the exit status. */
 #pragma once
 
+#include "os/compiler.h"
+
 enum {
     EXIT_USABLE = 0,
     EXIT_BROKEN = 1,
@@ -13,7 +15,7 @@ int doctor_command(int count, char **arguments);
 int mock_command(int count, char **arguments);
 
 /* Prints the complaint and where help is, and returns EXIT_USAGE. command: "cushim doctor", say. */
-__attribute__((format(printf, 2, 3))) int usage_error(const char *command, const char *format, ...);
+CUSHIM_PRINTF(2) int usage_error(const char *command, const char *format, ...);
 
 /* For what getopt_long refused, given an option string that starts with "+:". */
 int option_error(const char *command, int refusal, char **arguments);

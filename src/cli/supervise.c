@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "api/wait.h"
+#include "api/stream/wait.h"
 #include "cli/commands.h"
 #include "cli/findings.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "api/uuid.h"
+#include "api/core/uuid.h"
 
 const struct feature_name feature_names[] = {
     {CUSHIM_FEATURE_MANAGED_MEMORY, "managed_memory"},

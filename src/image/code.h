@@ -141,16 +141,6 @@ typedef struct {
     size_t external_count;
 } cushim_code_facts;
 
-/**
- * Read PTX as strictly as the JIT does: nothing is cleaned, and @p size excludes any terminator.
- *
- * It refuses stray bytes, a missing .version or .target, unbalanced braces, unknown directives and opcodes, and names
- * that are defined twice or never. So too a kernel or constants past the limits of every GPU. It checks no operand
- * types or modifiers, and not whether a driver or GPU can take the version or target. A byte-order mark gives
- * CUSHIM_CODE_NOT_AN_IMAGE.
- */
-bool cushim_ptx_read(const void *text, size_t size, cushim_code_facts *facts, cushim_code_error *error);
-
 /** Validate a cubin and read its tables. */
 bool cushim_cubin_read(const void *data, size_t size, cushim_code_facts *facts, cushim_code_error *error);
 
@@ -196,7 +186,16 @@ bool cushim_fatbin_next(const void *data, size_t size, size_t *cursor, cushim_fa
 /** The entry for a GPU: the newest cubin that it runs, else the newest PTX that it can compile. False if none. */
 bool cushim_fatbin_choose(const void *data, size_t size, unsigned gpu_arch, cushim_fatbin_entry *entry);
 
-/** An entry's PTX or cubin, decompressed if need be, for cushim_ptx_read or cushim_cubin_read. Not terminated. */
-bool cushim_fatbin_unpack(const cushim_fatbin_entry *entry, cushim_code_image *image, cushim_code_error *error);
+/** Decompresses @p in. It gives CUSHIM_CODE_DAMAGED unless the result has exactly @p out_size bytes. */
+typedef cushim_code_fault cushim_code_decoder(const unsigned char *in, size_t in_size, unsigned char *out,
+                                              size_t out_size);
+
+/**
+ * An entry's PTX or cubin, decompressed if need be. It is not terminated.
+ *
+ * If @p zstd is NULL, an entry that is compressed with zstd gives CUSHIM_CODE_UNREADABLE.
+ */
+bool cushim_fatbin_unpack(const cushim_fatbin_entry *entry, cushim_code_decoder *zstd, cushim_code_image *image,
+                          cushim_code_error *error);
 
 #endif

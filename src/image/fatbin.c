@@ -1,6 +1,5 @@
 /* A fatbin is a short header and a run of entries. NVIDIA does not document it: the layout is as nvcc writes it. */
 #include "image/cubin.h"
-#include "image/zstd.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -168,12 +167,19 @@ bool cushim_fatbin_choose(const void *data, size_t size, unsigned gpu_arch, cush
     return entry->data != NULL;
 }
 
-static bool decompress(const cushim_fatbin_entry *entry, void **unpacked, cushim_code_error *error)
+static bool decompress(const cushim_fatbin_entry *entry, cushim_code_decoder *zstd, void **unpacked,
+                       cushim_code_error *error)
 {
     if (entry->compression == CUSHIM_FATBIN_UNKNOWN_COMPRESSION)
         return FAIL(error, UNREADABLE,
                     "the fatbin's sm_%u entry is compressed in a way that only the driver reads: "
                     "build it with nvcc --no-compress",
+                    entry->target.arch);
+    cushim_code_decoder *decode = entry->compression == CUSHIM_FATBIN_LZ4 ? cushim_lz4_decode : zstd;
+    if (!decode)
+        return FAIL(error, UNREADABLE,
+                    "the fatbin's sm_%u entry is compressed with zstd, and this mock was built without libzstd: "
+                    "rebuild the mock with it, or the fatbin with nvcc --no-compress",
                     entry->target.arch);
     if (!cushim_code_check_size(entry->unpacked_size, error))
         return false;
@@ -181,9 +187,7 @@ static bool decompress(const cushim_fatbin_entry *entry, void **unpacked, cushim
     unsigned char *bytes = malloc(size ? size : 1);
     if (!bytes)
         return FAIL_NO_MEMORY(error);
-    cushim_code_fault fault = entry->compression == CUSHIM_FATBIN_LZ4
-                                  ? cushim_lz4_decode(entry->data, entry->size, bytes, size)
-                                  : cushim_zstd_decode(entry->data, entry->size, bytes, size);
+    cushim_code_fault fault = decode(entry->data, entry->size, bytes, size);
     if (fault != CUSHIM_CODE_OK) {
         free(bytes);
         if (fault == CUSHIM_CODE_NO_MEMORY)
@@ -195,11 +199,12 @@ static bool decompress(const cushim_fatbin_entry *entry, void **unpacked, cushim
     return true;
 }
 
-bool cushim_fatbin_unpack(const cushim_fatbin_entry *entry, cushim_code_image *image, cushim_code_error *error)
+bool cushim_fatbin_unpack(const cushim_fatbin_entry *entry, cushim_code_decoder *zstd, cushim_code_image *image,
+                          cushim_code_error *error)
 {
     *image = (cushim_code_image){0};
     void *owned = NULL;
-    if (entry->compression != CUSHIM_FATBIN_PLAIN && !decompress(entry, &owned, error))
+    if (entry->compression != CUSHIM_FATBIN_PLAIN && !decompress(entry, zstd, &owned, error))
         return false;
     *image = (cushim_code_image){entry->kind, owned ? owned : entry->data, (size_t)entry->unpacked_size, owned};
     if (entry->kind == CUSHIM_CODE_PTX)

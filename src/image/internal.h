@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#include "os/compiler.h"
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #define FATBIN_MAGIC 0xba55ed50u
@@ -49,8 +51,9 @@ static inline bool has_prefix(const void *data, size_t size, const char *prefix)
 /* ---- error.c ---- */
 
 /** Fills in @p error, unless it is NULL. */
-__attribute__((format(printf, 4, 5), cold)) void cushim_code_report(cushim_code_error *error, cushim_code_fault fault,
-                                                                    size_t line, const char *format, ...);
+CUSHIM_PRINTF(4)
+CUSHIM_COLD
+    void cushim_code_report(cushim_code_error *error, cushim_code_fault fault, size_t line, const char *format, ...);
 
 /* Macros, so that compilers and analysers see that the result is false. */
 #define FAIL_ON_LINE(error, fault, line, ...) (cushim_code_report(error, CUSHIM_CODE_##fault, line, __VA_ARGS__), false)

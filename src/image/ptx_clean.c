@@ -8,6 +8,8 @@
 
 #include <stdlib.h>
 
+#include "os/compiler.h"
+
 typedef unsigned char byte_vector __attribute__((vector_size(16)));
 typedef signed char signed_vector __attribute__((vector_size(16)));
 typedef uint64_t word_vector __attribute__((vector_size(16)));
@@ -52,7 +54,7 @@ static inline const char *find_notable(const char *at, const char *end, unsigned
 {
     for (;; at += sizeof(byte_vector)) {
         byte_vector bytes = {0}; /* zeros are marked, so the search stops at the end */
-        if (__builtin_expect((size_t)(end - at) >= sizeof bytes, 1)) {
+        if (CUSHIM_LIKELY((size_t)(end - at) >= sizeof bytes)) {
             memcpy(&bytes, at, sizeof bytes);
         } else {
             unsigned char rest[sizeof bytes] = {0};
@@ -61,7 +63,7 @@ static inline const char *find_notable(const char *at, const char *end, unsigned
         }
         word_vector marks = closer ? mark_notable_in_prose(bytes, closer) : mark_notable(bytes);
         if (marks[0] | marks[1])
-            return at + (marks[0] ? __builtin_ctzll(marks[0]) : 64 + __builtin_ctzll(marks[1])) / 8;
+            return at + (marks[0] ? cushim_trailing_zeros(marks[0]) : 64 + cushim_trailing_zeros(marks[1])) / 8;
     }
 }
 

@@ -12,6 +12,7 @@
 #include "loader/misfit.h"
 #include "loader/search.h"
 #include "loader/symbol_list.h"
+#include "os/compiler.h"
 
 static cushim_symbol *table, *overrides;
 static _Atomic(void *) given_library, found_library;
@@ -88,7 +89,7 @@ static void let_another_thread_search(void)
 }
 
 /* Out of line, so that the report's stack space is taken only for a search. */
-static __attribute__((noinline)) void settle(void)
+CUSHIM_NOINLINE static void settle(void)
 {
     int saved_errno = errno;
     if (atomic_exchange(&searching, true))

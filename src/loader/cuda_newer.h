@@ -2,6 +2,8 @@
  * Each PFN_ typedef tells the generator which driver introduced the call, as NVIDIA's own do. */
 #pragma once
 
+#include "os/compiler.h"
+
 #if CUDA_VERSION < 12020
 #define CU_MEM_LOCATION_TYPE_HOST ((CUmemLocationType)2)
 #define CU_MEM_LOCATION_TYPE_HOST_NUMA ((CUmemLocationType)3)
@@ -10,14 +12,14 @@ CUresult cuMemAdvise_v2(CUdeviceptr address, size_t size, CUmem_advise advice, C
 CUresult cuMemPrefetchAsync_v2(CUdeviceptr address, size_t size, CUmemLocation to, unsigned flags, CUstream stream);
 CUresult cuMemPrefetchAsync_v2_ptsz(CUdeviceptr address, size_t size, CUmemLocation to, unsigned flags,
                                     CUstream stream);
-typedef __typeof__(cuMemAdvise_v2) *PFN_cuMemAdvise_v12020;
-typedef __typeof__(cuMemPrefetchAsync_v2) *PFN_cuMemPrefetchAsync_v12020;
-typedef __typeof__(cuMemPrefetchAsync_v2_ptsz) *PFN_cuMemPrefetchAsync_v12020_ptsz;
+typedef CUSHIM_TYPEOF(cuMemAdvise_v2) * PFN_cuMemAdvise_v12020;
+typedef CUSHIM_TYPEOF(cuMemPrefetchAsync_v2) * PFN_cuMemPrefetchAsync_v12020;
+typedef CUSHIM_TYPEOF(cuMemPrefetchAsync_v2_ptsz) * PFN_cuMemPrefetchAsync_v12020_ptsz;
 #endif
 
 #if CUDA_VERSION < 12030
 CUresult cuFuncGetName(const char **name, CUfunction function);
-typedef __typeof__(cuFuncGetName) *PFN_cuFuncGetName_v12030;
+typedef CUSHIM_TYPEOF(cuFuncGetName) * PFN_cuFuncGetName_v12030;
 #endif
 
 #if CUDA_VERSION < 12040
@@ -35,16 +37,16 @@ typedef struct {
     unsigned char after[44];
 } CUdevResource;
 CUresult cuCtxGetDevResource(CUcontext context, CUdevResource *resource, CUdevResourceType type);
-typedef __typeof__(cuCtxGetDevResource) *PFN_cuCtxGetDevResource_v12040;
-typedef __typeof__(cuFuncGetParamInfo) *PFN_cuFuncGetParamInfo_v12040;
-typedef __typeof__(cuModuleGetFunctionCount) *PFN_cuModuleGetFunctionCount_v12040;
-typedef __typeof__(cuModuleEnumerateFunctions) *PFN_cuModuleEnumerateFunctions_v12040;
+typedef CUSHIM_TYPEOF(cuCtxGetDevResource) * PFN_cuCtxGetDevResource_v12040;
+typedef CUSHIM_TYPEOF(cuFuncGetParamInfo) * PFN_cuFuncGetParamInfo_v12040;
+typedef CUSHIM_TYPEOF(cuModuleGetFunctionCount) * PFN_cuModuleGetFunctionCount_v12040;
+typedef CUSHIM_TYPEOF(cuModuleEnumerateFunctions) * PFN_cuModuleEnumerateFunctions_v12040;
 #endif
 
 #if CUDA_VERSION < 12090
 typedef unsigned int CUlogIterator;
 CUresult cuLogsCurrent(CUlogIterator *position, unsigned flags);
 CUresult cuLogsDumpToMemory(CUlogIterator *position, char *text, size_t *size, unsigned flags);
-typedef __typeof__(cuLogsCurrent) *PFN_cuLogsCurrent_v12090;
-typedef __typeof__(cuLogsDumpToMemory) *PFN_cuLogsDumpToMemory_v12090;
+typedef CUSHIM_TYPEOF(cuLogsCurrent) * PFN_cuLogsCurrent_v12090;
+typedef CUSHIM_TYPEOF(cuLogsDumpToMemory) * PFN_cuLogsDumpToMemory_v12090;
 #endif

@@ -5,8 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "os/compiler.h"
+
 /* The linker's name for the header of the object that this code is in. */
-extern __attribute__((visibility("hidden"))) const ElfW(Ehdr) __ehdr_start;
+extern CUSHIM_HIDDEN const ElfW(Ehdr) __ehdr_start;
 
 static const char empty[] = "is empty";
 static const char not_elf[] = "is not an ELF library";

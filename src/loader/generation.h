@@ -4,9 +4,11 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "os/compiler.h"
+
 /* Points at the generation, or at 0 when that has to be worked out. */
-extern __attribute__((visibility("hidden"))) _Atomic(atomic_uint *) cushim_generation_mark;
-__attribute__((cold)) unsigned cushim_generation_work_out(void);
+extern CUSHIM_HIDDEN _Atomic(atomic_uint *) cushim_generation_mark;
+CUSHIM_COLD unsigned cushim_generation_work_out(void);
 
 /* Never 0, and never what it was in a process that this one was forked from. */
 static inline unsigned cushim_generation(void)

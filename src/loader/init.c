@@ -7,6 +7,7 @@
 #include "loader/choice.h"
 #include "loader/compilers.h"
 #include "loader/table.h"
+#include "os/compiler.h"
 
 /* The driver needs 13 for one GPU. With 5 or fewer, its cuInit fails for the rest of the process's life. */
 enum {
@@ -44,7 +45,7 @@ static CUresult try_each_driver(unsigned flags)
     for (;;) {
         void *library = bring_slots_up_to_date();
         /* Not through the slot, which another thread may just be binding to the last library. */
-        __typeof__(cuInit) *init = (__typeof__(cuInit) *)cushim_choice_resolve("cuInit");
+        CUSHIM_TYPEOF(cuInit) *init = (CUSHIM_TYPEOF(cuInit) *)cushim_choice_resolve("cuInit");
         if (cushim_choice_library() != library)
             continue;
         errno = 0;

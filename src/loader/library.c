@@ -13,6 +13,7 @@
 #include "loader/cuda_all.h"
 #include "loader/elf_check.h"
 #include "loader/loaded_objects.h"
+#include "os/compiler.h"
 
 void cushim_attempt_explain(struct cushim_attempt *attempt, const char *reason, const char *detail)
 {
@@ -149,7 +150,7 @@ void cushim_library_adopt(const char *path, struct cushim_attempt *attempt)
 }
 
 /* ThreadSanitizer cannot see the linker's lock, which orders this read after another thread's dlopen. */
-__attribute__((no_sanitize("thread"))) const char *cushim_library_path(void *library)
+CUSHIM_NO_THREAD_SANITIZER const char *cushim_library_path(void *library)
 {
     struct link_map *map = NULL;
     return dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : NULL;

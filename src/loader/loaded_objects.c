@@ -4,6 +4,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "os/compiler.h"
+
 static bool has_code_at(const struct dl_phdr_info *object, uintptr_t address)
 {
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
@@ -42,7 +44,7 @@ static const char *dynamic_string(const struct dl_phdr_info *object, long tag)
 
 /* ThreadSanitizer cannot see the linker's lock. It exempts an object's path but not the terminator, so strlen and its
  * kin would get the host a report of a race. volatile keeps the compiler from making this loop a strlen. */
-__attribute__((no_sanitize("thread"))) static size_t path_length(const struct dl_phdr_info *object)
+CUSHIM_NO_THREAD_SANITIZER static size_t path_length(const struct dl_phdr_info *object)
 {
     const volatile char *path = object->dlpi_name;
     size_t length = 0;

@@ -1,9 +1,9 @@
-generator = files('generate.py')
-generator_modules = files('entry_points.py')
+generator = files('generator/generate.py')
+generator_modules = files('generator/entry_points.py')
 
 cuda_include = get_option('headers')
 if cuda_include == '' and 'cuda-headers' not in get_option('force_fallback_for')
-  cuda_include = run_command(python, files('find_headers.py'), check: true).stdout().strip()
+  cuda_include = run_command(python, files('generator/find_headers.py'), check: true).stdout().strip()
 endif
 headers_are_from_the_wrap = cuda_include == ''
 if headers_are_from_the_wrap
@@ -20,8 +20,8 @@ cuda_headers_dep = declare_dependency(compile_args: cuda_cflags)
 
 preprocess = [
   cc.cmd_array(), '-E', '-P', cuda_cflags,
-  '-I' + meson.current_source_dir() / '..', '-I' + meson.current_source_dir() / 'standins',
-  meson.current_source_dir() / 'cuda_versions.h',
+  '-I' + meson.current_source_dir() / '..', '-I' + meson.current_source_dir() / 'generator/standins',
+  meson.current_source_dir() / 'generator/cuda_versions.h',
 ]
 preprocessed_headers = custom_target(
   output: 'cuda_versions.i',

@@ -20,6 +20,7 @@
 #include "loader/linker_hazards.h"
 #include "loader/loaded_objects.h"
 #include "loader/misfit.h"
+#include "os/compiler.h"
 
 /* Packed end to end. */
 static const char platform_folders[] = CUSHIM_WSL_FOLDER "\0"
@@ -156,7 +157,7 @@ static bool is_in_use(void *library)
     return library && !cushim_misfit_is_known(library) && cushim_library_is_initialised(library);
 }
 
-static __attribute__((noinline)) bool try_process(struct search *search)
+CUSHIM_NOINLINE static bool try_process(struct search *search)
 {
     char path[PATH_MAX];
     struct cushim_attempt attempt;
@@ -195,7 +196,7 @@ static bool try_platform_folders(struct search *search)
 }
 
 /* The linker has ways that cannot be followed from outside, such as LD_AUDIT. Its failure is not reported. */
-static __attribute__((noinline)) bool try_the_linker_itself(struct search *search)
+CUSHIM_NOINLINE static bool try_the_linker_itself(struct search *search)
 {
     if (cushim_linker_could_crash())
         return false;
@@ -213,7 +214,7 @@ static bool try_files(struct search *search)
 }
 
 /* With nothing better, a library that cannot drive the GPU is still the driver, and its cuInit says what is wrong. */
-static __attribute__((noinline)) void settle_for_a_misfit(struct search *search)
+CUSHIM_NOINLINE static void settle_for_a_misfit(struct search *search)
 {
     struct cushim_attempt attempt = {0};
     if (search->first_passed_over) {

@@ -6,9 +6,7 @@
 #include <cushim/driver.h>
 
 #include "loader/cuda_all.h"
-
-/* Lets the compiler reach a slot directly, not through the GOT. */
-#define CUSHIM_HIDDEN __attribute__((visibility("hidden")))
+#include "os/compiler.h"
 
 /* CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER, which the oldest headers lack. */
 #define CUSHIM_RESULT_NEWER_DRIVER ((CUresult)36)
@@ -32,17 +30,17 @@ struct cushim_slot {
 cushim_function cushim_slot_bind(struct cushim_slot *slot);
 
 #define CUSHIM_SLOT_FUNCTION(name) \
-    ((__typeof__(name) *)atomic_load_explicit(&cushim_slot_##name.function, memory_order_acquire))
+    ((CUSHIM_TYPEOF(name) *)atomic_load_explicit(&cushim_slot_##name.function, memory_order_acquire))
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): parameters and arguments bring their own */
-#define CUSHIM_DEFINE_SLOT(entry, parameters, arguments, refusal)                                      \
-    extern CUSHIM_HIDDEN struct cushim_slot cushim_slot_##entry;                                       \
-    static CUresult first_call_##entry parameters                                                      \
-    {                                                                                                  \
-        __typeof__(entry) *cushim_bound = (__typeof__(entry) *)cushim_slot_bind(&cushim_slot_##entry); \
-        return cushim_bound ? cushim_bound arguments : refusal;                                        \
-    }                                                                                                  \
-    struct cushim_slot cushim_slot_##entry = {.function = (cushim_function)first_call_##entry,         \
-                                              .first_call = (cushim_function)first_call_##entry,       \
+#define CUSHIM_DEFINE_SLOT(entry, parameters, arguments, refusal)                                            \
+    extern CUSHIM_HIDDEN struct cushim_slot cushim_slot_##entry;                                             \
+    static CUresult first_call_##entry parameters                                                            \
+    {                                                                                                        \
+        CUSHIM_TYPEOF(entry) *cushim_bound = (CUSHIM_TYPEOF(entry) *)cushim_slot_bind(&cushim_slot_##entry); \
+        return cushim_bound ? cushim_bound arguments : refusal;                                              \
+    }                                                                                                        \
+    struct cushim_slot cushim_slot_##entry = {.function = (cushim_function)first_call_##entry,               \
+                                              .first_call = (cushim_function)first_call_##entry,             \
                                               .name = #entry};
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -5,6 +5,7 @@
 
 #include "allocation.h"
 #include "module.h"
+#include "os/compiler.h"
 
 struct body {
     struct cushim_link by_name;
@@ -81,7 +82,7 @@ static struct body *body_named(const char *name)
 
 /* dlsym also searches what the library depends on, where a kernel named "index" or "sync" would find libc's.
  * ThreadSanitizer cannot see the linker's lock, so the two names are compared by address and never read. */
-__attribute__((no_sanitize("thread"))) static void *exported_by(void *library, const char *name)
+CUSHIM_NO_THREAD_SANITIZER static void *exported_by(void *library, const char *name)
 {
     struct link_map *map;
     Dl_info info;

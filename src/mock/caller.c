@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "core.h"
+#include "os/compiler.h"
 
 static pthread_key_t key;
 static bool has_key;
@@ -23,7 +24,7 @@ void cushim_mock_prepare_callers(void)
 }
 
 /* Like the driver, a plugin with the mock in it stays loaded, so that this destructor is there when a thread ends. */
-__attribute__((constructor)) static void stay_loaded(void)
+CUSHIM_AT_LOAD(stay_loaded)
 {
     Dl_info self;
     if (dladdr(&key, &self) && !dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))

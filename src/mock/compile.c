@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "mock/code/zstd.h"
 #include "module.h"
 
 static CUresult refuse(CUresult result, cushim_code_error *error, const char *format, unsigned first, unsigned second)
@@ -79,7 +80,7 @@ static CUresult read_fatbin(const void *data, size_t size, cushim_code_facts *fa
     cushim_code_image image;
     REQUIRE(cushim_fatbin_validate(data, size, error), CUDA_ERROR_INVALID_IMAGE);
     REQUIRE(cushim_fatbin_choose(data, size, GPU_ARCH, &entry), CUDA_ERROR_NO_BINARY_FOR_GPU);
-    if (!cushim_fatbin_unpack(&entry, &image, error))
+    if (!cushim_fatbin_unpack(&entry, cushim_mock_zstd_decoder(), &image, error))
         return error->fault == CUSHIM_CODE_UNREADABLE ? CUDA_ERROR_NOT_SUPPORTED : CUDA_ERROR_INVALID_IMAGE;
     CUresult result = entry.kind == CUSHIM_CODE_PTX
                           ? read_ptx(image.data, strnlen(image.data, image.size), facts, error)

@@ -1,6 +1,7 @@
 /* Copies. Each becomes one copy in three dimensions. */
 #include "allocation.h"
 #include "graph.h"
+#include "os/compiler.h"
 #include "ram.h"
 
 /* One end of a copy, as the driver's structs describe it. */
@@ -25,9 +26,9 @@ struct end {
 static size_t extent_of(const struct side *side, const struct copy *copy)
 {
     size_t rows, slices;
-    if (__builtin_mul_overflow(copy->height - 1, side->pitch, &rows) ||
-        __builtin_mul_overflow(copy->depth - 1, side->slice_pitch, &slices) ||
-        __builtin_add_overflow(rows, slices, &rows) || __builtin_add_overflow(rows, copy->width, &rows))
+    if (CUSHIM_MULTIPLY_OVERFLOWS(copy->height - 1, side->pitch, &rows) ||
+        CUSHIM_MULTIPLY_OVERFLOWS(copy->depth - 1, side->slice_pitch, &slices) ||
+        CUSHIM_ADD_OVERFLOWS(rows, slices, &rows) || CUSHIM_ADD_OVERFLOWS(rows, copy->width, &rows))
         return SIZE_MAX;
     return rows;
 }

@@ -14,6 +14,7 @@
 #include "base/index.h"
 #include "entries.h"
 #include "implemented.h"
+#include "os/compiler.h"
 #include "settings.h"
 
 #define REQUIRE(condition, otherwise) \
@@ -276,10 +277,10 @@ void cushim_mock_shut_down_at_exit(void);
 
 void cushim_mock_plan_failure(const char *name, unsigned nth, int result);
 bool cushim_mock_open_trace(const char *path);
-__attribute__((format(printf, 1, 2))) void cushim_mock_trace(const char *format, ...);
+CUSHIM_PRINTF(1) void cushim_mock_trace(const char *format, ...);
 void cushim_mock_reset_calls(void);
 
 const char *cushim_mock_result_name(CUresult result); /* NULL for an unknown one */
 /* Adds a line to the driver's error log, and returns the result. */
-__attribute__((format(printf, 2, 3))) CUresult cushim_mock_log(CUresult result, const char *format, ...);
+CUSHIM_PRINTF(2) CUresult cushim_mock_log(CUresult result, const char *format, ...);
 void cushim_mock_reset_log(void);

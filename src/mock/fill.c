@@ -3,15 +3,17 @@
 #include <unistd.h>
 
 #include "allocation.h"
+#include "os/compiler.h"
 #include "ram.h"
 #include "work.h"
 
 static bool is_within(const struct memory *memory, const CUDA_MEMSET_NODE_PARAMS *fill)
 {
     size_t row, extent;
-    return !__builtin_mul_overflow(fill->width, fill->elementSize, &row) && (fill->height == 1 || row <= fill->pitch) &&
-           !__builtin_mul_overflow(fill->height - 1, fill->pitch, &extent) &&
-           !__builtin_add_overflow(extent, row, &extent) && cushim_mock_can_reach(memory, fill->dst, extent, true);
+    return !CUSHIM_MULTIPLY_OVERFLOWS(fill->width, fill->elementSize, &row) &&
+           (fill->height == 1 || row <= fill->pitch) &&
+           !CUSHIM_MULTIPLY_OVERFLOWS(fill->height - 1, fill->pitch, &extent) &&
+           !CUSHIM_ADD_OVERFLOWS(extent, row, &extent) && cushim_mock_can_reach(memory, fill->dst, extent, true);
 }
 
 CUresult cushim_mock_check_fill(const CUDA_MEMSET_NODE_PARAMS *fill)

@@ -4,6 +4,7 @@
 
 #include "allocation.h"
 #include "graph.h"
+#include "os/compiler.h"
 
 static CUresult allocate(enum memory_kind kind, size_t size, unsigned flags, CUdeviceptr *address)
 {
@@ -51,7 +52,7 @@ CUresult cushim_mock_cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, siz
     ARGUMENT(element_size == 4 || element_size == 8 || element_size == 16);
     size_t size, row = round_up(width, ALLOCATION_UNIT);
     ARGUMENT(row >= width);
-    ALLOCATED(!__builtin_mul_overflow(row, height, &size));
+    ALLOCATED(!CUSHIM_MULTIPLY_OVERFLOWS(row, height, &size));
     TRY(allocate(MEMORY_DEVICE, size, 0, address));
     *pitch = row;
     return CUDA_SUCCESS;

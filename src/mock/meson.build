@@ -1,3 +1,5 @@
+subdir('code')
+
 mock_sources = files(
   'array.c',
   'attribute.c',
@@ -68,8 +70,10 @@ cushim_mock_static = static_library(
   descriptor_sources,
   index_sources,
   image_sources,
+  ptx_sources,
+  zstd_sources,
   c_args: '-Wno-deprecated-declarations',
-  dependencies: internal_dep,
+  dependencies: [internal_dep, zstd_dep],
   gnu_symbol_visibility: 'hidden',
   pic: true,
   install: true,

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/names.h"
-#include "image/code.h"
+#include "os/compiler.h"
+#include "ptx/read.h"
 #include "work.h"
 
 enum {
@@ -62,7 +63,7 @@ CUresult cushim_mock_describe_param(const cushim_code_kernel *facts, size_t inde
 static inline size_t volume(cushim_dim dim)
 {
     size_t product;
-    return __builtin_mul_overflow((size_t)dim.x * dim.y, dim.z, &product) ? SIZE_MAX : product;
+    return CUSHIM_MULTIPLY_OVERFLOWS((size_t)dim.x * dim.y, dim.z, &product) ? SIZE_MAX : product;
 }
 
 int cushim_mock_most_threads(const cushim_code_kernel *facts, int registers);

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "os/compiler.h"
+
 struct text {
     const char *start;
     size_t length;
@@ -30,7 +32,7 @@ static bool read_number(struct text text, uint64_t least, uint64_t most, uint64_
     *number = 0;
     for (size_t i = 0; i < text.length; i++) {
         unsigned digit = (unsigned)(text.start[i] - '0');
-        if (digit > 9 || __builtin_mul_overflow(*number, 10, number) || __builtin_add_overflow(*number, digit, number))
+        if (digit > 9 || CUSHIM_MULTIPLY_OVERFLOWS(*number, 10, number) || CUSHIM_ADD_OVERFLOWS(*number, digit, number))
             return false;
     }
     return text.length > 0 && *number >= least && *number <= most;

@@ -9,6 +9,7 @@
 #include "call_names.h"
 #include "graph.h"
 #include "module.h"
+#include "os/compiler.h"
 
 _Static_assert(sizeof(cushim_mock_config) == 64, "the size is part of the ABI");
 
@@ -63,7 +64,7 @@ static void prepare(void)
 }
 
 /* At load, not at the first call: outside glibc, a child forked during a pthread_once waits for it for ever. */
-__attribute__((constructor)) static void prepare_once(void)
+CUSHIM_AT_LOAD(prepare_once)
 {
     pthread_once(&prepared, prepare);
 }
@@ -121,7 +122,7 @@ static void start(const cushim_mock_config *wanted)
 }
 
 /* Not inlined, so that other calls do not pay for its large frame. */
-__attribute__((noinline)) static bool apply_settings(const char *text)
+CUSHIM_NOINLINE static bool apply_settings(const char *text)
 {
     struct settings settings;
     text = text ? text : "";

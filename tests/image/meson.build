@@ -1,4 +1,4 @@
-image_readers = static_library('image-readers', image_sources, dependencies: internal_dep, build_by_default: false)
+image_readers = static_library('image-readers', image_sources, ptx_sources, zstd_sources, dependencies: [internal_dep, zstd_dep], build_by_default: false)
 image_fixtures = '-DFIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures')
 
 foreach topic : ['identify', 'ptx_clean', 'ptx_read', 'cubin', 'fatbin']

@@ -1,7 +1,7 @@
 /* What the tests of the image readers share. */
 #pragma once
 
-#include "image/code.h"
+#include "ptx/read.h"
 #include "support/test.h"
 
 #include <stdlib.h>

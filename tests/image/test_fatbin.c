@@ -1,3 +1,4 @@
+#include "mock/code/zstd.h"
 #include "support.h"
 
 static const char *const fatbins[] = {"default.fatbin", "ptx_only.fatbin", "plain.fatbin", "lz4.fatbin", "zstd.fatbin"};
@@ -49,7 +50,7 @@ static void every_entry_unpacks_to_the_code_that_nvcc_put_in(void **state)
         cushim_fatbin_entry entry;
         for (size_t cursor = 0; cushim_fatbin_next(fatbin.data, fatbin.size, &cursor, &entry); entries++) {
             cushim_code_image image;
-            assert_true(cushim_fatbin_unpack(&entry, &image, NULL));
+            assert_true(cushim_fatbin_unpack(&entry, cushim_mock_zstd_decoder(), &image, NULL));
             if (image.kind == CUSHIM_CODE_CUBIN && entry.target.arch == 90) {
                 assert_int_equal(image.size, cubin.size);
                 assert_memory_equal(image.data, cubin.data, cubin.size);
@@ -101,7 +102,7 @@ static cushim_code_fault unpack(cushim_fatbin_entry entry, const void *expected)
     cushim_code_image image;
     cushim_code_error error = {0};
     entry.data = fenced(entry.data, entry.size);
-    if (cushim_fatbin_unpack(&entry, &image, &error) && expected)
+    if (cushim_fatbin_unpack(&entry, cushim_mock_zstd_decoder(), &image, &error) && expected)
         assert_memory_equal(image.data, expected, entry.unpacked_size);
     free(image.owned);
     return error.fault;

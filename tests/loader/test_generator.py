@@ -4,7 +4,7 @@ import sys
 import unittest
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent / "../../src/loader"))
+sys.path.insert(0, str(Path(__file__).parent / "../../src/loader/generator"))
 from entry_points import HeaderError, read_entry_points, read_result_codes  # noqa: E402
 
 

@@ -1,7 +1,7 @@
 /* A handle that names this process as its exporter, for tests that need no driver. */
 #pragma once
 
-#include "api/handle_format.h"
+#include "api/ipc/handle_format.h"
 
 /* @p fd is -1 for memory that travels as bytes alone. */
 static inline cushim_ipc_handle own_handle(int fd)

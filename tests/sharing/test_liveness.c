@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "api/procfs.h"
+#include "api/core/procfs.h"
 #include "format.h"
 #include "own_handle.h"
 #include "peer.h"

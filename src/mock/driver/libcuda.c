@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "mock/entries.h"
+#include "os/compiler.h"
 
 /* A test that links the mock has a copy of its own. Calls go there, so that the process has one mock to inspect. */
 static const cushim_symbol *choose_copy(void)
@@ -35,9 +36,10 @@ static cushim_function route_for_entry(int entry)
     return symbols[entry].function;
 }
 
-#define CUSHIM_ENTRY(name, base, since, per_thread, parameters, arguments)                                            \
-    CUSHIM_MOCK_API CUresult name parameters                                                                          \
-    {                                                                                                                 \
-        return ((__typeof__(name) *)route_for_entry(ENTRY_##name))arguments; /* NOLINT(bugprone-macro-parentheses) */ \
+#define CUSHIM_ENTRY(name, base, since, per_thread, parameters, arguments)                                           \
+    CUSHIM_MOCK_API CUresult name parameters                                                                         \
+    {                                                                                                                \
+        return (                                                                                                     \
+            (CUSHIM_TYPEOF(name) *)route_for_entry(ENTRY_##name))arguments; /* NOLINT(bugprone-macro-parentheses) */ \
     }
 #include "entry_points.inc"

@@ -1,0 +1,43 @@
+/* What the rest of the API needs to know about a device. */
+#pragma once
+
+#include <cushim/device.h>
+
+#include "api/core/checked.h"
+#include "api/core/references.h"
+#include "base/index.h"
+
+struct cushim_device {
+    CUcontext context;
+    CUdevice gpu;
+    bool borrowed;
+    int driver_version; /* 0 for a table that does not say, which is then not taken to be old */
+    /* A reset keeps the primary context's handle but not its id. Drivers before 12.0 give none. */
+    bool has_context_id;
+    unsigned long long context_id;
+    atomic_bool lost;         /* a reset has been seen */
+    atomic_int follows_hints; /* 0 until asked, then 1 or -1 */
+    atomic_bool visits;       /* its context may have work on the buffers of another */
+    struct cushim_link by_context;
+    unsigned generation; /* that opened it */
+    cushim_references references;
+};
+
+/* Each object holds its device once. Dropping the last reference releases the context. */
+cushim_device *cushim_device_retain(cushim_device *device);
+cushim_status cushim_device_drop(const char *call, cushim_device *device);
+
+/* Starts the driver, and refuses an ordinal that is no GPU's. */
+cushim_status cushim_gpu_find(const char *call, int ordinal, CUdevice *gpu);
+
+/* CUSHIM_ERROR_ARGUMENT, listing the GPUs that there are, if none has this UUID. */
+cushim_status cushim_gpu_find_uuid(const char *call, const unsigned char uuid[16], CUdevice *gpu);
+
+/* True only if this process certainly sees no GPU with this UUID. The message is left alone. */
+bool cushim_gpu_is_hidden(const unsigned char uuid[16]);
+
+cushim_status cushim_gpu_uuid(const char *call, CUdevice gpu, unsigned char uuid[16]);
+cushim_status cushim_gpu_features(const char *call, CUdevice gpu, unsigned *features);
+
+/* For diagnosis: @p unknown if the driver does not say, and the message is left alone. */
+int cushim_gpu_attribute_or(CUdevice gpu, CUdevice_attribute attribute, int unknown);

@@ -1,0 +1,28 @@
+/* What the rest of the API needs to know about the driver. */
+#pragma once
+
+#include <cushim/status.h>
+
+#include "loader/generation.h"
+#include "os/compiler.h"
+
+/* Loads and initialises the driver, and remembers the answer: a failure only for a while. That sets the message. */
+cushim_status cushim_driver_start(const char *call);
+
+/* The generation that initialised the driver; 0 until then. */
+extern CUSHIM_HIDDEN atomic_uint cushim_driver_started_at;
+
+static inline bool cushim_driver_forked(void)
+{
+    unsigned started_at = atomic_load_explicit(&cushim_driver_started_at, memory_order_relaxed);
+    return started_at != 0 && started_at != cushim_generation();
+}
+
+/* The driver cannot be changed while it is held. Each open device holds it once. */
+void cushim_driver_hold(void);
+void cushim_driver_release(void);
+bool cushim_driver_is_held(void);
+
+/* After the overrides change, and after the driver itself does. */
+void cushim_driver_forget_answers(void);
+void cushim_driver_forget(void);

@@ -1,0 +1,37 @@
+/* The bytes of a cushim_ipc_handle. docs/sharing.md specifies them, and version 1 never changes. */
+#pragma once
+
+#include <cushim/ipc.h>
+
+#include "api/ipc/ledger.h"
+#include "api/ipc/process.h"
+
+enum {
+    CUSHIM_HANDLE_SIZE = 192,
+    CUSHIM_RAW_HANDLE_SIZE = 64
+};
+
+struct cushim_handle_fields {
+    cushim_ipc_kind kind;
+    bool by_descriptor;
+    bool owned; /* cushim frees it, so its removal from the ledger means that it is gone */
+    uint64_t offset, size, allocation_size;
+    unsigned char uuid[16];
+    struct cushim_process exporter;
+    uint64_t allocation_address, allocation_id; /* for an import into the exporter itself */
+    struct cushim_ledger_entry entry;
+    unsigned char raw[CUSHIM_RAW_HANDLE_SIZE];
+};
+
+void cushim_handle_encode(const struct cushim_handle_fields *fields, unsigned char bytes[CUSHIM_HANDLE_SIZE]);
+
+/* Changes the range of a handle that is already encoded. */
+void cushim_handle_set_range(unsigned char bytes[CUSHIM_HANDLE_SIZE], uint64_t offset, uint64_t size);
+
+/* Refuses NULL, reserved bytes in use, and bytes that are empty, damaged or too new. It ignores the descriptor. */
+cushim_status cushim_handle_decode(const char *call, const cushim_ipc_handle *handle,
+                                   struct cushim_handle_fields *fields);
+
+/* Also refuses a handle whose descriptor is missing, or that should have none. */
+cushim_status cushim_handle_decode_whole(const char *call, const cushim_ipc_handle *handle,
+                                         struct cushim_handle_fields *fields);

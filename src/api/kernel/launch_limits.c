@@ -1,0 +1,238 @@
+/* What a kernel and its GPU allow: shared memory, clusters, and how many blocks fit at once. */
+#include <limits.h>
+
+#include "api/core/driver_log.h"
+#include "api/kernel/launch.h"
+#include "api/stream/stream.h"
+
+enum {
+    SHARED_WITHOUT_OPT_IN = 48 * 1024
+};
+
+bool cushim_launch_needs_cluster(const cushim_kernel *kernel, const cushim_launch_config *config)
+{
+    if (!cushim_launch_names_cluster(config))
+        return false;
+    return cushim_dim_volume(config->cluster) > 1 ||
+           (CU_HAS(cuLaunchKernelEx) &&
+            cushim_gpu_attribute_or(kernel->device->gpu, CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 0));
+}
+
+unsigned cushim_kernel_attribute(const cushim_kernel *kernel, CUfunction_attribute attribute)
+{
+    int value = 0;
+    return CU(cuFuncGetAttribute)(&value, attribute, kernel->native) == CUDA_SUCCESS ? (unsigned)value : 0;
+}
+
+cushim_dim cushim_kernel_fixed_cluster(const cushim_kernel *kernel)
+{
+    if (!CU_HAS(cuOccupancyMaxActiveClusters))
+        return (cushim_dim){0};
+    return cushim_dim_whole((cushim_dim){cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
+                                         cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+                                         cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)});
+}
+
+/* No attribute tells. But the driver takes a grid of 1 for a larger cluster only from such a kernel. */
+bool cushim_kernel_counts_clusters(const cushim_kernel *kernel, const cushim_launch_config *config)
+{
+    if (cushim_dim_volume(cushim_kernel_fixed_cluster(kernel)) <= 1)
+        return false;
+    cushim_dim block = cushim_dim_whole(config->block);
+    CUlaunchConfig one = {
+        .gridDimX = 1, .gridDimY = 1, .gridDimZ = 1, .blockDimX = block.x, .blockDimY = block.y, .blockDimZ = block.z};
+    if (CU(cuOccupancyMaxActiveClusters)(&(int){0}, kernel->native, &one) == CUDA_SUCCESS)
+        return true;
+    cushim_driver_log_skip();
+    return false;
+}
+
+void cushim_launch_extend(const cushim_launch_config *config, struct cushim_extended_launch *extended)
+{
+    cushim_dim grid = cushim_dim_whole(config->grid), block = cushim_dim_whole(config->block);
+    cushim_dim cluster = cushim_dim_whole(config->cluster);
+    extended->attributes[0] = (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                                  .value.clusterDim = {cluster.x, cluster.y, cluster.z}};
+    extended->attributes[1] = (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+    extended->config = (CUlaunchConfig){
+        .gridDimX = grid.x,
+        .gridDimY = grid.y,
+        .gridDimZ = grid.z,
+        .blockDimX = block.x,
+        .blockDimY = block.y,
+        .blockDimZ = block.z,
+        .sharedMemBytes = config->shared_bytes,
+        .hStream = config->stream,
+        .attrs = extended->attributes,
+        .numAttrs = config->flags & CUSHIM_LAUNCH_COOPERATIVE ? 2 : 1,
+    };
+}
+
+/* Always for the most that the GPU has, so threads that race here set the same value and none undoes another's. The
+ * setting is only a ceiling: occupancy goes by what each launch asks for. */
+static cushim_status opt_in(const char *call, const cushim_kernel *kernel, unsigned shared_bytes, int static_bytes,
+                            int *allowed)
+{
+    int most = 0;
+    cushim_status status = CUSHIM_CALL(call, cuDeviceGetAttribute, &most,
+                                       CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, kernel->device->gpu);
+    if (status != CUSHIM_OK)
+        return status;
+    most = most > SHARED_WITHOUT_OPT_IN ? most : SHARED_WITHOUT_OPT_IN;
+    *allowed = most - static_bytes;
+    if ((long long)shared_bytes > *allowed)
+        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
+                           "kernel \"%s\" would have %u bytes of dynamic and %d of static shared memory, but GPU %d "
+                           "gives a block at most %d: lower shared_bytes to %d",
+                           kernel->name, shared_bytes, static_bytes, kernel->device->gpu, most, *allowed);
+    return CUSHIM_CALL(call, cuFuncSetAttribute, kernel->native, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                       *allowed);
+}
+
+cushim_status cushim_kernel_allow_shared(const char *call, cushim_kernel *kernel, unsigned shared_bytes)
+{
+    unsigned known = atomic_load_explicit(&kernel->shared_allowed, memory_order_acquire);
+    if (shared_bytes <= known)
+        return CUSHIM_OK;
+    int static_bytes = 0;
+    cushim_status status = CUSHIM_CALL_OPTIONAL(call, cuFuncGetAttribute, &static_bytes,
+                                                CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel->native);
+    int allowed = SHARED_WITHOUT_OPT_IN - static_bytes;
+    if (status == CUSHIM_OK && (long long)shared_bytes > allowed)
+        status = opt_in(call, kernel, shared_bytes, static_bytes, &allowed);
+    /* Losing a race only makes a later launch ask again. */
+    if (status == CUSHIM_OK)
+        atomic_compare_exchange_strong(&kernel->shared_allowed, &known, (unsigned)allowed);
+    return status;
+}
+
+static cushim_status check_block(const char *call, const cushim_kernel *kernel, const cushim_launch_config *config)
+{
+    int most = INT_MAX;
+    cushim_status status =
+        CUSHIM_CALL_OPTIONAL(call, cuFuncGetAttribute, &most, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel->native);
+    if (status != CUSHIM_OK || cushim_dim_volume(config->block) <= (unsigned)most)
+        return status;
+    return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
+                       "a block of %llu threads is more than the %d that kernel \"%s\" can have: use smaller blocks",
+                       cushim_dim_volume(config->block), most, kernel->name);
+}
+
+/* @p cluster is all zero for a kernel that needs one and was given none, which the driver then refuses. */
+static cushim_status count_in_clusters(const char *call, const cushim_kernel *kernel,
+                                       const cushim_launch_config *config, cushim_dim cluster, unsigned *count)
+{
+    cushim_launch_config one_cluster = *config;
+    one_cluster.cluster = cluster;
+    one_cluster.grid = cluster.x ? cluster : (cushim_dim){.x = 1};
+    one_cluster.flags = 0;
+    struct cushim_extended_launch extended;
+    cushim_launch_extend(&one_cluster, &extended);
+    extended.config.numAttrs = cluster.x != 0;
+    int clusters = 0;
+    cushim_status status = CUSHIM_CALL(call, cuOccupancyMaxActiveClusters, &clusters, kernel->native, &extended.config);
+    if (status == CUSHIM_OK)
+        *count = (unsigned)clusters *
+                 (cushim_kernel_counts_clusters(kernel, config) ? 1 : (unsigned)cushim_dim_volume(cluster));
+    return cushim_launch_explain(status, kernel, &one_cluster);
+}
+
+/* A green context has only some of the GPU's, and a launch gets those of its stream's context. */
+static cushim_status count_multiprocessors(const char *call, const cushim_device *device, cushim_stream stream,
+                                           int *count)
+{
+    CUcontext context = NULL;
+    if (cushim_stream_is_default(stream) || CU(cuStreamGetCtx)(stream, &context) != CUDA_SUCCESS)
+        context = device->context;
+    CUdevResource resource = {0};
+    if (CU(cuCtxGetDevResource)(context, &resource, CU_DEV_RESOURCE_TYPE_SM) != CUDA_SUCCESS || !resource.sm.smCount)
+        return CUSHIM_CALL(call, cuDeviceGetAttribute, count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device->gpu);
+    *count = (int)resource.sm.smCount;
+    return CUSHIM_OK;
+}
+
+/* In the unit of the kernel's grid. */
+static cushim_status count_resident(const char *call, const cushim_kernel *kernel, const cushim_launch_config *config,
+                                    unsigned *count)
+{
+    cushim_status status = check_block(call, kernel, config);
+    if (status != CUSHIM_OK)
+        return status;
+    if (cushim_launch_needs_cluster(kernel, config))
+        return count_in_clusters(call, kernel, config, config->cluster, count);
+    cushim_dim fixed = cushim_kernel_fixed_cluster(kernel);
+    if (fixed.x != 0 || (CU_HAS(cuOccupancyMaxActiveClusters) &&
+                         cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET)))
+        return count_in_clusters(call, kernel, config, fixed.x ? fixed : (cushim_dim){0}, count);
+    int each = 0, multiprocessors = 0;
+    status = CUSHIM_CALL(call, cuOccupancyMaxActiveBlocksPerMultiprocessor, &each, kernel->native,
+                         (int)cushim_dim_volume(config->block), config->shared_bytes);
+    if (status == CUSHIM_OK)
+        status = count_multiprocessors(call, kernel->device, config->stream, &multiprocessors);
+    if (status == CUSHIM_OK)
+        *count = (unsigned)each * (unsigned)multiprocessors;
+    return status;
+}
+
+/* What the count depends on besides the stream, in the upper half of a word whose lower half is the count. 0 if it
+ * does not fit. */
+static unsigned long long fit_key(const cushim_launch_config *config)
+{
+    unsigned long long threads = cushim_dim_volume(config->block);
+    if (cushim_launch_names_cluster(config) || threads >= 1 << 12 || config->shared_bytes >= 1 << 20)
+        return 0;
+    return (threads << 20 | config->shared_bytes) << 32;
+}
+
+cushim_status cushim_launch_check_fit(const char *call, cushim_kernel *kernel, const cushim_launch_config *config)
+{
+    unsigned long long wanted = cushim_dim_volume(config->grid), key = fit_key(config);
+    unsigned long long last = atomic_load_explicit(&kernel->last_fit, memory_order_relaxed);
+    if (key != 0 && last >> 32 == key >> 32 && wanted <= (uint32_t)last)
+        return CUSHIM_OK;
+    if (!CU_HAS(cuOccupancyMaxActiveBlocksPerMultiprocessor))
+        return CUSHIM_OK;
+    if (!cushim_gpu_attribute_or(kernel->device->gpu, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1))
+        return cushim_fail(call, CUSHIM_ERROR_UNSUPPORTED,
+                           "GPU %d has no cooperative launch: split the kernel where its blocks wait for each other",
+                           kernel->device->gpu);
+
+    unsigned blocks = 0;
+    cushim_status status = count_resident(call, kernel, config, &blocks);
+    if (status != CUSHIM_OK)
+        return status;
+    atomic_store_explicit(&kernel->last_fit, key | blocks, memory_order_relaxed);
+    if (wanted <= blocks)
+        return CUSHIM_OK;
+    return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
+                       "a cooperative grid must be resident all at once, and GPU %d holds %u such blocks of kernel "
+                       "\"%s\", not %llu: size the grid with cushim_kernel_max_blocks",
+                       kernel->device->gpu, blocks, kernel->name, wanted);
+}
+
+cushim_status cushim_launch_check_fit_afresh(const char *call, cushim_kernel *kernel,
+                                             const cushim_launch_config *config)
+{
+    atomic_store_explicit(&kernel->last_fit, 0, memory_order_relaxed);
+    return cushim_launch_check_fit(call, kernel, config);
+}
+
+cushim_status cushim_kernel_max_blocks(cushim_kernel *kernel, const cushim_launch_config *config,
+                                       unsigned *resident_at_once)
+{
+    if (!resident_at_once)
+        return cushim_fail_null(__func__, "the output");
+    *resident_at_once = 0;
+    if (!kernel || !config)
+        return cushim_fail_null(__func__, kernel ? "the configuration" : "the kernel");
+    struct cushim_scope scope = {0};
+    cushim_status status = cushim_launch_check_config(__func__, config);
+    if (status == CUSHIM_OK)
+        status = cushim_enter_relaxed(__func__, kernel->device, &scope);
+    if (status == CUSHIM_OK)
+        status = cushim_kernel_allow_shared(__func__, kernel, config->shared_bytes);
+    if (status == CUSHIM_OK)
+        status = count_resident(__func__, kernel, config, resident_at_once);
+    cushim_leave(&scope);
+    return status;
+}

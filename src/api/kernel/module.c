@@ -1,0 +1,198 @@
+#include "api/kernel/module.h"
+
+#include <stdlib.h>
+
+#include "api/core/scope.h"
+#include "api/memory/buffer.h"
+#include "ptx/read.h"
+
+unsigned cushim_gpu_arch(CUdevice gpu)
+{
+    int major = cushim_gpu_attribute_or(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, -1);
+    int minor = cushim_gpu_attribute_or(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, -1);
+    return major < 0 || minor < 0 ? 0 : (unsigned)(major * 10 + minor);
+}
+
+static bool driver_knows_parameters(const cushim_device *device)
+{
+    return CU_HAS(cuFuncGetParamInfo) && (device->driver_version == 0 || device->driver_version >= 12040);
+}
+
+static bool read_facts(const cushim_code_image *image, cushim_code_facts *facts, cushim_code_error *error)
+{
+    return image->kind == CUSHIM_CODE_PTX ? cushim_ptx_read(image->data, image->size, facts, error)
+                                          : cushim_cubin_read(image->data, image->size, facts, error);
+}
+
+/* The driver decides what loads. An image that cushim cannot read only goes without the checks. */
+static cushim_status learn_facts(const char *call, const cushim_code_image *image, cushim_module *module)
+{
+    cushim_code_error error = {0};
+    cushim_fatbin_entry entry;
+    cushim_code_image unpacked;
+    if (image->kind != CUSHIM_CODE_FATBIN) {
+        module->has_facts = read_facts(image, &module->facts, &error);
+    } else if (cushim_fatbin_choose(image->data, image->size, cushim_gpu_arch(module->device->gpu), &entry) &&
+               cushim_fatbin_unpack(&entry, NULL, &unpacked, &error)) {
+        module->has_facts = read_facts(&unpacked, &module->facts, &error);
+        free(unpacked.owned);
+    }
+    if (error.fault == CUSHIM_CODE_NO_MEMORY ||
+        !cushim_names_reserve(&module->kernel_names, module->facts.kernel_count))
+        return cushim_fail_memory(call);
+    for (size_t i = 0; i < module->facts.kernel_count; i++)
+        cushim_names_add(&module->kernel_names, module->facts.kernels[i].name);
+    return CUSHIM_OK;
+}
+
+static void forget_facts(cushim_module *module)
+{
+    cushim_names_free(&module->kernel_names);
+    cushim_code_facts_free(&module->facts);
+}
+
+static cushim_status load_native(const char *call, const cushim_code_image *image, cushim_module *module)
+{
+    /* The driver is told of less room than there is: it overruns the size that it is given for its other log. */
+    char log[3072 + 256] = "";
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {log, (void *)(sizeof log - 256)};
+    bool with_log = CU_HAS(cuModuleLoadDataEx) || !CU_HAS(cuModuleLoadData);
+    CUresult result = with_log ? CU(cuModuleLoadDataEx)(&module->native, image->data, 2, options, values)
+                               : CU(cuModuleLoadData)(&module->native, image->data);
+    if (result == CUDA_SUCCESS)
+        return CUSHIM_OK;
+    return cushim_module_fail_load(call, module->device, image, with_log ? "cuModuleLoadDataEx" : "cuModuleLoadData",
+                                   result, log);
+}
+
+static cushim_status load(const char *call, cushim_device *device, const cushim_code_image *image, cushim_module **made)
+{
+    cushim_module *module = malloc(sizeof *module);
+    if (!module)
+        return cushim_fail_memory(call);
+    *module = (cushim_module){.device = device, .references = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct cushim_scope scope;
+    cushim_status status = cushim_enter_relaxed(call, device, &scope);
+    if (status == CUSHIM_OK && image->kind != CUSHIM_CODE_OTHER && !driver_knows_parameters(device))
+        status = learn_facts(call, image, module);
+    if (status == CUSHIM_OK)
+        status = load_native(call, image, module);
+    cushim_leave(&scope);
+    if (status != CUSHIM_OK) {
+        forget_facts(module);
+        free(module);
+        return status;
+    }
+    cushim_device_retain(device);
+    *made = module;
+    return CUSHIM_OK;
+}
+
+static cushim_status fail_image(const char *call, const char *path, const cushim_code_error *error)
+{
+    return cushim_fail(call, error->fault == CUSHIM_CODE_NO_MEMORY ? CUSHIM_ERROR_SYSTEM : CUSHIM_ERROR_ARGUMENT,
+                       "%s%s%s", path ? path : "", path ? ": " : "", error->text);
+}
+
+cushim_status cushim_module_from_image(const char *call, cushim_device *device, const void *data, size_t size,
+                                       const char *path, cushim_module **module)
+{
+    cushim_code_image image;
+    cushim_code_error error = {0};
+    /* What cushim does not recognise may be a kind of image that is newer than it is. */
+    if (!cushim_code_prepare(data, size, &image, &error) &&
+        !(error.unrecognised && cushim_code_prepare_unrecognised(data, size, &image, &error)))
+        return fail_image(call, path, &error);
+    cushim_status status = load(call, device, &image, module);
+    free(image.owned);
+    if (image.kind == CUSHIM_CODE_OTHER &&
+        (status == CUDA_ERROR_INVALID_IMAGE || status == CUDA_ERROR_INVALID_PTX || status == CUDA_ERROR_INVALID_SOURCE))
+        return fail_image(call, path, &error);
+    if (status != CUSHIM_OK && path)
+        cushim_fail_append(" (loading %s)", path);
+    return status;
+}
+
+cushim_status cushim_module_load(cushim_device *device, const void *image, size_t size, cushim_module **module)
+{
+    if (!module)
+        return cushim_fail_null(__func__, "the output");
+    *module = NULL;
+    if (!device || !image)
+        return cushim_fail_null(__func__, device ? "the image" : "the device");
+    cushim_status status = cushim_check_not_forked(__func__);
+    return status == CUSHIM_OK ? cushim_module_from_image(__func__, device, image, size, NULL, module) : status;
+}
+
+static cushim_status drop_module(const char *call, cushim_module *module)
+{
+    if (!cushim_references_drop(&module->references))
+        return cushim_check_not_forked(call);
+    struct cushim_scope scope;
+    cushim_status status;
+    if (cushim_enter_to_free(call, module->device, &scope, &status))
+        status = cushim_last_failure(status, CUSHIM_CALL_FREE(call, cuModuleUnload, module->native));
+    cushim_leave(&scope);
+    status = cushim_last_failure(status, cushim_device_drop(call, module->device));
+    cushim_module_free_kernels(module);
+    forget_facts(module);
+    pthread_mutex_destroy(&module->lock);
+    free(module);
+    return status;
+}
+
+static cushim_status dispose_of_global(const char *call, cushim_buffer *root)
+{
+    return drop_module(call, root->data);
+}
+
+static cushim_status ask_whether_managed(const char *call, cushim_buffer *draft)
+{
+    CUpointer_attribute question = CU_POINTER_ATTRIBUTE_IS_MANAGED;
+    unsigned managed = 0;
+    void *answer = &managed;
+    cushim_status status = CUSHIM_CALL_OPTIONAL(call, cuPointerGetAttributes, 1, &question, &answer, draft->address);
+    draft->managed = managed != 0;
+    draft->host = managed ? (void *)(uintptr_t)draft->address : NULL;
+    return status;
+}
+
+cushim_status cushim_module_global(cushim_module *module, const char *name, cushim_buffer **buffer)
+{
+    static const struct cushim_buffer_class global = {CUSHIM_BUFFER_GLOBAL, .dispose = dispose_of_global};
+    if (!buffer)
+        return cushim_fail_null(__func__, "the output");
+    *buffer = NULL;
+    if (!module || !name)
+        return cushim_fail_null(__func__, module ? "the name" : "the module");
+
+    cushim_buffer draft = {.device = module->device, .class = &global, .data = module};
+    struct cushim_scope scope;
+    cushim_status status = cushim_enter_relaxed(__func__, module->device, &scope);
+    if (status == CUSHIM_OK)
+        status = CUSHIM_CALL(__func__, cuModuleGetGlobal_v2, &draft.address, &draft.size, module->native, name);
+    if (status == CUDA_ERROR_NOT_FOUND || (status == CUDA_ERROR_INVALID_VALUE && !*name))
+        status =
+            cushim_fail(__func__, CUDA_ERROR_NOT_FOUND,
+                        "the module has no variable \"%s\": give its name as the image has it, mangled if it is in a "
+                        "namespace, and check that the compiler did not drop it as unused",
+                        name);
+    if (status == CUSHIM_OK)
+        status = ask_whether_managed(__func__, &draft);
+    cushim_leave(&scope);
+    if (status != CUSHIM_OK)
+        return status;
+    cushim_references_add(&module->references);
+    return cushim_buffer_adopt(__func__, &draft, buffer);
+}
+
+struct CUmod_st *cushim_module_native(const cushim_module *module)
+{
+    return module ? module->native : NULL;
+}
+
+cushim_status cushim_module_destroy(cushim_module *module)
+{
+    return module ? drop_module(__func__, module) : CUSHIM_OK;
+}

@@ -1,0 +1,64 @@
+/* What a buffer is, and how another file makes one of its own kind. */
+#pragma once
+
+#include <cushim/buffer.h>
+
+#include "api/core/device.h"
+#include "api/memory/visitors.h"
+
+enum cushim_buffer_origin {
+    CUSHIM_BUFFER_DEVICE,
+    CUSHIM_BUFFER_MANAGED,
+    CUSHIM_BUFFER_PINNED,
+    CUSHIM_BUFFER_SHAREABLE,
+    CUSHIM_BUFFER_WRAPPED,
+    CUSHIM_BUFFER_GLOBAL,
+    CUSHIM_BUFFER_IMPORTED,
+    CUSHIM_BUFFER_EXTERNAL
+};
+
+/* Both steps get the root, when it and its slices are all gone. Either may be NULL. */
+struct cushim_buffer_class {
+    enum cushim_buffer_origin origin;
+    /* The driver's part, inside cushim_enter_to_free: skipped when that says so. */
+    cushim_status (*release)(const char *call, cushim_buffer *root);
+    /* The host's part, afterwards and always: memory, descriptors, references to other objects. */
+    cushim_status (*dispose)(const char *call, cushim_buffer *root);
+};
+
+/* A slice has its root's fields, but for the range. Only the last three fields change after it is made. */
+struct cushim_buffer {
+    cushim_address address;
+    size_t size;
+    void *host;
+    bool managed, read_only;
+    cushim_device *device;
+    const struct cushim_buffer_class *class;
+    void *data; /* the class's own */
+
+    cushim_buffer *root; /* itself, unless it is a slice */
+    size_t offset;       /* from the root's address */
+    cushim_references references;
+    _Atomic(struct cushim_export *) exported; /* a root's, from its first export on */
+    cushim_visitors visitors;                 /* a root's */
+};
+
+/* Makes a root from the first group of fields of @p draft, and retains its device. It takes the memory over even when
+ * it fails: the class's two steps have then run. */
+cushim_status cushim_buffer_adopt(const char *call, cushim_buffer *draft, cushim_buffer **buffer);
+
+/* Keeps the memory alive. Gives the root, which is what to drop later. */
+cushim_buffer *cushim_buffer_retain_root(const cushim_buffer *buffer);
+cushim_status cushim_buffer_drop(const char *call, cushim_buffer *buffer);
+
+/* Refuses NULL, and a range that leaves the buffer. @p role names the buffer in the message: "the buffer". */
+cushim_status cushim_buffer_check_range(const char *call, const char *role, const cushim_buffer *buffer, size_t offset,
+                                        size_t size);
+
+/* Before a context's work uses the buffer: if that is another context, the free will wait for that work. */
+cushim_status cushim_buffer_note_use(const char *call, const cushim_buffer *buffer, CUcontext context);
+
+cushim_status cushim_buffer_fail_empty(const char *call);
+
+/* After a failed allocation: adds to the message how much the GPU has free. */
+void cushim_buffer_explain_full(const cushim_device *device, size_t size);

@@ -1,0 +1,127 @@
+/* Buffers of memory that the host allocated. */
+#include "api/core/driver_log.h"
+#include "api/core/scope.h"
+#include "api/memory/buffer.h"
+
+static const struct cushim_buffer_class wrapped_memory = {.origin = CUSHIM_BUFFER_WRAPPED};
+
+/* What the driver knows of an address. The range is the whole reservation where the memory is mapped into one. */
+struct pointer_facts {
+    unsigned type, managed;
+    void *host;
+    CUdeviceptr start;
+    size_t size;
+};
+
+static CUresult ask_about_pointer(CUdeviceptr address, struct pointer_facts *facts)
+{
+    CUpointer_attribute questions[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED, CU_POINTER_ATTRIBUTE_HOST_POINTER,
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+    };
+    void *answers[] = {&facts->type, &facts->managed, &facts->host, &facts->start, &facts->size};
+    return CU(cuPointerGetAttributes)(sizeof questions / sizeof *questions, questions, answers, address);
+}
+
+/* Narrows the range to the one allocation or mapping that holds the address. */
+static cushim_status find_allocation(const char *call, CUdeviceptr address, struct pointer_facts *facts)
+{
+    CUdeviceptr start = 0;
+    size_t size = 0;
+    CUresult result = CU(cuMemGetAddressRange_v2)(&start, &size, address);
+    if (result == CUDA_ERROR_NOT_FOUND) {
+        /* A mapping that this GPU has not been given access to yet. */
+        CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR, CU_POINTER_ATTRIBUTE_MAPPING_SIZE};
+        CU(cuPointerGetAttributes)(2, questions, (void *[]){&start, &size}, address);
+        cushim_driver_log_skip();
+    } else if (cushim_unless_lacking(result) != CUDA_SUCCESS) {
+        return cushim_fail_call(call, "cuMemGetAddressRange_v2", result);
+    }
+    if (size != 0 && size < facts->size) {
+        facts->start = start;
+        facts->size = size;
+    }
+    return CUSHIM_OK;
+}
+
+/* Only a copy shows that the driver takes memory which was allocated in a capture and has no attributes yet, or a range
+ * over mappings that lie side by side. As a node of a graph that is thrown away, the copy is checked and never runs. */
+static cushim_status ask_whether_it_copies(const char *call, const cushim_buffer *draft, bool *copies)
+{
+    CUgraph graph = NULL;
+    cushim_status status = CUSHIM_CALL_OPTIONAL(call, cuGraphCreate, &graph, 0);
+    if (status != CUSHIM_OK || !graph)
+        return status;
+    CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                          .srcDevice = draft->address,
+                          .dstMemoryType = CU_MEMORYTYPE_HOST,
+                          .dstHost = copies,
+                          .WidthInBytes = draft->size,
+                          .Height = 1,
+                          .Depth = 1};
+    CUresult result = CU(cuGraphAddMemcpyNode)(&(CUgraphNode){0}, graph, NULL, 0, &copy, draft->device->context);
+    *copies = result == CUDA_SUCCESS;
+    if (result == CUDA_ERROR_INVALID_VALUE)
+        cushim_driver_log_skip();
+    else
+        status = cushim_checked(call, "cuGraphAddMemcpyNode", cushim_unless_lacking(result));
+    return cushim_last_failure(status, CUSHIM_CALL_FREE(call, cuGraphDestroy, graph));
+}
+
+static cushim_status check_range(const char *call, const cushim_buffer *draft, const struct pointer_facts *facts)
+{
+    /* Registered host memory can have two addresses, and the range is given in only one of them. */
+    unsigned long long offset = draft->address - facts->start;
+    if (facts->type != 0 && (offset >= facts->size || draft->size <= facts->size - offset))
+        return CUSHIM_OK;
+    bool copies = false;
+    cushim_status status = ask_whether_it_copies(call, draft, &copies);
+    if (status != CUSHIM_OK || copies)
+        return status;
+    if (facts->type == 0)
+        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
+                           "the driver knows no memory at %#llx with room for %zu bytes: pass the address of device, "
+                           "managed or pinned memory that is mapped, and has not been freed",
+                           draft->address, draft->size);
+    return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
+                       "%zu bytes at %#llx run past the end of the allocation, which has %llu from there: check the "
+                       "size, and that all of a reserved range is mapped",
+                       draft->size, draft->address, facts->size - offset);
+}
+
+/* Fills in host and managed, and refuses a range that is not all there. */
+static cushim_status inspect(const char *call, cushim_buffer *draft)
+{
+    struct pointer_facts facts = {0};
+    CUresult result = ask_about_pointer(draft->address, &facts);
+    if (result != CUDA_SUCCESS)
+        return cushim_checked(call, "cuPointerGetAttributes", cushim_unless_lacking(result));
+    draft->managed = facts.managed != 0;
+    draft->host = facts.managed                      ? (void *)(uintptr_t)draft->address
+                  : facts.type == CU_MEMORYTYPE_HOST ? facts.host
+                                                     : NULL;
+    cushim_status status = facts.type != 0 ? find_allocation(call, draft->address, &facts) : CUSHIM_OK;
+    return status == CUSHIM_OK ? check_range(call, draft, &facts) : status;
+}
+
+cushim_status cushim_buffer_wrap(cushim_device *device, cushim_address address, size_t size, cushim_buffer **buffer)
+{
+    if (!buffer)
+        return cushim_fail_null(__func__, "the output");
+    *buffer = NULL;
+    if (!device || !address)
+        return cushim_fail_null(__func__, device ? "the address" : "the device");
+    if (size == 0)
+        return cushim_buffer_fail_empty(__func__);
+    if (address + size < address)
+        return cushim_fail(__func__, CUSHIM_ERROR_ARGUMENT,
+                           "%zu bytes at %#llx run past the end of the address space: check the size", size, address);
+
+    cushim_buffer draft = {.address = address, .size = size, .device = device, .class = &wrapped_memory};
+    struct cushim_scope scope;
+    cushim_status status = cushim_enter_relaxed(__func__, device, &scope);
+    if (status == CUSHIM_OK)
+        status = inspect(__func__, &draft);
+    cushim_leave(&scope);
+    return status == CUSHIM_OK ? cushim_buffer_adopt(__func__, &draft, buffer) : status;
+}

@@ -1,0 +1,35 @@
+/* What cushim needs of a compiler beyond ISO C. No other file names an attribute or a builtin. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Lets the compiler reach a variable of another file directly, not through the GOT. */
+#define CUSHIM_HIDDEN __attribute__((visibility("hidden")))
+
+#define CUSHIM_COLD __attribute__((cold))
+#define CUSHIM_NOINLINE __attribute__((noinline))
+#define CUSHIM_ALWAYS_INLINE inline __attribute__((always_inline))
+#define CUSHIM_LIKELY(condition) __builtin_expect(!!(condition), 1)
+
+/* The parameter at this position, from 1, is a printf format for the arguments that follow it. */
+#define CUSHIM_PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
+
+/* For a function whose reads are ordered by a lock that ThreadSanitizer cannot see. */
+#define CUSHIM_NO_THREAD_SANITIZER __attribute__((no_sanitize("thread")))
+
+#define CUSHIM_TYPEOF(expression) __typeof__(expression)
+
+/* Each begins the definition of a function that runs when the program or library is loaded, or unloaded. */
+#define CUSHIM_AT_LOAD(name) __attribute__((constructor)) static void name(void)
+#define CUSHIM_AT_UNLOAD(name) __attribute__((destructor)) static void name(void)
+
+/* Unsigned arithmetic in the type of *result. True if the exact value does not fit. */
+#define CUSHIM_ADD_OVERFLOWS(a, b, result) __builtin_add_overflow(a, b, result)
+#define CUSHIM_MULTIPLY_OVERFLOWS(a, b, result) __builtin_mul_overflow(a, b, result)
+
+/* @p bits must not be 0. */
+static inline int cushim_trailing_zeros(uint64_t bits)
+{
+    return __builtin_ctzll(bits);
+}
