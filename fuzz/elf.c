@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "loader/elf_check.h"
+#include "os/linux/elf_check.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "loader/ld_cache.h"
+#include "os/linux/ld_cache.h"
 
 static bool check_path(const char *path, void *data)
 {

@@ -1,5 +1,6 @@
 system_deps = [cc.find_library('dl', required: false), dependency('threads')]
 
+subdir('os')
 subdir('base')
 subdir('loader')
 
@@ -13,6 +14,7 @@ internal_dep = declare_dependency(
 subdir('image')
 subdir('ptx')
 subdir('api')
+api_sources += api_os_sources
 
 # The loader runs once for each symbol and is in every program, so its size counts and its speed hardly does.
 small_code = get_option('b_sanitize') == 'none' ? ['-Os', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables'] : []

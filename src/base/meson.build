@@ -1,2 +1,1 @@
-descriptor_sources = files('descriptors.c')
 index_sources = files('index.c', 'names.c')

@@ -1,10 +1,10 @@
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "cli/commands.h"
 #include "cli/findings.h"
+#include "cli/usage.h"
+#include "os/child.h"
 
 static const char command[] = "cushim doctor";
 static const char help[] = "usage: cushim doctor [--test] [--json] [--timeout SECONDS]\n"
@@ -21,8 +21,8 @@ static const char help[] = "usage: cushim doctor [--test] [--json] [--timeout SE
 
 static int examine(bool test, bool json, double timeout)
 {
-    struct findings *findings = mmap(NULL, sizeof *findings, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (findings == MAP_FAILED) {
+    struct findings *findings = cushim_child_shared_memory(sizeof *findings);
+    if (!findings) {
         perror(command);
         return EXIT_BROKEN;
     }
@@ -33,14 +33,14 @@ static int examine(bool test, bool json, double timeout)
 
 int doctor_command(int count, char **arguments)
 {
-    static const struct option options[] = {{"test", no_argument, NULL, 't'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {"timeout", required_argument, NULL, 's'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    struct cushim_options options = {
+        .count = count,
+        .arguments = arguments,
+        .known = {{"test", false, 't'}, {"json", false, 'j'}, {"timeout", true, 's'}, {"help", false, 'h'}},
+    };
     bool test = false, json = false;
     double timeout = 30;
-    for (int option; (option = getopt_long(count, arguments, "+:h", options, NULL)) != -1;) {
+    for (int option; (option = cushim_options_next(&options)) != CUSHIM_OPTIONS_END;) {
         char *end;
         switch (option) {
         case 't':
@@ -50,18 +50,19 @@ int doctor_command(int count, char **arguments)
             json = true;
             break;
         case 's':
-            timeout = strtod(optarg, &end);
+            timeout = strtod(options.value, &end);
             if (*end || !(timeout > 0 && timeout <= 1e9))
-                return usage_error(command, "--timeout takes a number of seconds above 0, but got \"%s\"", optarg);
+                return usage_error(command, "--timeout takes a number of seconds above 0, but got \"%s\"",
+                                   options.value);
             break;
         case 'h':
             fputs(help, stdout);
             return 0;
         default:
-            return option_error(command, option, arguments);
+            return option_error(command, option, &options);
         }
     }
-    if (optind < count)
-        return usage_error(command, "it takes only options, but got \"%s\"", arguments[optind]);
+    if (options.next < count)
+        return usage_error(command, "it takes only options, but got \"%s\"", arguments[options.next]);
     return examine(test, json, timeout);
 }

@@ -2,9 +2,9 @@
  * is still there to report. */
 #pragma once
 
-#include <limits.h>
-
 #include <cushim/cushim.h>
+
+#include "os/path.h"
 
 enum {
     MOST_PLACES = 512,
@@ -14,7 +14,7 @@ enum {
 };
 
 struct place {
-    char path[PATH_MAX], reason[512];
+    char path[CUSHIM_PATH_SIZE], reason[512];
     cushim_verdict verdict;
 };
 
@@ -48,6 +48,7 @@ struct gap {
 };
 
 struct findings {
+    bool runs_tests;    /* as with --test */
     char activity[256]; /* what the probe is doing now */
     bool finished;
     int status; /* the exit status */
@@ -55,7 +56,7 @@ struct findings {
 
     unsigned place_count, gap_count, gpu_count;
     struct place places[MOST_PLACES];
-    char driver_path[PATH_MAX]; /* empty: none */
+    char driver_path[CUSHIM_PATH_SIZE]; /* empty: none */
     int driver_version;
     struct gap gaps[MOST_GAPS];
     struct gpu gpus[MOST_GPUS];

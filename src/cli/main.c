@@ -1,11 +1,10 @@
-#include <getopt.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include <cushim/status.h>
 
 #include "cli/commands.h"
+#include "cli/usage.h"
 
 static const char help[] = "usage: cushim COMMAND [OPTIONS]\n"
                            "\n"
@@ -14,26 +13,6 @@ static const char help[] = "usage: cushim COMMAND [OPTIONS]\n"
                            "\n"
                            "  --help     show this, or after a command, its options\n"
                            "  --version  show the version\n";
-
-int usage_error(const char *command, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fprintf(stderr, "%s: ", command);
-    vfprintf(stderr, format, arguments);
-    fprintf(stderr, "\nSee '%s --help'.\n", command);
-    va_end(arguments);
-    return EXIT_USAGE;
-}
-
-int option_error(const char *command, int refusal, char **arguments)
-{
-    if (refusal == ':')
-        return usage_error(command, "%s needs a value", arguments[optind - 1]);
-    if (optopt && strncmp(arguments[optind - 1], "--", 2) != 0)
-        return usage_error(command, "there is no option -%c", optopt);
-    return usage_error(command, "there is no option %s", arguments[optind - 1]);
-}
 
 static int run(int count, char **arguments)
 {

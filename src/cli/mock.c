@@ -1,18 +1,14 @@
 /* Runs a program with the environment that puts the mock in the driver's place. */
-#include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <getopt.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "cli/commands.h"
-#include "loader/library.h"
+#include "cli/usage.h"
 #include "mock/call_names.h"
+#include "os/driver_files.h"
+#include "os/library.h"
+#include "os/program.h"
+#include "os/text.h"
 
 /* As env(1) and the shell have them. */
 enum {
@@ -20,6 +16,8 @@ enum {
     EXIT_CANNOT_RUN = 126,
     EXIT_NOT_FOUND = 127
 };
+
+#define DRIVER_PATH_SIZE (CUSHIM_PATH_SIZE + sizeof "/" CUSHIM_DRIVER_NAME)
 
 static const char command[] = "cushim mock";
 static const char help[] = "usage: cushim mock [OPTIONS] -- PROGRAM [ARGUMENT...]\n"
@@ -45,19 +43,15 @@ static bool set_joined(const char *variable, const char *first, const char *sepa
     char *value;
     if (asprintf(&value, "%s%s%s", first ? first : "", both ? separator : "", second ? second : "") < 0)
         return false;
-    bool set = setenv(variable, value, 1) == 0;
+    bool set = cushim_program_set_variable(variable, value);
     free(value);
     return set;
 }
 
-static int add_setting(const char *key, const char *value, bool is_path)
+static int add_setting(const char *key, const char *value)
 {
-    /* The program, or one that it starts, may change folder before it loads the driver. */
-    char folder[PATH_MAX] = "";
-    if (is_path && *value && *value != '/' && !getcwd(folder, sizeof folder))
-        return usage_error(command, "cannot tell where \"%s\" is: give its full path", value);
     char *setting;
-    if (asprintf(&setting, "%s=%s%s%s", key, folder, *folder ? "/" : "", value) < 0)
+    if (asprintf(&setting, "%s=%s", key, value) < 0)
         return EXIT_OWN_FAILURE;
     int status = strchr(setting, ',') ? usage_error(command, "a value cannot hold a comma: %s", setting)
                  : set_joined("CUSHIM_MOCK", getenv("CUSHIM_MOCK"), ",", setting) ? 0
@@ -66,66 +60,77 @@ static int add_setting(const char *key, const char *value, bool is_path)
     return status;
 }
 
-static int apply_option(int option, char **arguments)
+static bool copy_path(const char *path, void *copy)
+{
+    stpcpy(copy, path);
+    return true;
+}
+
+/* The path is made absolute, since the program, or one that it starts, may change folder before it loads the driver. */
+static int add_path_setting(const char *key, const char *value)
+{
+    char path[CUSHIM_PATH_SIZE + 1];
+    enum cushim_path_fault fault = cushim_path_visit_absolute(value, "", copy_path, path);
+    if (*value && fault == CUSHIM_PATH_NO_WORKING_FOLDER)
+        return usage_error(command, "cannot tell where \"%s\" is: give its full path", value);
+    /* The settings' own parser refuses an empty path, or one that is too long. */
+    return add_setting(key, *value && fault == CUSHIM_PATH_OK ? path : value);
+}
+
+static int apply_option(int option, const struct cushim_options *options)
 {
     switch (option) {
     case 'd':
-        return add_setting("devices", optarg, false);
+        return add_setting("devices", options->value);
     case 'v':
-        return add_setting("version", optarg, false);
+        return add_setting("version", options->value);
     case 'm':
-        return add_setting("memory", optarg, false);
+        return add_setting("memory", options->value);
     case 'c':
-        return add_setting("concurrent_managed", "0", false);
+        return add_setting("concurrent_managed", "0");
     case 'f':
-        return add_setting("fail", optarg, false);
+        return add_setting("fail", options->value);
     case 'k':
-        return access(optarg, R_OK) == 0 ? add_setting("kernels", optarg, true)
-                                         : usage_error(command, "cannot read %s: %s", optarg, strerror(errno));
+        return cushim_program_can_read(options->value)
+                   ? add_path_setting("kernels", options->value)
+                   : usage_error(command, "cannot read %s: %s", options->value, strerror(errno));
     case 't':
-        return add_setting("trace", optarg, true);
+        return add_path_setting("trace", options->value);
     default:
-        return option_error(command, option, arguments);
+        return option_error(command, option, options);
     }
 }
 
 /* Relative to this program, so that a moved prefix and the build folder both work. */
-static bool find_mock(char folder[PATH_MAX], char driver[PATH_MAX + 16])
+static bool find_mock(char folder[CUSHIM_PATH_SIZE], char driver[DRIVER_PATH_SIZE])
 {
-    char own[PATH_MAX], candidate[2 * PATH_MAX];
-    if (!realpath("/proc/self/exe", own))
-        return false;
-    *strrchr(own, '/') = '\0';
     const char *const places[] = {INSTALLED_MOCK_FOLDER, BUILT_MOCK_FOLDER};
-    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
-        snprintf(candidate, sizeof candidate, "%s/%s", own, places[i]);
-        if (realpath(candidate, folder) && snprintf(driver, PATH_MAX + 16, "%s/libcuda.so.1", folder) > 0 &&
-            access(driver, R_OK) == 0)
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++)
+        if (cushim_program_find_folder(places[i], folder) &&
+            snprintf(driver, DRIVER_PATH_SIZE, "%s/" CUSHIM_DRIVER_NAME, folder) > 0 && cushim_program_can_read(driver))
             return true;
-    }
     return false;
 }
 
 /* A file is not loaded here: it may need symbols that only the program has. A bare name is the linker's to find. */
 static int check_kernels(const char *path)
 {
-    struct cushim_attempt attempt;
+    struct cushim_attempt attempt = {0};
     if (!strchr(path, '/'))
-        return dlopen(path, RTLD_LAZY) ? 0 : usage_error(command, "\"kernels\" cannot be loaded: %s", dlerror());
+        return cushim_library_open(path, CUSHIM_LIBRARY_BIND_LATER, &attempt)
+                   ? 0
+                   : usage_error(command, "\"kernels\" %s", attempt.reason);
     return cushim_library_check(path, &attempt) ? 0 : usage_error(command, "\"kernels\": %s %s", path, attempt.reason);
 }
 
-/* A pipe is not opened, since its reader would take the close for the end. */
 static int check_trace(const char *path)
 {
-    struct stat facts;
-    if (stat(path, &facts) == 0 && S_ISFIFO(facts.st_mode) && access(path, W_OK) == 0)
-        return 0;
-    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY, 0666);
-    return fd >= 0 ? close(fd) : usage_error(command, "\"trace\" cannot be written to %s: %s", path, strerror(errno));
+    return cushim_program_can_append(path)
+               ? 0
+               : usage_error(command, "\"trace\" cannot be written to %s: %s", path, strerror(errno));
 }
 
-/* A program that falls back to the CPU would hide a wrong setting. */
+/* Checked here, because a program that falls back to the CPU would hide a wrong setting. */
 static int check_settings(const char *text)
 {
     static struct settings settings;
@@ -142,18 +147,19 @@ static int run_on_mock(char **program)
     if (status != 0)
         return status;
 
-    char folder[PATH_MAX], driver[PATH_MAX + 16];
+    char folder[CUSHIM_PATH_SIZE], driver[DRIVER_PATH_SIZE];
     if (!find_mock(folder, driver)) {
-        fprintf(stderr, "%s: there is no libcuda.so.1 in %s, seen from this program: install cushim again\n", command,
-                INSTALLED_MOCK_FOLDER);
+        fprintf(stderr, "%s: there is no " CUSHIM_DRIVER_NAME " in %s, seen from this program: install cushim again\n",
+                command, INSTALLED_MOCK_FOLDER);
         return EXIT_OWN_FAILURE;
     }
-    if (setenv("CUSHIM_DRIVER", driver, 1) != 0 ||
-        !set_joined("LD_LIBRARY_PATH", folder, ":", getenv("LD_LIBRARY_PATH"))) {
+    if (!cushim_program_set_variable("CUSHIM_DRIVER", driver) ||
+        !set_joined(CUSHIM_LIBRARY_PATH_VARIABLE, folder, CUSHIM_LIBRARY_PATH_SEPARATOR,
+                    getenv(CUSHIM_LIBRARY_PATH_VARIABLE))) {
         perror(command);
         return EXIT_OWN_FAILURE;
     }
-    execvp(program[0], program);
+    cushim_program_replace(program);
     int error = errno;
     fprintf(stderr, "%s: cannot run %s: %s\n", command, program[0], strerror(error));
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
@@ -161,23 +167,27 @@ static int run_on_mock(char **program)
 
 int mock_command(int count, char **arguments)
 {
-    static const struct option options[] = {{"devices", required_argument, NULL, 'd'},
-                                            {"driver-version", required_argument, NULL, 'v'},
-                                            {"memory", required_argument, NULL, 'm'},
-                                            {"no-concurrent-managed", no_argument, NULL, 'c'},
-                                            {"fail", required_argument, NULL, 'f'},
-                                            {"kernels", required_argument, NULL, 'k'},
-                                            {"trace", required_argument, NULL, 't'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
-    for (int option; (option = getopt_long(count, arguments, "+:h", options, NULL)) != -1;) {
+    struct cushim_options options = {
+        .count = count,
+        .arguments = arguments,
+        .known = {{"devices", true, 'd'},
+                  {"driver-version", true, 'v'},
+                  {"memory", true, 'm'},
+                  {"no-concurrent-managed", false, 'c'},
+                  {"fail", true, 'f'},
+                  {"kernels", true, 'k'},
+                  {"trace", true, 't'},
+                  {"help", false, 'h'}},
+    };
+    for (int option; (option = cushim_options_next(&options)) != CUSHIM_OPTIONS_END;) {
         if (option == 'h') {
             fputs(help, stdout);
             return 0;
         }
-        int status = apply_option(option, arguments);
+        int status = apply_option(option, &options);
         if (status != 0)
             return status;
     }
-    return optind < count ? run_on_mock(arguments + optind) : usage_error(command, "name a program to run, after --");
+    return options.next < count ? run_on_mock(arguments + options.next)
+                                : usage_error(command, "name a program to run, after --");
 }

@@ -1,11 +1,9 @@
 #include "cli/self_test.h"
 
-#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <unistd.h>
+
+#include "os/child.h"
 
 const char *const check_names[CHECK_KINDS] = {"kernel", "prefetch", "ipc"};
 
@@ -92,7 +90,7 @@ static void check_ipc(struct check *check, cushim_buffer *buffer, int peer)
     cushim_ipc_handle handle = {0};
     if (worked(check, cushim_buffer_export(buffer, &handle)) &&
         worked(check, cushim_ipc_send(peer, &handle, CUSHIM_FOREVER))) {
-        if (recv(peer, check, sizeof *check, MSG_WAITALL) != sizeof *check) {
+        if (!cushim_child_receive(peer, check, sizeof *check)) {
             check->outcome = CHECK_FAILED;
             SET_TEXT(check->detail, "the importing process crashed");
         } else if (check->outcome != CHECK_FAILED) {
@@ -116,24 +114,19 @@ static void import_and_answer(struct check *check, const cushim_ipc_handle *hand
     worked(check, cushim_device_close(device));
 }
 
-int start_ipc_peer(void)
+static void serve_imports(int socket)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return -1;
-    pid_t peer = fork();
-    close(ends[peer == 0 ? 0 : 1]);
-    if (peer != 0)
-        return peer > 0 ? ends[0] : -1;
-
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    for (cushim_ipc_handle handle; cushim_ipc_receive(ends[1], &handle, CUSHIM_FOREVER) == CUSHIM_OK;) {
+    for (cushim_ipc_handle handle; cushim_ipc_receive(socket, &handle, CUSHIM_FOREVER) == CUSHIM_OK;) {
         struct check check = {0};
         import_and_answer(&check, &handle);
         cushim_ipc_close(&handle);
-        send(ends[1], &check, sizeof check, MSG_NOSIGNAL);
+        cushim_child_send(socket, &check, sizeof check);
     }
-    _exit(0);
+}
+
+int start_ipc_peer(void)
+{
+    return cushim_child_start_server(serve_imports);
 }
 
 static void run_check(enum check_kind kind, cushim_device *device, int ipc_peer, struct check *check)

@@ -1,35 +1,17 @@
 /* The doctor's own process never touches the driver, so it survives whatever the driver does. */
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "api/stream/wait.h"
 #include "cli/commands.h"
 #include "cli/findings.h"
+#include "os/child.h"
 
-static bool ended_within(pid_t child, double seconds, int *status)
+static void be_the_probe(void *shared)
 {
-    for (int64_t start_ns = cushim_now_ns(); waitpid(child, status, WNOHANG) != child; usleep(2000))
-        if ((double)(cushim_now_ns() - start_ns) / 1e9 >= seconds)
-            return false;
-    return true;
-}
-
-static _Noreturn void be_the_probe(struct findings *findings, bool test)
-{
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    /* A health check that runs every minute must not fill the disk with core files. */
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    /* What the driver prints must not end up in the JSON. */
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    probe(findings, test);
+    struct findings *findings = shared;
+    probe(findings, findings->runs_tests);
     findings->finished = true;
-    _exit(0);
 }
 
 /* A driver that crashed may have written anywhere first. */
@@ -41,25 +23,16 @@ static void keep_counts_in_range(struct findings *findings)
 
 void supervise_probe(struct findings *findings, bool test, double timeout_seconds)
 {
-    /* Inherited as ignored, it would hide the child's end from waitpid. */
-    signal(SIGCHLD, SIG_DFL);
+    findings->runs_tests = test;
     SET_TEXT(findings->activity, "starting");
-    pid_t child = fork();
-    if (child == 0)
-        be_the_probe(findings, test);
-    if (child < 0) {
+    struct cushim_child_end end;
+    if (!cushim_child_supervise(be_the_probe, findings, timeout_seconds, &end)) {
         findings->status = EXIT_BROKEN;
         SET_TEXT(findings->fault, "cannot start the probe: %s", strerror(errno));
         return;
     }
 
-    int status = 0;
-    bool hung = !ended_within(child, timeout_seconds, &status);
-    if (hung) {
-        /* A process stuck in the kernel module outlives SIGKILL, so this wait is bounded too. */
-        kill(child, SIGKILL);
-        ended_within(child, 0.5, &status);
-    }
+    bool hung = end.how == CUSHIM_CHILD_TIMED_OUT;
     keep_counts_in_range(findings);
     if (findings->finished && !hung)
         return;
@@ -72,17 +45,17 @@ void supervise_probe(struct findings *findings, bool test, double timeout_second
                  "the driver hung while %s, and timed out after %g s. A GPU is probably stuck: look for Xid errors in "
                  "dmesg, then reset it or reboot. If the host is only slow, raise --timeout",
                  activity, timeout_seconds);
-    else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+    else if (end.how == CUSHIM_CHILD_KILLED)
         SET_TEXT(findings->fault,
                  "the probe was killed from outside while %s, probably for lack of memory: look in dmesg, and raise "
                  "the memory limit",
                  activity);
-    else if (WIFSIGNALED(status))
+    else if (end.how == CUSHIM_CHILD_CRASHED)
         SET_TEXT(findings->fault,
                  "the driver crashed while %s, with signal %d (%s). Its files are probably damaged or from mixed "
                  "versions: install it again",
-                 activity, WTERMSIG(status), strsignal(WTERMSIG(status)));
+                 activity, end.code, end.cause);
     else
         SET_TEXT(findings->fault, "the driver ended the process while %s, with status %d: install it again", activity,
-                 WEXITSTATUS(status));
+                 end.code);
 }

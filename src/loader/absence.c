@@ -1,10 +1,10 @@
 #include "loader/absence.h"
 
-#include <sched.h>
 #include <stdatomic.h>
 
-#include "loader/fork_guard.h"
-#include "loader/loaded_objects.h"
+#include "os/fork.h"
+#include "os/linker.h"
+#include "os/thread.h"
 
 enum {
     BEING_WRITTEN = 1 << 30,
@@ -68,7 +68,7 @@ const char *cushim_absence_begin_reading(void)
     atomic_fetch_add(&users, 1);
     /* The writer did not come along into a child that was forked at this moment. */
     while ((atomic_load(&users) & BEING_WRITTEN) && !cushim_fork_split_a_load())
-        sched_yield();
+        cushim_yield();
     return *reason ? reason : "no usable NVIDIA driver";
 }
 

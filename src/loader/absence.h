@@ -1,8 +1,8 @@
 /* Remembering that a search found no driver, and why. */
 #pragma once
 
-#include "base/clock.h"
 #include "loader/report.h"
+#include "os/clock.h"
 
 /* A failure to start is believed for this long. Its cause may pass, but asking in a loop must stay cheap. */
 #define CUSHIM_FAILURE_HOLDS_NS CUSHIM_SECOND_NS

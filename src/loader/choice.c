@@ -7,12 +7,13 @@
 #include <stdlib.h>
 
 #include "loader/absence.h"
-#include "loader/fork_guard.h"
-#include "loader/library.h"
 #include "loader/misfit.h"
 #include "loader/search.h"
 #include "loader/symbol_list.h"
 #include "os/compiler.h"
+#include "os/fork.h"
+#include "os/library.h"
+#include "os/thread.h"
 
 static cushim_symbol *table, *overrides;
 static _Atomic(void *) given_library, found_library;
@@ -129,7 +130,8 @@ cushim_function cushim_choice_resolve(const char *exact_name)
     int saved_errno = errno;
     void *library = cushim_choice_library();
     int guard = cushim_fork_guard_enter();
-    function = cushim_library_symbol(library, exact_name, !is_named());
+    function =
+        is_named() ? cushim_library_symbol(library, exact_name) : cushim_library_wrapped_symbol(library, exact_name);
     cushim_fork_guard_leave(guard);
     errno = saved_errno;
     return function;

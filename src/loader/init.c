@@ -1,13 +1,13 @@
 /* cuInit, for the drop-in and the API alike. It is the only call that shows whether a driver suits this host. */
 #include <errno.h>
 
-#include "base/cancellation.h"
-#include "base/descriptors.h"
 #include "loader/answers.h"
 #include "loader/choice.h"
-#include "loader/compilers.h"
 #include "loader/table.h"
 #include "os/compiler.h"
+#include "os/descriptor.h"
+#include "os/driver_files.h"
+#include "os/thread.h"
 
 /* The driver needs 13 for one GPU. With 5 or fewer, its cuInit fails for the rest of the process's life. */
 enum {
@@ -72,7 +72,7 @@ CUresult cushim_answer_init(unsigned flags)
     int cancellation = cushim_cancellation_off();
     CUresult result = try_each_driver(flags);
     if (result == CUDA_SUCCESS && cushim_choice_library())
-        cushim_compilers_pin(cushim_choice_library());
+        cushim_driver_pin_compilers(cushim_choice_library());
     cushim_cancellation_restore(cancellation);
     if (result == CUDA_SUCCESS)
         atomic_store(&succeeded_at, cushim_table_resets() + 1);

@@ -49,17 +49,10 @@ dropin_sources += custom_target(
 loader_sources = files(
   'absence.c',
   'absent.c',
+  'candidate.c',
   'choice.c',
-  'compilers.c',
-  'elf_check.c',
   'error_names.c',
-  'fork_guard.c',
-  'generation.c',
   'init.c',
-  'ld_cache.c',
-  'library.c',
-  'linker_hazards.c',
-  'loaded_objects.c',
   'misfit.c',
   'proc_address.c',
   'report.c',
@@ -68,6 +61,4 @@ loader_sources = files(
   'symbol_list.c',
   'table.c',
 )
-loader_sources += descriptor_sources
-is_glibc = cc.get_define('__GLIBC__', prefix: '#include <limits.h>') != ''
-loader_sources += files(is_glibc ? 'linker_glibc.c' : 'linker_musl.c')
+loader_sources += common_os_sources + loader_os_sources

@@ -1,16 +1,9 @@
-/* A misfit is a sound libcuda.so.1 that cannot drive this host's GPU, such as a container's compat driver. Once loaded
- * it cannot be unloaded, and answers to the name for the whole process, so it is best known beforehand. */
+/* A misfit is an undamaged driver library that cannot drive this host's GPU, such as a container's compat driver. It
+ * cannot be unloaded, and everyone in the process who asks for the driver by name gets it. So the search avoids one
+ * that os/driver_files.h can tell by its file, and remembers here those that only cuInit shows. */
 #pragma once
 
-#include "loader/library.h"
-
-#define CUSHIM_WSL_FOLDER "/usr/lib/wsl/lib"
-
-/* Whether the release in the file's name shows it to be one. If so, the attempt has the reason. */
-bool cushim_misfit_refuse_unloaded(const char *path, struct cushim_attempt *attempt);
-
-/* Whether the release in the file's name is the kernel module's own. */
-bool cushim_misfit_is_ruled_out(const char *path);
+#include "os/library.h"
 
 /* Whether cuInit's result shows the library to be one. If so, it is known from then on. */
 bool cushim_misfit_note(void *library, int init_result);

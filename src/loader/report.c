@@ -1,6 +1,6 @@
 #include "loader/report.h"
-
-#include <string.h>
+#include "os/driver_files.h"
+#include "os/text.h"
 
 static void append(struct cushim_report_part *part, const char *text)
 {
@@ -25,7 +25,7 @@ void cushim_report_note(const char *place, cushim_verdict verdict, const char *r
 {
     struct cushim_report *report = data;
     if (verdict == CUSHIM_PLACE_EMPTY) {
-        append(&report->empty, report->empty.length ? ", " : "no libcuda.so.1 in ");
+        append(&report->empty, report->empty.length ? ", " : "no " CUSHIM_DRIVER_NAME " in ");
         append(&report->empty, place);
     } else if (verdict == CUSHIM_PLACE_REFUSED) {
         append(&report->refused, report->refused.length ? "; " : "");

@@ -4,37 +4,24 @@
 #include "loader/search.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "base/descriptors.h"
-#include "loader/compilers.h"
-#include "loader/fork_guard.h"
-#include "loader/generation.h"
-#include "loader/ld_cache.h"
-#include "loader/library.h"
-#include "loader/linker.h"
-#include "loader/linker_hazards.h"
-#include "loader/loaded_objects.h"
+#include "loader/candidate.h"
 #include "loader/misfit.h"
 #include "os/compiler.h"
-
-/* Packed end to end. */
-static const char platform_folders[] = CUSHIM_WSL_FOLDER "\0"
-                                                         "/run/opengl-driver/lib\0"  /* NixOS */
-                                                         "/usr/local/nvidia/lib64\0" /* Docker and Kubernetes */
-                                                         "/usr/local/nvidia/lib\0"
-                                                         "/.singularity.d/libs\0"
-                                                         "/usr/lib/aarch64-linux-gnu/nvidia\0" /* Jetson */
-                                                         "/usr/lib/aarch64-linux-gnu/tegra\0";
+#include "os/descriptor.h"
+#include "os/driver_files.h"
+#include "os/fork.h"
+#include "os/generation.h"
+#include "os/linker.h"
+#include "os/process.h"
+#include "os/text.h"
 
 static atomic_bool opened_a_driver;
 static atomic_uint generation_without_driver;
 
-/* Each step gives true to end the search: it has a driver, or has met a shortage and cannot tell what it missed. */
+/* A step gives true to end the search: it has found a driver, or a shortage may have made it miss one. */
 struct search {
     cushim_place_visitor visit;
     void *data;
@@ -95,39 +82,40 @@ static bool note_empty(struct search *search, const char *place)
     return false;
 }
 
-/* folder: where a missing file is nothing unusual, the place to report as empty. */
-static bool try_file(struct search *search, const char *path, const char *folder)
+struct file_to_try {
+    struct search *search;
+    const char *folder; /* if not NULL, a missing file is nothing unusual, and this is reported as empty */
+};
+
+static bool try_file(const char *path, void *data)
 {
+    const struct file_to_try *file = data;
+    struct search *search = file->search;
     if (!is_new_place(search, path))
         return false;
     struct cushim_attempt attempt;
     if (cushim_library_check(path, &attempt)) {
-        if (search->found.named || !cushim_misfit_refuse_unloaded(path, &attempt))
-            cushim_library_load(path, &attempt);
+        if (search->found.named || !cushim_driver_file_is_unsuitable(path, &attempt))
+            cushim_candidate_load(path, &attempt);
         else if (!search->first_passed_over)
             attempt.shortage = !(search->first_passed_over = strdup(path));
     }
-    /* Not left to cuInit, since others in the process now get this driver too, and may start it themselves. */
-    if (attempt.library && search->first_passed_over && cushim_misfit_is_ruled_out(path))
-        cushim_compilers_pin(attempt.library);
-    return attempt.missing && folder ? note_empty(search, folder) : report(search, path, &attempt);
+    /* This cannot wait for our cuInit: others in the process now get this driver too, and may start it themselves. */
+    if (attempt.library && search->first_passed_over && cushim_driver_file_matches_kernel(path))
+        cushim_driver_pin_compilers(attempt.library);
+    return attempt.missing && file->folder ? note_empty(search, file->folder) : report(search, path, &attempt);
 }
 
-/* The path is made absolute, so that dlopen does not search for it and it stays true after a chdir. */
+/* The path is made absolute, so that the linker does not search for it and it stays true if the host changes folder. */
 static bool try_joined(struct search *search, const char *start, const char *ending, const char *folder)
 {
-    size_t length = 0, own_size = strlen(start) + strlen(ending) + 1;
-    if (own_size > PATH_MAX)
+    enum cushim_path_fault fault =
+        cushim_path_visit_absolute(start, ending, try_file, &(struct file_to_try){search, folder});
+    if (fault == CUSHIM_PATH_TOO_LONG)
         return refuse(search, "a path", "is too long");
-    char path[start[0] == '/' ? own_size : PATH_MAX + 1];
-    if (start[0] != '/') {
-        if (!getcwd(path, sizeof path - own_size))
-            return refuse_or_end(search, start, "is relative, and the working folder is gone or its name too long");
-        length = strlen(path);
-        path[length++] = '/';
-    }
-    stpcpy(stpcpy(path + length, start), ending);
-    return try_file(search, path, folder);
+    if (fault == CUSHIM_PATH_NO_WORKING_FOLDER)
+        return refuse_or_end(search, start, "is relative, and the working folder is gone or its name too long");
+    return has_ended(search);
 }
 
 static bool try_folder(const char *folder, void *search)
@@ -154,23 +142,23 @@ static bool try_cache(const char *cache_path, void *data)
 
 static bool is_in_use(void *library)
 {
-    return library && !cushim_misfit_is_known(library) && cushim_library_is_initialised(library);
+    return library && !cushim_misfit_is_known(library) && cushim_candidate_is_initialised(library);
 }
 
 CUSHIM_NOINLINE static bool try_process(struct search *search)
 {
-    char path[PATH_MAX];
+    char path[CUSHIM_PATH_SIZE];
     struct cushim_attempt attempt;
-    /* A misfit cannot be unloaded. Where another copy of cushim has gone past one, this copy follows it. */
+    /* A misfit cannot be unloaded. If several drivers are loaded, prefer the one that somebody has already started. */
     bool several = cushim_loaded_driver_path(1, path, sizeof path);
     void *in_use = NULL;
     for (unsigned index = 0; several && !in_use && cushim_loaded_driver_path(index, path, sizeof path); index++) {
-        cushim_library_adopt(path, &attempt);
+        cushim_candidate_adopt(path, &attempt);
         in_use = is_in_use(attempt.library) ? attempt.library : NULL;
     }
     unsigned index = 0;
     for (; cushim_loaded_driver_path(index, path, sizeof path); index++) {
-        cushim_library_adopt(path, &attempt);
+        cushim_candidate_adopt(path, &attempt);
         if (in_use && attempt.library != in_use && !cushim_misfit_is_known(attempt.library))
             continue;
         if (report(search, path, &attempt))
@@ -189,19 +177,19 @@ static bool try_linkers_folders(struct search *search)
 
 static bool try_platform_folders(struct search *search)
 {
-    for (const char *folder = platform_folders; *folder; folder += strlen(folder) + 1)
+    for (const char *folder = cushim_driver_folders; *folder; folder += strlen(folder) + 1)
         if (try_folder(folder, search))
             return true;
     return false;
 }
 
-/* The linker has ways that cannot be followed from outside, such as LD_AUDIT. Its failure is not reported. */
+/* The linker can find files in ways that a walk cannot follow, such as LD_AUDIT. A failure here is not reported. */
 CUSHIM_NOINLINE static bool try_the_linker_itself(struct search *search)
 {
     if (cushim_linker_could_crash())
         return false;
     struct cushim_attempt attempt = {0};
-    cushim_library_load(CUSHIM_DRIVER_NAME, &attempt);
+    cushim_candidate_load(CUSHIM_DRIVER_NAME, &attempt);
     const char *path = attempt.library ? cushim_library_path(attempt.library) : NULL;
     return path && !cushim_misfit_is_known(attempt.library) && report(search, path, &attempt);
 }
@@ -218,7 +206,7 @@ CUSHIM_NOINLINE static void settle_for_a_misfit(struct search *search)
 {
     struct cushim_attempt attempt = {0};
     if (search->first_passed_over) {
-        cushim_library_load(search->first_passed_over, &attempt);
+        cushim_candidate_load(search->first_passed_over, &attempt);
         if (report(search, search->first_passed_over, &attempt))
             return;
     }
@@ -270,7 +258,7 @@ struct cushim_found cushim_search_path(const char *path, cushim_place_visitor vi
 struct cushim_found cushim_search(cushim_place_visitor visit, void *data)
 {
     struct search search = {.visit = visit, .data = data};
-    const char *named = secure_getenv("CUSHIM_DRIVER");
+    const char *named = cushim_trusted_variable("CUSHIM_DRIVER");
     if (named && strcmp(named, "none") == 0) {
         refuse(&search, "CUSHIM_DRIVER", "is \"none\": unset it to use this host's driver");
     } else if (named && *named) {

@@ -1,7 +1,8 @@
 #include "loader/symbol_list.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "os/text.h"
 
 cushim_symbol *cushim_symbol_list_copy(const cushim_symbol *list)
 {

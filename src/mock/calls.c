@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/descriptors.h"
 #include "call_names.h"
 #include "graph.h"
+#include "os/descriptor.h"
 
 #define NEEDS_NEWER_DRIVER ((CUresult)36) /* which headers before 13.0 have no name for */
 

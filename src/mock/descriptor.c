@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "allocation.h"
-#include "base/cancellation.h"
-#include "base/descriptors.h"
+#include "os/descriptor.h"
+#include "os/thread.h"
 
 #define LABEL_MAGIC UINT64_C(0x316b636f6d756321)
 #define LABEL_ROOM (64 * KIB) /* a whole number of pages on every system */

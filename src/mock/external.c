@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "allocation.h"
-#include "base/descriptors.h"
 #include "graph.h"
+#include "os/descriptor.h"
 
 struct external {
     struct object object;

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "base/descriptors.h"
 #include "module.h"
+#include "os/descriptor.h"
 
 static const struct result {
     int number;

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/descriptors.h"
 #include "graph.h"
 #include "module.h"
+#include "os/descriptor.h"
 #include "ram.h"
 #include "ticket.h"
 

@@ -67,7 +67,7 @@ cushim_mock_static = static_library(
   'cushim-mock',
   mock_sources,
   mock_pairings,
-  descriptor_sources,
+  mock_os_sources,
   index_sources,
   image_sources,
   ptx_sources,

@@ -4,12 +4,12 @@
 #include <sys/auxv.h>
 #include <time.h>
 
-#include "base/cancellation.h"
-#include "base/clock.h"
 #include "call_names.h"
 #include "graph.h"
 #include "module.h"
+#include "os/clock.h"
 #include "os/compiler.h"
+#include "os/thread.h"
 
 _Static_assert(sizeof(cushim_mock_config) == 64, "the size is part of the ABI");
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "allocation.h"
-#include "base/descriptors.h"
+#include "os/descriptor.h"
 #include "work.h"
 
 /* The driver cuts reservations from larger ranges, and holds a mapping only to those. */

@@ -7,8 +7,8 @@
 
 #include <cushim/cushim.h>
 
-#include "loader/elf_check.h"
-#include "loader/ld_cache.h"
+#include "os/linux/elf_check.h"
+#include "os/linux/ld_cache.h"
 #include "support/process.h"
 #include "support/test.h"
 

@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "api/core/procfs.h"
 #include "format.h"
+#include "os/linux/procfs.h"
 #include "own_handle.h"
 #include "peer.h"
 

@@ -13,9 +13,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "faults.h"
 #include "harness.h"
+#include "os/clock.h"
 
 enum {
     SIZE = 4096,

@@ -1,16 +1,15 @@
 /* Kept apart from failure.c, which a program links even if it only asks whether there is a GPU. */
 #include "api/core/checked.h"
 
-#include <unistd.h>
-
 #include "api/core/driver_log.h"
 #include "api/core/hints.h"
+#include "os/process.h"
 
-static _Atomic pid_t process_with_devices;
+static _Atomic uint32_t process_with_devices;
 
 void cushim_failures_start_here(void)
 {
-    atomic_store(&process_with_devices, getpid());
+    atomic_store(&process_with_devices, cushim_process_id());
     cushim_driver_log_skip();
 }
 
@@ -47,11 +46,11 @@ static const char *hint_for(CUresult result)
     }
 }
 
-/* A raw clone, or _Fork, runs no fork handler, so the driver's answer is the first sign of it. */
+/* A raw clone, or _Fork, runs no fork handler. In such a child the driver's refusal may be the first sign of a fork. */
 static bool in_a_child(void)
 {
-    pid_t parent = atomic_load(&process_with_devices);
-    return parent != 0 && parent != getpid();
+    uint32_t parent = atomic_load(&process_with_devices);
+    return parent != 0 && parent != cushim_process_id();
 }
 
 cushim_status cushim_fail_call(const char *call, const char *entry_point, CUresult result)

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "api/core/open_devices.h"
 #include "api/core/scope.h"
-#include "api/memory/visitors.h"
 
 static cushim_status release_primary_context(const char *call, CUdevice gpu)
 {
@@ -42,7 +42,7 @@ static cushim_status make_device(const char *call, CUcontext context, CUdevice g
         .references = 1,
     };
     cushim_driver_hold();
-    cushim_device_enlist(device);
+    cushim_open_devices_add(device);
     *made = device;
     return CUSHIM_OK;
 }
@@ -171,7 +171,7 @@ cushim_status cushim_device_drop(const char *call, cushim_device *device)
 {
     if (!cushim_references_drop(&device->references))
         return cushim_check_not_forked(call);
-    cushim_device_delist(device);
+    cushim_open_devices_remove(device);
     cushim_status status =
         device->borrowed ? cushim_check_not_forked(call) : release_primary_context(call, device->gpu);
     free(device);

@@ -5,12 +5,12 @@
 #include "api/core/driver_state.h"
 #include "api/core/failure.h"
 #include "loader/choice.h"
-#include "loader/fork_guard.h"
-#include "loader/library.h"
 #include "loader/search.h"
 #include "loader/symbol_list.h"
 #include "loader/table.h"
 #include "os/compiler.h"
+#include "os/fork.h"
+#include "os/library.h"
 
 static cushim_status fail_while_held(const char *call)
 {
@@ -81,12 +81,6 @@ cushim_status cushim_driver_search(cushim_place_visitor visit, void *data)
     listener.report.shortage = found.shortage;
     cushim_fork_guard_leave(guard);
     return found.library ? CUSHIM_OK : fail_with_report(__func__, &listener.report);
-}
-
-int cushim_driver_version(void)
-{
-    int version = 0;
-    return CU(cuDriverGetVersion)(&version) == CUDA_SUCCESS ? version : 0;
 }
 
 const char *cushim_driver_path(void)

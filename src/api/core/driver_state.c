@@ -4,15 +4,15 @@
 
 #include "api/core/failure.h"
 #include "api/core/hints.h"
-#include "api/core/procfs.h"
-#include "base/cancellation.h"
-#include "base/descriptors.h"
 #include "loader/absence.h"
 #include "loader/answers.h"
 #include "loader/choice.h"
-#include "loader/fork_guard.h"
 #include "loader/search.h"
 #include "loader/table.h"
+#include "os/descriptor.h"
+#include "os/fork.h"
+#include "os/process.h"
+#include "os/thread.h"
 
 enum {
     NOT_ASKED = -1
@@ -57,7 +57,7 @@ static bool failure_still_holds(void)
 static bool may_have_inherited_the_driver(void)
 {
     return !atomic_load(&failed_unforked) && (cushim_choice_has_table() || !cushim_search_saw_no_driver()) &&
-           cushim_procfs_may_be_a_fork();
+           cushim_process_may_be_a_fork();
 }
 
 static cushim_status report_start(const char *call, int result)

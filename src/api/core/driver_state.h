@@ -3,8 +3,8 @@
 
 #include <cushim/status.h>
 
-#include "loader/generation.h"
 #include "os/compiler.h"
+#include "os/generation.h"
 
 /* Loads and initialises the driver, and remembers the answer: a failure only for a while. That sets the message. */
 cushim_status cushim_driver_start(const char *call);

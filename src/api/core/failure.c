@@ -1,8 +1,45 @@
-/* Turning the driver's codes into messages that a user can act on. */
 #include "api/core/failure.h"
 
+#include <stdarg.h>
+
 #include "api/core/hints.h"
+#include "api/core/message.h"
 #include "loader/table.h"
+#include "os/text.h"
+
+static void append(char *message, const char *format, va_list arguments)
+{
+    static const char cut[] = "...";
+    size_t used = strlen(message), room = CUSHIM_MESSAGE_SIZE - used;
+    int length = vsnprintf(message + used, room, format, arguments);
+    if (length > 0 && (size_t)length >= room)
+        memcpy(message + CUSHIM_MESSAGE_SIZE - sizeof cut, cut, sizeof cut);
+}
+
+cushim_status cushim_fail(const char *call, cushim_status status, const char *format, ...)
+{
+    char *message = cushim_message_for_writing();
+    if (!message)
+        return status;
+    stpcpy(stpcpy(message, call), ": ");
+    va_list arguments;
+    va_start(arguments, format);
+    append(message, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+void cushim_fail_append(const char *format, ...)
+{
+    /* Without a buffer the start of the message was lost, and its end alone would mislead. */
+    char *message = cushim_message_being_written();
+    if (!message)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    append(message, format, arguments);
+    va_end(arguments);
+}
 
 cushim_status cushim_fail_forked(const char *call)
 {

@@ -1,22 +1,19 @@
 /*
- * A library that came with the program has its thread-local storage from the start. One that was opened later gets it
- * at each thread's first use, and glibc ends the process if memory is short then. A pthread key is no way out, as its
- * destructor would crash once the library is unloaded. So such a library keeps the buffers itself.
+ * A library that is loaded with the program has its thread-local storage from the start. One that is opened later gets
+ * it at each thread's first use, and glibc ends the process if memory is short then. A thread key would not help: its
+ * destructor would crash after the library is unloaded. So when cushim is opened later, it keeps the buffers itself.
  */
 #include "api/core/message.h"
 
-#include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 
-#include "loader/linker.h"
 #include "os/compiler.h"
+#include "os/linker.h"
+#include "os/thread.h"
 
-/* A thread is known by its processor-time clock: finding that takes no system call, and it stops with the thread. */
 struct kept_message {
-    _Atomic clockid_t thread;
+    _Atomic cushim_thread_id thread;
     struct kept_message *next;
     char text[CUSHIM_MESSAGE_SIZE];
 };
@@ -26,29 +23,22 @@ enum {
 };
 
 static struct kept_message first;
-static _Atomic(struct kept_message *) others[LISTS]; /* they only grow, and pass from ended threads to new ones */
+static _Atomic(struct kept_message *) others[LISTS]; /* they only grow; a new thread reuses an ended one's */
 static atomic_bool any_was_lost, watches_for_exit, is_exiting, is_closed;
 
-/* Out of line, or the compiler could work out the address where it is not wanted. */
+/* Out of line, so that the compiler cannot touch the storage on the path that must not allocate it. */
 CUSHIM_NOINLINE static char *thread_local_text(void)
 {
     static _Thread_local char text[CUSHIM_MESSAGE_SIZE];
     return text;
 }
 
-static clockid_t this_thread(void)
-{
-    clockid_t clock = 0;
-    pthread_getcpuclockid(pthread_self(), &clock);
-    return clock;
-}
-
-static _Atomic(struct kept_message *) *list_of(clockid_t thread)
+static _Atomic(struct kept_message *) *list_of(cushim_thread_id thread)
 {
     return &others[(unsigned)thread % LISTS];
 }
 
-static struct kept_message *find(clockid_t thread)
+static struct kept_message *find(cushim_thread_id thread)
 {
     if (atomic_load(&first.thread) == thread)
         return &first;
@@ -58,10 +48,10 @@ static struct kept_message *find(clockid_t thread)
     return message;
 }
 
-static bool take_over(struct kept_message *message, clockid_t thread)
+static bool take_over(struct kept_message *message, cushim_thread_id thread)
 {
-    clockid_t owner = atomic_load(&message->thread);
-    bool is_free = owner == 0 || (clock_gettime(owner, &(struct timespec){0}) != 0 && errno == EINVAL);
+    cushim_thread_id owner = atomic_load(&message->thread);
+    bool is_free = owner == 0 || cushim_thread_has_ended(owner);
     return is_free && atomic_compare_exchange_strong(&message->thread, &owner, thread);
 }
 
@@ -70,7 +60,8 @@ static void note_exit(void)
     atomic_store(&is_exiting, true);
 }
 
-/* At exit other threads may still use their buffers. An exit handler runs before this then, and after at a dlclose. */
+/* This runs both at an unload and at exit, when other threads may still use their buffers. The exit handler tells the
+ * two apart: only at exit does it run before this. */
 CUSHIM_AT_UNLOAD(free_at_unload)
 {
     atomic_store(&is_closed, true);
@@ -82,7 +73,7 @@ CUSHIM_AT_UNLOAD(free_at_unload)
     }
 }
 
-static struct kept_message *claim(clockid_t thread)
+static struct kept_message *claim(cushim_thread_id thread)
 {
     if (take_over(&first, thread))
         return &first;
@@ -105,7 +96,7 @@ char *cushim_message_being_written(void)
 {
     if (!cushim_linker_may_unload_us())
         return thread_local_text();
-    struct kept_message *message = find(this_thread());
+    struct kept_message *message = find(cushim_thread_self());
     return message ? message->text : NULL;
 }
 
@@ -114,7 +105,7 @@ char *cushim_message_for_writing(void)
     char *text = cushim_message_being_written();
     if (text)
         return text;
-    struct kept_message *message = claim(this_thread());
+    struct kept_message *message = claim(cushim_thread_self());
     if (!message)
         atomic_store(&any_was_lost, true);
     return message ? message->text : NULL;

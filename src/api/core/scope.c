@@ -1,6 +1,6 @@
 #include "api/core/scope.h"
 
-#include "base/cancellation.h"
+#include "os/thread.h"
 
 static void hold_off_cancellation(struct cushim_scope *scope)
 {

@@ -1,48 +1,9 @@
 #include <cushim/status.h>
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "api/core/failure.h"
 #include "api/core/message.h"
 #include "loader/answers.h"
 #include "loader/choice.h"
 #include "loader/table.h"
-
-static void append(char *message, const char *format, va_list arguments)
-{
-    static const char cut[] = "...";
-    size_t used = strlen(message), room = CUSHIM_MESSAGE_SIZE - used;
-    int length = vsnprintf(message + used, room, format, arguments);
-    if (length > 0 && (size_t)length >= room)
-        memcpy(message + CUSHIM_MESSAGE_SIZE - sizeof cut, cut, sizeof cut);
-}
-
-cushim_status cushim_fail(const char *call, cushim_status status, const char *format, ...)
-{
-    char *message = cushim_message_for_writing();
-    if (!message)
-        return status;
-    stpcpy(stpcpy(message, call), ": ");
-    va_list arguments;
-    va_start(arguments, format);
-    append(message, format, arguments);
-    va_end(arguments);
-    return status;
-}
-
-void cushim_fail_append(const char *format, ...)
-{
-    /* Without a buffer the start of the message was lost, and its end alone would mislead. */
-    char *message = cushim_message_being_written();
-    if (!message)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    append(message, format, arguments);
-    va_end(arguments);
-}
 
 const char *cushim_error_message(void)
 {
@@ -78,9 +39,4 @@ const char *cushim_status_name(cushim_status status)
         return result_name(status);
     }
 #undef NAME
-}
-
-int cushim_version(void)
-{
-    return CUSHIM_VERSION_NUMBER;
 }

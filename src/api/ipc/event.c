@@ -4,7 +4,7 @@
 
 #include "api/core/scope.h"
 #include "api/ipc/exports.h"
-#include "api/ipc/ipc.h"
+#include "api/ipc/import.h"
 #include "api/stream/event.h"
 
 static cushim_status fail_not_shareable(const char *call, const char *what)
@@ -48,7 +48,7 @@ static cushim_status ensure_exported(const char *call, cushim_event *event)
     if (!event)
         return cushim_fail_null(call, "the event");
     cushim_status status = cushim_check_not_lost(call, event->device);
-    return status != CUSHIM_OK || atomic_load(&event->exported) ? status : publish(call, event);
+    return status != CUSHIM_OK || atomic_load(&event->exported.record) ? status : publish(call, event);
 }
 
 cushim_status cushim_event_export(cushim_event *event, cushim_ipc_handle *handle)
@@ -58,7 +58,7 @@ cushim_status cushim_event_export(cushim_event *event, cushim_ipc_handle *handle
     cushim_status status = ensure_exported(__func__, event);
     memset(handle, 0, sizeof *handle);
     if (status == CUSHIM_OK)
-        cushim_handle_fill(handle, atomic_load(&event->exported)->bytes);
+        cushim_handle_fill(handle, atomic_load(&event->exported.record)->bytes);
     return status;
 }
 
@@ -69,7 +69,7 @@ cushim_status cushim_event_export_raw(cushim_event *event, unsigned char raw[64]
     memset(raw, 0, CUSHIM_RAW_HANDLE_SIZE);
     cushim_status status = ensure_exported(__func__, event);
     if (status == CUSHIM_OK)
-        memcpy(raw, atomic_load(&event->exported)->fields.raw, CUSHIM_RAW_HANDLE_SIZE);
+        memcpy(raw, atomic_load(&event->exported.record)->fields.raw, CUSHIM_RAW_HANDLE_SIZE);
     return status;
 }
 

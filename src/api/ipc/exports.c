@@ -1,14 +1,14 @@
 #include "api/ipc/exports.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/ipc/ipc.h"
+#include "api/ipc/exporter.h"
 #include "os/compiler.h"
+#include "os/lock.h"
 
 /* Guards the indexes and the ledger. It is never held across a driver call. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static cushim_mutex lock;
 /* Two, because any number of wrappers of one allocation have the same driver's bytes. */
 static struct cushim_index by_stamp, by_raw;
 static unsigned indexed_generation;
@@ -16,7 +16,7 @@ static unsigned indexed_generation;
 /* A child gets this far only with a driver of its own, to which its parent's exports mean nothing. */
 static void lock_list(void)
 {
-    pthread_mutex_lock(&lock);
+    cushim_mutex_lock(&lock);
     if (indexed_generation != cushim_generation()) {
         indexed_generation = cushim_generation();
         cushim_index_clear(&by_stamp, NULL);
@@ -33,34 +33,34 @@ static void withdraw(struct cushim_export *exported)
         cushim_ledger_remove(&exported->fields.entry);
         cushim_index_remove(&by_stamp, &exported->by_stamp);
         cushim_index_remove(&by_raw, &exported->by_raw);
-        pthread_mutex_unlock(&lock);
+        cushim_mutex_unlock(&lock);
     }
     free(exported);
 }
 
 cushim_status cushim_export_publish(const char *call, CUdevice gpu, const struct cushim_export *draft, CUevent event,
-                                    _Atomic(struct cushim_export *) *place)
+                                    struct cushim_export_place *place)
 {
     struct cushim_export *exported = malloc(sizeof *exported);
     if (!exported)
         return cushim_fail_memory(call);
     *exported = *draft;
-    exported->withdraw = withdraw;
     exported->generation = cushim_generation();
     cushim_status status = cushim_identify_self(call, &exported->fields.exporter);
     if (status == CUSHIM_OK)
         status = cushim_gpu_uuid(call, gpu, exported->fields.uuid);
 
     lock_list();
-    if (status == CUSHIM_OK && !atomic_load(place)) {
+    if (status == CUSHIM_OK && !atomic_load(&place->record)) {
         exported->fields.entry = cushim_ledger_add(event);
         cushim_handle_encode(&exported->fields, exported->bytes);
         cushim_index_add(&by_stamp, &exported->by_stamp, cushim_hash_number(exported->fields.entry.stamp));
         cushim_index_add(&by_raw, &exported->by_raw, cushim_hash_bytes(exported->fields.raw, CUSHIM_RAW_HANDLE_SIZE));
-        atomic_store(place, exported);
+        place->withdraw = withdraw;
+        atomic_store(&place->record, exported);
         exported = NULL;
     }
-    pthread_mutex_unlock(&lock);
+    cushim_mutex_unlock(&lock);
     free(exported);
     return status;
 }
@@ -84,16 +84,16 @@ const struct cushim_export *cushim_export_find(cushim_ipc_kind kind, const unsig
         if (matches(&exported->fields, kind, raw, stamp) && cushim_references_add_if_live(exported->references))
             found = exported;
     }
-    pthread_mutex_unlock(&lock);
+    cushim_mutex_unlock(&lock);
     return found;
 }
 
 /* The ledger outlives the last export, to answer for it, so only unloading the library gives it back. */
 CUSHIM_AT_UNLOAD(close_ledger)
 {
-    if (pthread_mutex_trylock(&lock) != 0)
+    if (!cushim_mutex_try_lock(&lock))
         return;
     if (by_stamp.count == 0 && indexed_generation == cushim_generation())
         cushim_ledger_close();
-    pthread_mutex_unlock(&lock);
+    cushim_mutex_unlock(&lock);
 }

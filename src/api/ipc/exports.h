@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/core/device.h"
+#include "api/core/export_place.h"
 #include "api/ipc/handle_format.h"
 #include "base/index.h"
 
@@ -12,24 +13,14 @@ struct cushim_export {
     void *object;
     cushim_references *references; /* the object's */
 
-    /* A pointer, so that a program which exports nothing links none of this. */
-    void (*withdraw)(struct cushim_export *exported);
     unsigned generation;
     struct cushim_link by_stamp, by_raw;
 };
 
 /* Completes the first group of fields of @p draft, and stores a copy in *place unless another thread has by then. */
 cushim_status cushim_export_publish(const char *call, CUdevice gpu, const struct cushim_export *draft, CUevent event,
-                                    _Atomic(struct cushim_export *) *place);
+                                    struct cushim_export_place *place);
 
 /* A live export of this kind with these driver's bytes and, unless it is 0, this stamp. The caller gets a
  * reference to its object. */
 const struct cushim_export *cushim_export_find(cushim_ipc_kind kind, const unsigned char *raw, uint64_t stamp);
-
-/* For an object's last drop, before the driver frees it. */
-static inline void cushim_export_withdraw(_Atomic(struct cushim_export *) *place)
-{
-    struct cushim_export *exported = atomic_load_explicit(place, memory_order_acquire);
-    if (exported)
-        exported->withdraw(exported);
-}

@@ -1,6 +1,5 @@
 #include "api/ipc/handle_format.h"
 
-#include <endian.h>
 #include <string.h>
 
 #include "api/core/checked.h"
@@ -39,14 +38,15 @@ static const unsigned char magic[4] = {'C', 'U', 'S', 'H'};
 static uint64_t load(const unsigned char *bytes, size_t size)
 {
     uint64_t value = 0;
-    memcpy(&value, bytes, size);
-    return le64toh(value);
+    while (size-- > 0)
+        value = value << 8 | bytes[size];
+    return value;
 }
 
 static void store(unsigned char *bytes, size_t size, uint64_t value)
 {
-    value = htole64(value);
-    memcpy(bytes, &value, size);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (unsigned char)(value >> 8 * i);
 }
 
 /* Each step is one-to-one, so damage within any one word always shows. A CRC would cost more than the driver's call. */
@@ -59,6 +59,12 @@ static uint64_t checksum(const unsigned char *bytes)
         sum *= 0x9e3779b97f4a7c15U;
     }
     return sum;
+}
+
+void cushim_handle_fill(cushim_ipc_handle *handle, const unsigned char bytes[CUSHIM_HANDLE_SIZE])
+{
+    memcpy(handle->bytes, bytes, sizeof handle->bytes);
+    handle->fd = -1;
 }
 
 void cushim_handle_set_range(unsigned char bytes[CUSHIM_HANDLE_SIZE], uint64_t offset, uint64_t size)

@@ -4,7 +4,7 @@
 #include <cushim/ipc.h>
 
 #include "api/ipc/ledger.h"
-#include "api/ipc/process.h"
+#include "os/identity.h"
 
 enum {
     CUSHIM_HANDLE_SIZE = 192,
@@ -24,6 +24,9 @@ struct cushim_handle_fields {
 };
 
 void cushim_handle_encode(const struct cushim_handle_fields *fields, unsigned char bytes[CUSHIM_HANDLE_SIZE]);
+
+/* Fills a zeroed handle with bytes that need no descriptor. */
+void cushim_handle_fill(cushim_ipc_handle *handle, const unsigned char bytes[CUSHIM_HANDLE_SIZE]);
 
 /* Changes the range of a handle that is already encoded. */
 void cushim_handle_set_range(unsigned char bytes[CUSHIM_HANDLE_SIZE], uint64_t offset, uint64_t size);

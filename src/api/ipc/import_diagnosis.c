@@ -1,6 +1,6 @@
 /* Saying why the driver refused to open a handle. */
 #include "api/core/uuid.h"
-#include "api/ipc/ipc.h"
+#include "api/ipc/import.h"
 
 static const char *same_pid_hint(const struct cushim_import *import)
 {

@@ -1,15 +1,12 @@
-/* System V segments, because those take no descriptor and no file, and vanish with their process. */
 #include "api/ipc/ledger.h"
 
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/shm.h>
-#include <unistd.h>
 
-#include "base/clock.h"
+#include "os/clock.h"
 #include "os/compiler.h"
+#include "os/segment.h"
 
 struct slot {
     _Atomic uint64_t stamp; /* the ledger's mark, then a serial number that is 0 once the entry is removed */
@@ -18,14 +15,10 @@ struct slot {
 
 enum {
     SLOTS = 65536,
-    LEDGER_SIZE = SLOTS * sizeof(struct slot),
-    NEWBORN_KEY = 0x63757368,
-    MOST_TRIES = 8,
-    /* Importers of release 0.1.0 take an export for live, without looking, unless both of the odd bits are set. */
-    MODE = 0600 | 0100 | 0010
+    LEDGER_SIZE = SLOTS * sizeof(struct slot)
 };
 
-/* A handle names its segment, so a process has as many as it needs. */
+/* A handle names its segment, so a process can add segments as it needs them. */
 struct segment {
     struct slot *slots;
     uint32_t id;
@@ -38,46 +31,7 @@ static struct {
     uint32_t mark, serial;
 } own;
 
-static struct slot *attach(uint32_t id, int flags)
-{
-    void *address = shmat((int)id, NULL, flags);
-    return address == (void *)-1 ? NULL : address;
-}
-
-/* Removes a half-made segment. If its creator is still running, it will notice and make a new one. */
-static bool remove_newborn(key_t key)
-{
-    struct shmid_ds about;
-    int id = shmget(key, 0, 0);
-    if (id < 0 || shmctl(id, IPC_STAT, &about) != 0)
-        return true;
-    return about.shm_segsz == LEDGER_SIZE && about.shm_perm.cuid == geteuid() && shmctl(id, IPC_RMID, NULL) == 0;
-}
-
-/* A process that is killed before it has marked its segment for removal leaves it behind. So until then the segment has
- * a key, by which the user's next exporter finds and removes it. */
-static void open_segment(struct segment *segment)
-{
-    key_t key = (key_t)((NEWBORN_KEY ^ geteuid()) & INT32_MAX);
-    for (int tries = 1; !segment->slots && tries <= MOST_TRIES; tries++) {
-        int id = shmget(tries < MOST_TRIES ? key : IPC_PRIVATE, LEDGER_SIZE, IPC_CREAT | IPC_EXCL | MODE);
-        if (id >= 0) {
-            segment->id = (uint32_t)id;
-            segment->slots = attach(segment->id, 0);
-            /* This frees the key. Linux lets others attach until the last one detaches. */
-            shmctl(id, IPC_RMID, NULL);
-        } else if (errno != EEXIST) {
-            return;
-        } else if (!remove_newborn(key)) {
-            key = IPC_PRIVATE;
-        }
-    }
-    /* A child would keep it there after this process has died. */
-    if (segment->slots)
-        madvise(segment->slots, LEDGER_SIZE, MADV_DONTFORK);
-}
-
-/* It need only differ from that of another ledger with the same id, and of another copy of cushim in this process. */
+/* The mark tells this ledger from an earlier one with the same id, and from that of another copy of cushim. */
 static uint32_t new_mark(void)
 {
     uint64_t seed = (uint64_t)cushim_now_ns() ^ (uintptr_t)&own;
@@ -94,7 +48,7 @@ static struct segment *segment_with_room(void)
         segment = segment->next;
     }
     if (segment && !segment->slots)
-        open_segment(segment);
+        segment->slots = cushim_segment_create(LEDGER_SIZE, &segment->id);
     return segment && segment->slots ? segment : NULL;
 }
 
@@ -148,30 +102,29 @@ void cushim_ledger_forget(void)
 void cushim_ledger_close(void)
 {
     for (const struct segment *segment = &own.first; segment && segment->slots; segment = segment->next)
-        shmdt(segment->slots);
+        cushim_segment_detach(segment->slots);
     cushim_ledger_forget();
 }
 
-static bool find(const struct cushim_ledger_entry *entry, struct shmid_ds *about)
+static bool find(const struct cushim_ledger_entry *entry, struct cushim_segment_facts *about)
 {
-    return entry->ledger <= INT32_MAX && entry->slot < SLOTS && shmctl((int)entry->ledger, IPC_STAT, about) == 0 &&
-           about->shm_segsz == LEDGER_SIZE;
+    return entry->slot < SLOTS && cushim_segment_describe(entry->ledger, about) && about->size == LEDGER_SIZE;
 }
 
-static bool is_kept_by(const struct shmid_ds *about, uint32_t pid)
+static bool is_kept_by(const struct cushim_segment_facts *about, uint32_t pid)
 {
-    return (uint32_t)about->shm_cpid == pid && about->shm_nattch > 0;
+    return about->creator == pid && about->is_attached;
 }
 
 static enum cushim_ledger_answer read_slot(const struct cushim_ledger_entry *entry, uint64_t *value)
 {
-    struct slot *slots = attach(entry->ledger, SHM_RDONLY);
+    struct slot *slots = cushim_segment_attach(entry->ledger);
     if (!slots)
         return errno == ENOMEM ? CUSHIM_LEDGER_NO_ROOM : CUSHIM_LEDGER_UNREACHABLE;
-    /* In this order: while the stamp stands, the value is the event. */
+    /* Read the value first: if the stamp still matches afterwards, the value was the event. */
     *value = atomic_load(&slots[entry->slot].value);
     uint64_t stamp = atomic_load(&slots[entry->slot].stamp);
-    shmdt(slots);
+    cushim_segment_detach(slots);
     if (stamp >> 32 != entry->stamp >> 32)
         return CUSHIM_LEDGER_UNREACHABLE;
     return stamp == entry->stamp ? CUSHIM_LEDGER_LISTED : CUSHIM_LEDGER_REMOVED;
@@ -179,14 +132,14 @@ static enum cushim_ledger_answer read_slot(const struct cushim_ledger_entry *ent
 
 enum cushim_ledger_answer cushim_ledger_look_up(const struct cushim_ledger_entry *entry)
 {
-    struct shmid_ds about;
+    struct cushim_segment_facts about;
     return find(entry, &about) ? read_slot(entry, &(uint64_t){0}) : CUSHIM_LEDGER_UNREACHABLE;
 }
 
 void *cushim_ledger_look_up_event(const struct cushim_ledger_entry *entry, uint32_t pid)
 {
     uint64_t value;
-    struct shmid_ds about;
+    struct cushim_segment_facts about;
     /* A removed entry's value is no event, whatever stamp is asked for. */
     bool listed = (uint32_t)entry->stamp != 0 && find(entry, &about) && is_kept_by(&about, pid) &&
                   read_slot(entry, &value) == CUSHIM_LEDGER_LISTED;

@@ -3,7 +3,6 @@
 
 #include "api/core/scope.h"
 #include "api/ipc/exports.h"
-#include "api/ipc/ipc.h"
 #include "api/ipc/shareable.h"
 #include "api/memory/buffer.h"
 
@@ -104,7 +103,7 @@ static cushim_status ensure_exported(const char *call, cushim_buffer *root)
     cushim_status status = cushim_check_not_lost(call, root->device);
     if (status != CUSHIM_OK)
         return status;
-    const struct cushim_export *exported = atomic_load(&root->exported);
+    const struct cushim_export *exported = atomic_load(&root->exported.record);
     if (!exported)
         return publish(call, root);
     if (exported->fields.owned)
@@ -127,7 +126,7 @@ cushim_status cushim_buffer_export(cushim_buffer *buffer, cushim_ipc_handle *han
     cushim_status status = ensure_exported(__func__, root);
     if (status != CUSHIM_OK)
         return status;
-    const struct cushim_export *exported = atomic_load(&root->exported);
+    const struct cushim_export *exported = atomic_load(&root->exported.record);
     cushim_handle_fill(handle, exported->bytes);
     if (buffer != root)
         cushim_handle_set_range(handle->bytes, exported->fields.offset + buffer->offset, buffer->size);
@@ -147,7 +146,7 @@ cushim_status cushim_buffer_export_raw(cushim_buffer *buffer, unsigned char raw[
     cushim_status status = ensure_exported(__func__, buffer->root);
     if (status != CUSHIM_OK)
         return status;
-    const struct cushim_export *exported = atomic_load(&buffer->root->exported);
+    const struct cushim_export *exported = atomic_load(&buffer->root->exported.record);
     memcpy(raw, exported->fields.raw, CUSHIM_RAW_HANDLE_SIZE);
     *offset = (size_t)exported->fields.offset + buffer->offset;
     return CUSHIM_OK;

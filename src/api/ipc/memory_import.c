@@ -3,7 +3,7 @@
 
 #include "api/core/scope.h"
 #include "api/ipc/exports.h"
-#include "api/ipc/ipc.h"
+#include "api/ipc/import.h"
 #include "api/ipc/shareable.h"
 #include "api/memory/buffer.h"
 

@@ -1,10 +1,8 @@
-/* CUSHIM_MEMORY_SHAREABLE: one physical allocation behind a descriptor. The public calls check the arguments. */
+/* Exporting and importing CUSHIM_MEMORY_SHAREABLE, as a descriptor. The public calls check the arguments. */
 #pragma once
 
 #include "api/ipc/handle_format.h"
 #include "api/memory/buffer.h"
-
-cushim_status cushim_shareable_create(const char *call, cushim_device *device, size_t size, cushim_buffer **buffer);
 
 /* Fills a zeroed handle. */
 cushim_status cushim_shareable_export(const char *call, const cushim_buffer *buffer, cushim_ipc_handle *handle);

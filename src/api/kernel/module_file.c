@@ -1,15 +1,12 @@
 /* Reading a module's image from a file. It is read, not mapped: a mapping raises SIGBUS if the file shrinks. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "api/kernel/module.h"
-#include "api/stream/wait.h"
-#include "base/cancellation.h"
-#include "base/descriptors.h"
+#include "os/file.h"
+#include "os/poll.h"
+#include "os/thread.h"
 
 struct contents {
     char *bytes;
@@ -21,7 +18,7 @@ static void discard(void *pointer)
 {
     struct contents *contents = pointer;
     if (contents->fd >= 0)
-        close(contents->fd);
+        cushim_descriptor_close(contents->fd);
     free(contents->bytes);
 }
 
@@ -38,12 +35,12 @@ static cushim_status fail_too_large(const char *call, const char *path)
 }
 
 /* Waits first, because a named pipe that has had no writer yet reads as ended. */
-static ssize_t read_more(struct contents *contents, size_t room)
+static ptrdiff_t read_more(struct contents *contents, size_t room)
 {
-    struct pollfd watched = {.fd = contents->fd, .events = POLLIN};
-    if (cushim_poll(&watched, -1, (struct cushim_way_out){contents->callers_cancellation, discard, contents}) < 0)
+    struct cushim_way_out way_out = {contents->callers_cancellation, discard, contents};
+    if (cushim_poll(contents->fd, CUSHIM_POLL_READ, -1, way_out) < 0)
         return -1;
-    return read(contents->fd, contents->bytes + contents->size, room);
+    return cushim_file_read(contents->fd, contents->bytes + contents->size, room);
 }
 
 /* A pipe has no size to go by, and a file's may change. */
@@ -59,7 +56,7 @@ static cushim_status read_to_end(const char *call, const char *path, size_t expe
                 return cushim_fail_memory(call);
             contents->bytes = grown;
         }
-        ssize_t got = read_more(contents, capacity - contents->size);
+        ptrdiff_t got = read_more(contents, capacity - contents->size);
         if (got == 0)
             return CUSHIM_OK;
         if (got > 0)
@@ -71,19 +68,16 @@ static cushim_status read_to_end(const char *call, const char *path, size_t expe
 
 static cushim_status read_file(const char *call, const char *path, struct contents *contents)
 {
-    /* Without O_NONBLOCK, opening a pipe would wait for its writer where the thread cannot be cancelled. */
-    do {
-        contents->fd = cushim_descriptor_move_up(open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
-    } while (contents->fd < 0 && errno == EINTR);
-    struct stat facts;
-    if (contents->fd < 0 || fstat(contents->fd, &facts) != 0)
+    contents->fd = cushim_file_open_to_read(path);
+    struct cushim_file_facts facts;
+    if (contents->fd < 0 || !cushim_file_describe(contents->fd, &facts))
         return fail_to_read(call, path);
-    if (!S_ISREG(facts.st_mode) && !S_ISFIFO(facts.st_mode))
+    if (facts.kind != CUSHIM_FILE_REGULAR && facts.kind != CUSHIM_FILE_PIPE)
         return cushim_fail(call, CUSHIM_ERROR_ARGUMENT, "%s is %s: give the path of a PTX, cubin or fatbin file", path,
-                           S_ISDIR(facts.st_mode) ? "a folder (a directory)" : "a device");
-    if ((unsigned long long)facts.st_size > CUSHIM_CODE_MAX_SIZE)
+                           facts.kind == CUSHIM_FILE_FOLDER ? "a folder (a directory)" : "a device");
+    if (facts.size > CUSHIM_CODE_MAX_SIZE)
         return fail_too_large(call, path);
-    return read_to_end(call, path, (size_t)facts.st_size, contents);
+    return read_to_end(call, path, (size_t)facts.size, contents);
 }
 
 cushim_status cushim_module_load_file(cushim_device *device, const char *path, cushim_module **module)

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "api/core/scope.h"
-#include "api/ipc/exports.h"
 
 static cushim_status give_back(const char *call, cushim_buffer *root)
 {
@@ -115,6 +114,15 @@ cushim_status cushim_buffer_slice(cushim_buffer *buffer, size_t offset, size_t s
 cushim_status cushim_buffer_fail_empty(const char *call)
 {
     return cushim_fail(call, CUSHIM_ERROR_ARGUMENT, "the size is 0: a buffer has at least 1 byte");
+}
+
+void cushim_buffer_explain_full(const cushim_device *device, size_t size)
+{
+    size_t free_bytes = 0, total = 0;
+    cushim_fail_append(": asked for %zu bytes", size);
+    if (CU(cuMemGetInfo_v2)(&free_bytes, &total) == CUDA_SUCCESS)
+        cushim_fail_append(", and GPU %d has %zu free of %zu", device->gpu, free_bytes, total);
+    cushim_fail_append(": ask for less, or free other buffers");
 }
 
 cushim_address cushim_buffer_address(const cushim_buffer *buffer)

@@ -4,6 +4,7 @@
 #include <cushim/buffer.h>
 
 #include "api/core/device.h"
+#include "api/core/export_place.h"
 #include "api/memory/visitors.h"
 
 enum cushim_buffer_origin {
@@ -39,8 +40,8 @@ struct cushim_buffer {
     cushim_buffer *root; /* itself, unless it is a slice */
     size_t offset;       /* from the root's address */
     cushim_references references;
-    _Atomic(struct cushim_export *) exported; /* a root's, from its first export on */
-    cushim_visitors visitors;                 /* a root's */
+    struct cushim_export_place exported; /* a root's */
+    cushim_visitors visitors;            /* a root's */
 };
 
 /* Makes a root from the first group of fields of @p draft, and retains its device. It takes the memory over even when

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "api/ipc/exports.h"
 #include "api/stream/stream.h"
 #include "api/stream/wait.h"
 

@@ -4,6 +4,7 @@
 #include <cushim/event.h>
 
 #include "api/core/device.h"
+#include "api/core/export_place.h"
 
 enum cushim_event_origin {
     CUSHIM_EVENT_CREATED,
@@ -31,7 +32,7 @@ struct cushim_event {
 
     atomic_bool captured; /* its last record was in a capture, which asking about it would invalidate */
     cushim_references references;
-    _Atomic(struct cushim_export *) exported; /* from its first export on */
+    struct cushim_export_place exported;
 };
 
 /* Makes an event from the first group of fields of @p draft, and retains its device. It takes the native event over

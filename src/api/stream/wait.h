@@ -1,12 +1,10 @@
 /* Waiting with a timeout, which the driver cannot do. */
 #pragma once
 
-#include <poll.h>
-
 #include <cushim/stream.h>
 
 #include "api/core/scope.h"
-#include "base/clock.h"
+#include "os/clock.h"
 
 struct cushim_wait {
     int64_t start_ns;
@@ -14,16 +12,6 @@ struct cushim_wait {
     int timeout_ms;
     struct cushim_scope *scope;
 };
-
-/* How a call that has turned cancellation off can still be cancelled while it waits. */
-struct cushim_way_out {
-    int cancellation;         /* the caller's own state */
-    void (*clean_up)(void *); /* gives back all that the call holds */
-    void *data;
-};
-
-/* poll, as the library's only cancellation point that holds anything. @p watched may be NULL; below 0 is no timeout. */
-int cushim_poll(struct pollfd *watched, int64_t timeout_ns, struct cushim_way_out way_out);
 
 /* Refuses a negative timeout other than CUSHIM_FOREVER. */
 cushim_status cushim_check_timeout(const char *call, int timeout_ms);

@@ -1,0 +1,40 @@
+/* What the dynamic linker has loaded, and where it would look for the driver. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "os/path.h"
+
+/* Visits the folders, and the cache file where there is one, in the linker's order. True if a visitor ended the walk.
+ * If some folders could not be learned, it sets @p incomplete and leaves the cause in errno. */
+bool cushim_linker_walk(cushim_path_visitor folder, cushim_path_visitor cache, void *data, bool *incomplete);
+
+/* Visits each path that the cache lists for the library. Gives NULL, or a fault that continues a sentence which starts
+ * with the cache's path. A cache that does not exist lists nothing. */
+const char *cushim_ld_cache_read(const char *cache_path, const char *library, cushim_path_visitor visit, void *data);
+
+/* When to let the linker look for the driver by itself, beside a walk of its folders. */
+enum cushim_linker_turn {
+    CUSHIM_LINKER_FIRST,
+    CUSHIM_LINKER_LAST,
+    CUSHIM_LINKER_NEVER
+};
+enum cushim_linker_turn cushim_linker_turn(void);
+
+/* Whether the linker, looking for the driver by itself, may meet a file that makes it crash or hang. */
+bool cushim_linker_could_crash(void);
+
+/* Whether the host could unload this copy of cushim. It takes no lock and allocates nothing. */
+bool cushim_linker_may_unload_us(void);
+
+/* A fully static program cannot load a driver. The text continues a sentence that starts with "this program". */
+bool cushim_program_is_static(void);
+extern const char cushim_linker_static_fault[];
+
+/* The nth loaded library (from 0) that has the driver's name, whatever its file is called. */
+bool cushim_loaded_driver_path(unsigned index, char *path, size_t size);
+bool cushim_any_driver_is_loaded(void);
+
+/* Changes whenever anything is loaded. */
+unsigned cushim_objects_ever_loaded(void);

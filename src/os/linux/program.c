@@ -1,0 +1,50 @@
+#include "os/program.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os/file.h"
+
+bool cushim_program_find_folder(const char *relative, char folder[CUSHIM_PATH_SIZE])
+{
+    char own[CUSHIM_PATH_SIZE], candidate[2 * CUSHIM_PATH_SIZE];
+    if (!realpath("/proc/self/exe", own))
+        return false;
+    *strrchr(own, '/') = '\0';
+    snprintf(candidate, sizeof candidate, "%s/%s", own, relative);
+    return realpath(candidate, folder) != NULL;
+}
+
+bool cushim_program_can_read(const char *path)
+{
+    return access(path, R_OK) == 0;
+}
+
+bool cushim_program_can_append(const char *path)
+{
+    struct stat facts;
+    if (stat(path, &facts) == 0 && S_ISFIFO(facts.st_mode) && access(path, W_OK) == 0)
+        return true;
+    int file = cushim_file_open_to_append(path);
+    if (file >= 0)
+        close(file);
+    return file >= 0;
+}
+
+bool cushim_program_prints_to_a_terminal(void)
+{
+    return isatty(STDOUT_FILENO);
+}
+
+bool cushim_program_set_variable(const char *name, const char *value)
+{
+    return setenv(name, value, 1) == 0;
+}
+
+void cushim_program_replace(char **arguments)
+{
+    execvp(arguments[0], arguments);
+}

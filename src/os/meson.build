@@ -1,0 +1,45 @@
+# An archive's member is linked whole, so a service is split into files by who needs it. Every program that links the
+# drop-in pays at its start for each libc function that the first two lists import.
+common_os_sources = files(
+  'linux/library.c',
+  'linux/loaded_objects.c',
+  'linux/process.c',
+  'posix/clock.c',
+  'posix/descriptor.c',
+  'posix/thread.c',
+)
+
+is_glibc = cc.get_define('__GLIBC__', prefix: '#include <limits.h>') != ''
+loader_os_sources = files(
+  'linux/driver_compilers.c',
+  'linux/driver_files.c',
+  'linux/elf_check.c',
+  'linux/generation.c',
+  'linux/ld_cache.c',
+  'linux/library_check.c',
+  is_glibc ? 'linux/linker_glibc.c' : 'linux/linker_musl.c',
+  'linux/linker_hazards.c',
+  'posix/fork_guard.c',
+  'posix/path.c',
+)
+
+api_and_mock_os_sources = files('linux/keep_loaded.c', 'linux/mutex.c', 'posix/file.c')
+
+api_os_sources = api_and_mock_os_sources + files(
+  'linux/identity.c',
+  'linux/poll.c',
+  'linux/procfs.c',
+  'linux/segment.c',
+  'linux/socket.c',
+  'linux/thread_id.c',
+  'posix/descriptor_loan.c',
+)
+
+command_os_sources = files('linux/child.c', 'linux/program.c', 'posix/file_append.c', 'posix/options.c')
+
+mock_os_sources = common_os_sources + api_and_mock_os_sources + files(
+  'linux/condition.c',
+  'linux/own_symbol.c',
+  'posix/file_append.c',
+  'posix/thread_start.c',
+)

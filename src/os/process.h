@@ -1,0 +1,14 @@
+/* This process. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+uint32_t cushim_process_id(void);
+
+/* An environment variable that can make cushim load code. NULL if it is unset, or the process runs with privileges
+ * that its caller lacks. */
+const char *cushim_trusted_variable(const char *name);
+
+/* False only if this process has certainly started a program of its own since it was forked. */
+bool cushim_process_may_be_a_fork(void);

@@ -1,0 +1,35 @@
+/* Threads: the calling one, and those that the mock starts. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Turn cancellation off while holding a lock, a descriptor or memory. The driver is not safe against it either: if a
+ * thread is cancelled inside cuInit, every later call hangs. The result is the state to restore. */
+int cushim_cancellation_off(void);
+void cushim_cancellation_restore(int state);
+
+void cushim_yield(void);
+
+/* Sleeps for 0.2 ms. It is not a cancellation point, because fork and the driver's calls, which use it, are not. */
+void cushim_pause(void);
+
+/* Names a thread for as long as it runs, and is never 0. Neither call allocates or takes a lock. */
+typedef int cushim_thread_id;
+cushim_thread_id cushim_thread_self(void);
+bool cushim_thread_has_ended(cushim_thread_id thread);
+
+/* The rest is for the mock alone. The library starts no thread, and leaves nothing to run when one ends. */
+typedef uintptr_t cushim_thread;
+
+/* The thread receives only the signals of its own faults, since the host's signals belong on the host's threads. */
+bool cushim_thread_start(cushim_thread *thread, size_t stack_size, void *(*run)(void *), void *data);
+void cushim_thread_join(cushim_thread thread);
+
+/* One pointer for each thread, at first NULL. When a thread ends with another value, @p at_end is given it. If that
+ * sets the value again, it is called again, a few times at most. */
+typedef unsigned cushim_thread_key;
+bool cushim_thread_key_create(cushim_thread_key *key, void (*at_end)(void *));
+void *cushim_thread_key_get(cushim_thread_key key);
+bool cushim_thread_key_set(cushim_thread_key key, void *value);
