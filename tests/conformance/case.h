@@ -16,9 +16,10 @@ enum start {
 };
 
 struct test_case {
-    const char *file, *name;
+    const char *file;
+    const char *name; /* empty if the entry stands for every case of a skipped file */
     enum start start;
-    void (*run)(void); /* NULL stands for a whole file that these headers cannot compile */
+    void (*run)(void); /* NULL if the CUDA headers are too old to compile the case */
 };
 
 void add_case(struct test_case entry);
@@ -40,12 +41,15 @@ void add_case(struct test_case entry);
 /* Starts before cuInit. */
 #define CASE_BARE(name) DEFINE_CASE(name, START_BARE)
 
-/* Stands in for a file's cases where the headers are too old, so that they count as skipped. */
-#define SKIP_THIS_FILE                                                \
-    __attribute__((constructor)) static void skip_this_file(void)     \
-    {                                                                 \
-        add_case((struct test_case){__FILE__, "", START_BARE, NULL}); \
+#define DEFINE_SKIP(function, name)                                     \
+    __attribute__((constructor)) static void function(void)             \
+    {                                                                   \
+        add_case((struct test_case){__FILE__, name, START_BARE, NULL}); \
     }
+
+/* For the #else of a CUDA_VERSION guard: counts one case, or all cases of the file, as skipped. */
+#define SKIP_CASE(name) DEFINE_SKIP(skip_##name, #name)
+#define SKIP_THIS_FILE DEFINE_SKIP(skip_this_file, "")
 
 /* Notes a call's result, as "cuMemAlloc=1". */
 #define SEE(call) see_result(#call, call)

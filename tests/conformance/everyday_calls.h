@@ -1,4 +1,4 @@
-/* One ordinary use of each call, to be made in every unusual situation of cases/situation.c. */
+/* One ordinary use of each call, to be made in every unusual situation by the calls_*.c files in cases/. */
 #ifndef CONFORMANCE_EVERYDAY_CALLS_H
 #define CONFORMANCE_EVERYDAY_CALLS_H
 
@@ -36,5 +36,28 @@ void own_stream_calls(struct props *p);
 void handle_calls(struct props *p);
 void module_calls(struct props *p);
 void graph_calls(struct props *p);
+
+typedef void calls(struct props *);
+
+#define IN_SITUATION(DEFINE, situation, group) \
+    DEFINE(situation##_##group)                \
+    {                                          \
+        situation(group);                      \
+    }
+
+#define GROUPS_WITHOUT_HANDLES(DEFINE, situation)         \
+    IN_SITUATION(DEFINE, situation, device_calls)         \
+    IN_SITUATION(DEFINE, situation, context_calls)        \
+    IN_SITUATION(DEFINE, situation, allocation_calls)     \
+    IN_SITUATION(DEFINE, situation, memory_query_calls)   \
+    IN_SITUATION(DEFINE, situation, virtual_memory_calls) \
+    IN_SITUATION(DEFINE, situation, legacy_stream_calls)  \
+    IN_SITUATION(DEFINE, situation, module_calls)         \
+    IN_SITUATION(DEFINE, situation, graph_calls)
+
+#define EVERY_GROUP(DEFINE, situation)                \
+    GROUPS_WITHOUT_HANDLES(DEFINE, situation)         \
+    IN_SITUATION(DEFINE, situation, own_stream_calls) \
+    IN_SITUATION(DEFINE, situation, handle_calls)
 
 #endif

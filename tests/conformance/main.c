@@ -130,7 +130,7 @@ static void ignore(const struct run *run)
 static const struct run *find_case(const char *name)
 {
     for (const struct run *run = runs; run < runs + run_count; run++)
-        if (run->entry.run ? strcmp(run->name, name) == 0 : strncmp(run->name, name, strlen(run->name)) == 0)
+        if (*run->entry.name ? strcmp(run->name, name) == 0 : strncmp(run->name, name, strlen(run->name)) == 0)
             return run;
     return NULL;
 }

@@ -40,6 +40,7 @@ CUdeviceptr device(size_t size);
 CUdeviceptr device_pattern(size_t size);
 CUdeviceptr managed(size_t size);
 CUdeviceptr pooled(size_t size, CUstream stream);
+CUdeviceptr from_pool(CUmemoryPool pool, size_t size); /* not zeroed */
 char *pinned(size_t size);
 char *registered(size_t size);
 char *pageable(size_t size);
@@ -71,6 +72,8 @@ CUstream nonblocking_stream(void);
 CUevent new_event(unsigned flags);
 CUevent recorded_event(CUstream stream);
 void count_call(void *counter); /* a host function that adds 1 to an atomic_int */
+/* A stream callback that adds 1 to an atomic_int if the stream has no error. */
+void count_callback(CUstream stream, CUresult status, void *counter);
 atomic_int *new_counter(void);
 /* Waits a while for a counter to reach `goal`, and returns what it holds then. */
 int settled(atomic_int *counter, int goal);

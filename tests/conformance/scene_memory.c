@@ -42,6 +42,13 @@ CUdeviceptr pooled(size_t size, CUstream stream)
     return address;
 }
 
+CUdeviceptr from_pool(CUmemoryPool pool, size_t size)
+{
+    CUdeviceptr memory;
+    MUST(cuMemAllocFromPoolAsync(&memory, size, pool, NULL));
+    return memory;
+}
+
 char *pinned(size_t size)
 {
     void *memory;

@@ -56,6 +56,13 @@ void count_call(void *counter)
     atomic_fetch_add((atomic_int *)counter, 1);
 }
 
+void count_callback(CUstream stream, CUresult status, void *counter)
+{
+    (void)stream;
+    if (status == CUDA_SUCCESS)
+        count_call(counter);
+}
+
 atomic_int *new_counter(void)
 {
     return (void *)pageable(sizeof(atomic_int));
