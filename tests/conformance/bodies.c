@@ -1,4 +1,4 @@
-/* What the kernels of kernels.c do, for the mock to run in their place. */
+/* C versions of the kernels in kernels.c, which the mock runs in their place. */
 #include <cushim/mock.h>
 
 #include <stdint.h>

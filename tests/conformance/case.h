@@ -34,7 +34,7 @@ void add_case(struct test_case entry);
 
 /* Starts with the primary context current. */
 #define CASE(name) DEFINE_CASE(name, START_CONTEXT)
-/* Likewise, for a case that changes or depends on the state of the whole process. */
+/* Like CASE, but never shares its process. For a case that changes or depends on the state of the whole process. */
 #define CASE_ALONE(name) DEFINE_CASE(name, START_ALONE)
 /* Starts after cuInit, with no context. */
 #define CASE_INITIALISED(name) DEFINE_CASE(name, START_INITIALISED)
@@ -62,7 +62,7 @@ void add_case(struct test_case entry);
             note(":%lld", (long long)out);           \
     } while (0)
 
-/* As GET, for a handle or an address: notes only whether it is `other`, null, or neither. */
+/* Like GET, for a handle or an address: notes only whether `out` is null, untouched, equal to `other` or different. */
 #define SAME(type, call, other)                                \
     do {                                                       \
         type out = (type)UNTOUCHED;                            \
@@ -70,7 +70,7 @@ void add_case(struct test_case entry);
             note_identity((uintptr_t)out, (uintptr_t)(other)); \
     } while (0)
 
-/* Notes a number, under the text that computes it. */
+/* Notes a number, labelled with the text of its expression, as "[size>0]=1". */
 #define VALUE(expression) see_value(#expression, (long long)(expression))
 
 /* A call that only sets the scene. If it fails, that is noted and the case ends. */
@@ -88,7 +88,7 @@ void require(const char *call, CUresult result);
 void note_identity(uintptr_t seen, uintptr_t other);
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
 
-/* Notes the content of memory: as runs of equal bytes, or as a hash where there are many. */
+/* Notes the content of memory as runs of equal bytes or, if there are more than 12 runs, as a hash. */
 void see_host_bytes(const void *bytes, size_t size);
 void see_bytes(CUdeviceptr address, size_t size);
 

@@ -1,11 +1,12 @@
-/* The driver's header, with each name meaning the same entry point whichever version of it is used. */
+/* Includes cuda.h so that each name means the same entry point in every version of the header. */
 #ifndef CONFORMANCE_ENTRY_POINTS_H
 #define CONFORMANCE_ENTRY_POINTS_H
 
 #define CUDA_ENABLE_DEPRECATED
 #include <cuda.h>
 
-/* 13.0 gave these names to newer entry points. Here they keep their meaning; the newer ones go by exact name. */
+/* CUDA 13.0 points these names at newer entry points. Restore the older meaning: a case that wants the newer entry
+ * point spells out its suffix, as in cuCtxCreate_v4. */
 #if CUDA_VERSION >= 13000
 #undef cuCtxCreate
 #define cuCtxCreate cuCtxCreate_v2

@@ -240,7 +240,7 @@ void graph_calls(struct props *p)
     STEP(cuGraphCreate(OUT(CUgraph), 0));
     STEP(cuGraphExecUpdate(p->executable, p->graph, OUT(CUgraphExecUpdateResultInfo)));
     STEP(cuGraphAddEmptyNode(OUT(CUgraphNode), p->graph, NULL, 0));
-    if (!p->no_context) /* there the driver crashes */
+    if (!p->no_context) /* with no current context, this call crashes the driver */
         STEP(cuGraphAddKernelNode(OUT(CUgraphNode), p->graph, NULL, 0, &work));
     STEP(cuGraphAddMemsetNode(OUT(CUgraphNode), p->graph, NULL, 0, &fill, p->context));
     STEP(cuGraphAddHostNode(OUT(CUgraphNode), p->graph, NULL, 0, &host));

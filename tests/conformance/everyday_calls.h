@@ -1,10 +1,11 @@
-/* One ordinary use of each call, to be made in every unusual situation by the calls_*.c files in cases/. */
+/* One ordinary use of each driver call, in groups. cases/device/calls_in_each_state.c and
+ * cases/graph/calls_during_capture.c repeat every group in each situation that changes the answers. */
 #ifndef CONFORMANCE_EVERYDAY_CALLS_H
 #define CONFORMANCE_EVERYDAY_CALLS_H
 
 #include "scene.h"
 
-/* What the calls work on: made beforehand in the primary context, or null where there cannot be one. */
+/* The objects that the calls work on. make_props creates them in the primary context; before cuInit they are null. */
 struct props {
     CUcontext context;
     CUdeviceptr device, spare_device, managed, pooled, mapped, reserved;
@@ -20,7 +21,7 @@ struct props {
     CUgraphExec executable;
     CUuserObject object;
     bool no_context;
-    /* Run around each call, where set. */
+    /* If set, these hooks run before and after each call. */
     void (*before)(struct props *), (*after)(struct props *);
 };
 
@@ -39,6 +40,7 @@ void graph_calls(struct props *p);
 
 typedef void calls(struct props *);
 
+/* Defines the case "situation_group", which passes the group to the function `situation`. DEFINE is a CASE macro. */
 #define IN_SITUATION(DEFINE, situation, group) \
     DEFINE(situation##_##group)                \
     {                                          \

@@ -1,4 +1,4 @@
-/* Records what a driver answers to every case, or holds a driver to such a recording. */
+/* Runs the cases on a driver, and either records the answers or compares them with a recording. */
 #include "recording.h"
 
 #include <getopt.h>
@@ -96,7 +96,7 @@ static bool is_wanted(const char *name)
     return options.filter_count == 0;
 }
 
-/* The kernel module's version says more than the CUDA version does. */
+/* Notes the kernel module's version, which identifies the driver more exactly than the CUDA version does. */
 static void note_module_version(void)
 {
     char version[32];
@@ -153,7 +153,7 @@ static void account_for_answers_without_a_case(void)
     }
 }
 
-/* Cases that may share a process must be neighbours. They go first, since a batch takes longest. */
+/* Sorts the cases that may share a process next to each other, and first, because their batches take longest. */
 static int by_start_then_name(const void *first, const void *second)
 {
     const struct run *a = first, *b = second;
@@ -221,7 +221,7 @@ static void check(const struct run *run)
     print_differences(entry->text, run->answer->text);
 }
 
-/* One file holds one driver's answers, so that its first line is true of all of them. */
+/* A file's first line names the driver of all its answers. If the file has answers from another driver, refuse. */
 static bool adopt_driver(const char *driver)
 {
     if (recording.count > 0 && strcmp(recording.driver, driver) != 0) {
@@ -274,7 +274,7 @@ int main(int argc, char **argv)
     bool first_recording = options.record && access(options.path, F_OK) != 0;
     if (!first_recording && !recording_read(&recording, options.path))
         return EXIT_FAILURE;
-    /* The cases take device 1 to be out of range. */
+    /* The cases assume that there is no device 1, so show the driver only one GPU. */
     setenv("CUDA_VISIBLE_DEVICES", "0", 0);
     struct answer *answers =
         mmap(NULL, (run_count + 1) * sizeof *answers, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

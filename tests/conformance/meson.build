@@ -94,12 +94,12 @@ conformance_bodies = shared_module('conformance-bodies', 'bodies.c', dependencie
 
 excepted = []
 if meson.is_cross_build() or get_option('b_sanitize').contains('thread')
-  # This takes a terabyte of addresses. qemu-user spends gigabytes on their page table, and ThreadSanitizer's layout
-  # has a gap that large only by chance.
+  # This case reserves a terabyte of addresses. qemu-user needs gigabytes of page tables for that, and under
+  # ThreadSanitizer a free range that large exists only by chance.
   excepted += 'reservation/reserving_more_than_the_device_has'
 endif
 if cc.get_define('CUDA_VERSION', prefix: '#include <cuda.h>', dependencies: cuda_headers_dep) != '13000'
-  # The mock knows the codes of the headers that built it, and these list the codes of 13.0.
+  # The mock knows the error codes of the headers that it was built with, but these answers list those of CUDA 13.0.
   excepted += [
     'errors/names_of_rare_errors',
     'errors/names_of_general_errors',
@@ -113,7 +113,7 @@ test(
   args: ['--jobs', '4', '--except=' + ','.join(excepted), conformance_answers],
   env: {
     'CUSHIM_DRIVER': mock_driver.full_path(),
-    # As the recorded driver, even where newer headers make the mock a newer one.
+    # Make the mock report the version of the recorded driver, even if it was built with newer headers.
     'CUSHIM_MOCK': 'version=13000,kernels=' + conformance_bodies.full_path(),
     # A case ends with _exit, so the exit handler that joins the mock's threads does not run.
     'TSAN_OPTIONS': 'report_thread_leaks=0',

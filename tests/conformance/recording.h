@@ -1,4 +1,4 @@
-/* A file of answers: "# " and the driver that gave them, then one line a case, its name and what it noted. */
+/* A file of answers. Its first line is "# " and the driver. Each further line is a case's name and what it noted. */
 #ifndef CONFORMANCE_RECORDING_H
 #define CONFORMANCE_RECORDING_H
 
@@ -15,7 +15,7 @@ struct recording {
     struct recorded cases[MAX_CASES];
 };
 
-/* Each of these says why on standard error when it returns false. */
+/* On failure, these three print the reason to standard error and return false. */
 bool recording_read(struct recording *recording, const char *path);
 bool recording_write(struct recording *recording, const char *path);
 bool recording_add(struct recording *recording, const char *name, const char *text);

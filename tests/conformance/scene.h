@@ -1,4 +1,4 @@
-/* What cases are built from. Nothing made here needs freeing: it goes with the case's process. */
+/* The building blocks of cases. A case need not free what these make: it is freed when the process ends. */
 #ifndef CONFORMANCE_SCENE_H
 #define CONFORMANCE_SCENE_H
 
@@ -30,12 +30,12 @@
 #define THREAD_LOCAL CU_STREAM_CAPTURE_MODE_THREAD_LOCAL
 #define RELAXED CU_STREAM_CAPTURE_MODE_RELAXED
 
-/* ---- Contexts. Both leave the context current. ---- */
+/* ---- Contexts. open_primary and new_context leave their context current. ---- */
 CUcontext open_primary(void);
 CUcontext new_context(void);
 CUcontext current_context(void);
 
-/* ---- Memory, zeroed except where it holds a pattern ---- */
+/* ---- Memory. It is zeroed, unless the function's name says "pattern". ---- */
 CUdeviceptr device(size_t size);
 CUdeviceptr device_pattern(size_t size);
 CUdeviceptr managed(size_t size);
@@ -75,9 +75,9 @@ void count_call(void *counter); /* a host function that adds 1 to an atomic_int 
 /* A stream callback that adds 1 to an atomic_int if the stream has no error. */
 void count_callback(CUstream stream, CUresult status, void *counter);
 atomic_int *new_counter(void);
-/* Waits a while for a counter to reach `goal`, and returns what it holds then. */
+/* Waits 20 ms, then up to 500 ms more for the counter to reach `goal`. Returns the counter's value. */
 int settled(atomic_int *counter, int goal);
-/* Keeps what follows on the stream pending until let_go, or for two seconds at most. */
+/* Blocks the stream until the returned gate is passed to let_go, or for two seconds at most. */
 atomic_int *hold(CUstream stream);
 void let_go(atomic_int *gate);
 
@@ -103,7 +103,7 @@ CUDA_MEMSET_NODE_PARAMS memset_parameters(CUdeviceptr address, unsigned value, s
 CUDA_KERNEL_NODE_PARAMS kernel_parameters(CUfunction function, unsigned threads, void **arguments);
 CUgraphExec instantiate(CUgraph graph);
 void run_graph(CUgraph graph);
-void see_graph(CUgraph graph); /* its nodes' types, and how many edges and roots it has */
+void see_graph(CUgraph graph); /* notes the type of each node, and the numbers of edges and roots */
 void see_update(CUgraphExec executable, CUgraph graph);
 CUuserObject new_user_object(atomic_int *destroyed, unsigned references);
 
@@ -112,11 +112,12 @@ void on_thread(void (*function)(void *), void *argument);
 void in_forked_child(void (*function)(void *), void *argument);
 void note_ending(int wait_status);
 
-/* Forks a second process, which must be done before cuInit. Both then have the primary context current. */
+/* Forks a second process to run `function`. Call it before cuInit. Both processes then open the primary context. */
 void start_peer(void (*function)(void));
 void join_peer(void);
 void kill_peer(void);
-/* The two note into one answer, so they take turns: each sends when it is done, and waits by receiving. */
+/* Both processes write to one answer, so they must take turns: a process sends when it has finished its turn, and
+ * receives to wait for its next one. */
 void send_bytes(const void *bytes, size_t size);
 void receive_bytes(void *bytes, size_t size);
 void send_descriptor(int descriptor);

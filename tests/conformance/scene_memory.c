@@ -56,7 +56,7 @@ char *pinned(size_t size)
     return memset(memory, 0, size);
 }
 
-/* A spare page on either side keeps "just outside" from meaning "inside a neighbour". */
+/* Leaves a spare page on either side, so that an address just outside the memory is never inside another allocation. */
 char *pageable(size_t size)
 {
     char *memory = mmap(NULL, size + 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -102,7 +102,7 @@ CUmemoryPool new_pool(CUmemAllocationHandleType handle_types)
     return pool;
 }
 
-/* Four rows of 16 bytes, 64 apart on both sides. */
+/* Describes a copy of four rows of 16 bytes, with a pitch of 64 on both sides. */
 CUDA_MEMCPY2D copy_2d(CUmemorytype to_type, CUdeviceptr to, CUmemorytype from_type, CUdeviceptr from)
 {
     return (CUDA_MEMCPY2D){.srcMemoryType = from_type,

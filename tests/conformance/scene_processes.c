@@ -93,7 +93,7 @@ void kill_peer(void)
         abort();
 }
 
-/* A side whose partner has gone ends too, and its answer shows how far it got. */
+/* If the other process has gone, this one exits too. The answer then shows how far the case got. */
 static void require_transfer(ssize_t done, size_t size)
 {
     if (done != (ssize_t)size)

@@ -12,22 +12,22 @@ enum {
     CASE_SECONDS = 30
 };
 
-/* Lives in shared memory, so what a case has noted outlasts a crash, and its peers can add to it. */
+/* What a case has noted. It is in shared memory, so it survives a crash and child processes can add to it. */
 struct answer {
     bool started, finished;
     char text[ANSWER_SIZE];
 };
 
 struct run {
-    char name[NAME_SIZE]; /* area/behaviour */
+    char name[NAME_SIZE]; /* file/case, without the file's folder or extension */
     struct test_case entry;
     struct answer *answer;
 };
 
-/* Where this process's observations go. */
+/* Sends the notes of this process to `answer` from now on. */
 void note_into(struct answer *answer);
 
-/* Runs the cases, `jobs` processes at a time, and calls `finished` for each. False if a process cannot be made. */
+/* Runs the cases, `jobs` processes at a time, and calls `finished` for each. Returns false if fork or wait fails. */
 bool run_cases(struct run *runs, size_t count, unsigned jobs, unsigned batch, void (*finished)(const struct run *));
 
 #endif

@@ -6,7 +6,7 @@ static void see_attributes(const char *name)
 {
     CUfunction function = kernel(name);
     for (int attribute = 0; attribute <= CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE; attribute++)
-        if (attribute != CU_FUNC_ATTRIBUTE_NUM_REGS) { /* up to the compiler */
+        if (attribute != CU_FUNC_ATTRIBUTE_NUM_REGS) { /* the register count depends on the compiler */
             note(" #%d", attribute);
             GET(int, cuFuncGetAttribute(&out, (CUfunction_attribute)attribute, function));
         }

@@ -74,6 +74,6 @@ EVERY_GROUP(CASE, ordinarily)
 EVERY_GROUP(CASE, with_no_context)
 EVERY_GROUP(CASE, in_another_context)
 EVERY_GROUP(CASE, in_a_destroyed_context)
-/* The driver crashes or hangs in a child that uses its parent's streams. */
+/* If a child uses its parent's streams, the driver crashes or hangs, so the groups that use them are left out. */
 GROUPS_WITHOUT_HANDLES(CASE, in_a_forked_child)
 EVERY_GROUP(CASE_ALONE, after_a_fault)

@@ -3,7 +3,7 @@
 
 #define ATTRIBUTE(name) GET(int, cuDeviceGetAttribute(&out, CU_DEVICE_ATTRIBUTE_##name, 0))
 
-/* Those that tell one Hopper board, host or driver release from another. */
+/* Whether the attribute differs between Hopper boards, hosts or driver releases. */
 static bool varies(int attribute)
 {
     static const int varying[] = {13, 16, 17, 32,  33,  34,  36,  37,  38,  40,  50, 85,

@@ -54,7 +54,8 @@ CASE_BARE(rare_calls_before_init)
     SEE(cuDeviceCanAccessPeer(OUT(int), 0, 0));
 }
 
-/* cushim's own cuInit keeps a driver from a shortage that it would not survive, so this asks the driver for its. */
+/* Calls cuInit with only `left` file descriptors free, then again with the usual limit. It calls the driver's cuInit
+ * directly, because cushim's cuInit shields the driver from such a shortage. */
 static void see_init_with_descriptors(int left)
 {
     __typeof__(cuInit) *init = (__typeof__(cuInit) *)cushim_driver_symbol("cuInit");

@@ -16,7 +16,7 @@ CASE(priority_range)
 
 CASE_ALONE(default_limits)
 {
-    /* The next limit follows the size of the L2 cache. */
+    /* The loop stops before CU_LIMIT_PERSISTING_L2_CACHE_SIZE, which depends on the size of the L2 cache. */
     for (int limit = 0; limit <= CU_LIMIT_MAX_L2_FETCH_GRANULARITY; limit++)
         GET(size_t, cuCtxGetLimit(&out, (CUlimit)limit));
     SEE(cuCtxGetLimit(OUT(size_t), BAD_ENUM));

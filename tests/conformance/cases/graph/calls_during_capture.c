@@ -9,7 +9,7 @@ static CUstreamCaptureMode capture_mode;
 static pthread_t capturer;
 static pthread_barrier_t handover;
 
-/* Each call meets a fresh capture, and is followed by how that capture ended. */
+/* A new capture begins before each call and ends after it. The answer notes how each capture ended. */
 static void begin(struct props *p)
 {
     (void)p;

@@ -146,7 +146,7 @@ CASE(information_into_one_output)
 CASE_ALONE(free_memory_follows_allocations)
 {
     size_t before, during, after;
-    /* Other processes take and free the same GPU's memory, so only a round that ends where it began counts. */
+    /* Other processes also allocate on this GPU. Repeat until the free amount is the same before and after. */
     int tries = 0;
     do {
         CUdeviceptr memory;

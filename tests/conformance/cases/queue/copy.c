@@ -5,7 +5,7 @@ enum {
     KINDS = 7
 };
 
-/* Device, pinned, registered, managed, stream-ordered, mapped, pageable. */
+/* Kinds 0 to 6 are device, pinned, registered, managed, stream-ordered, mapped and pageable memory. */
 static CUdeviceptr memory_of_kind(int kind)
 {
     switch (kind) {

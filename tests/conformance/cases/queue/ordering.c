@@ -7,7 +7,7 @@ static void pause_then_count(void *calls)
     count_call(calls);
 }
 
-/* Work that a call finds done only if it waits for it. */
+/* Queues 100 ms of work. If a later call waits for the stream, the returned counter is 1 when that call returns. */
 static atomic_int *slow_work(CUstream stream)
 {
     atomic_int *calls = new_counter();
@@ -33,7 +33,7 @@ static void synchronise(void *stream)
     SEE(cuStreamSynchronize(stream));
 }
 
-/* Whether work on `second` waits for what is pending on `first`. */
+/* Notes whether work on `second` waits for the work that is pending on `first`. */
 static void see_whether_it_waits(CUstream first, CUstream second)
 {
     char *host = pinned(4);
