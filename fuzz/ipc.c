@@ -12,7 +12,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "../tests/sharing/format.h"
+#include "../tests/api/ipc/format.h"
 
 enum {
     HANDLE_SIZE = sizeof((cushim_ipc_handle){0}.bytes),

@@ -30,7 +30,7 @@ def messages(handle: bytes) -> list[bytes]:
 
 
 def main(library: Path, output: Path) -> None:
-    handles = fixtures("sharing", ".handle")
+    handles = fixtures("api/ipc", ".handle")
     seeds = {
         "elf": [library.read_bytes()],
         "ld_cache": linker_caches(),

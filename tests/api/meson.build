@@ -12,21 +12,25 @@ if get_option('b_sanitize') != 'none'
 endif
 api_plugins = []
 foreach name : ['CALLBACK_PLUGIN', 'OBJECT_PLUGIN']
-  plugin = shared_module(name.to_lower(), 'plugin.c', include_directories: '..', dependencies: cushim_static_dep)
+  plugin = shared_module(name.to_lower(), 'stream/plugin.c', include_directories: '..', dependencies: cushim_static_dep)
   api_env.set(name, plugin.full_path())
   api_plugins += plugin
 endforeach
 
 api_settings = {'env': api_env, 'depends': api_plugins, 'timeout': 300}
 api_topics = [
-  'buffer', 'cancellation', 'device', 'driver', 'exit', 'faults', 'graph', 'guest', 'launch', 'managed', 'module',
-  'plugin', 'residency', 'start', 'stream', 'wrap',
+  'faults',
+  'core/cancellation', 'core/device', 'core/driver', 'core/exit', 'core/guest', 'core/start',
+  'stream/graph', 'stream/plugin', 'stream/stream',
+  'memory/buffer', 'memory/managed', 'memory/wrap',
+  'kernel/launch', 'kernel/module', 'kernel/residency',
 ]
-foreach name : api_topics
-  program = executable('test_' + name, 'test_@0@.c'.format(name), dependencies: api_fixture_dep)
+foreach topic : api_topics
+  name = fs.name(topic)
+  program = executable('test_' + name, fs.parent(topic) / 'test_@0@.c'.format(name), dependencies: api_fixture_dep)
   test(name, program, suite: 'api', kwargs: api_settings)
   foreach version : older_drivers
-    test('@0@ on driver @1@'.format(name, version), program, args: '--driver=' + version, suite: 'api', kwargs: api_settings)
+    test('@0@ on driver @1@'.format(name, version), program, args: '--driver=' + version, suite: ['api', 'older-drivers'], kwargs: api_settings)
   endforeach
   # Only the mock can be made to fail at its start.
   if name == 'start'
@@ -38,8 +42,10 @@ foreach name : api_topics
 endforeach
 
 macro_settings = {'include_directories': public_include, 'override_options': ['werror=true', 'warning_level=3', 'cpp_std=c++17']}
-test('macro in C', executable('test_macro', 'test_macro.c', kwargs: macro_settings), suite: 'api')
+test('macro in C', executable('test_macro', 'kernel/test_macro.c', kwargs: macro_settings), suite: 'api')
 if is_glibc and add_languages('cpp', required: false, native: false)
-  as_cpp = configure_file(input: 'test_macro.c', output: 'test_macro.cpp', copy: true)
+  as_cpp = configure_file(input: 'kernel/test_macro.c', output: 'test_macro.cpp', copy: true)
   test('macro in C++', executable('test_macro_cpp', as_cpp, kwargs: macro_settings), suite: 'api')
 endif
+
+subdir('ipc')

@@ -38,7 +38,7 @@ libc_sweep_dep = declare_dependency(
   link_args: '-Wl,--wrap=sweep',
   dependencies: sweep_deps,
 )
-swept = {'API': '../api/test_faults.c', 'sharing': '../sharing/test_sweep.c', 'files and sockets': 'test_system_calls.c'}
+swept = {'API': '../api/test_faults.c', 'sharing': '../api/ipc/test_sweep.c', 'files and sockets': 'test_system_calls.c'}
 foreach name, source : swept
   program = executable('libc_' + fs.stem(source), source, dependencies: libc_sweep_dep)
   # Before 12.4 cushim reads the images itself.

@@ -5,7 +5,7 @@
 #include "api/kernels.h"
 #include "api/sweep.h"
 #include "faults.h"
-#include "sharing/objects.h"
+#include "api/ipc/objects.h"
 
 static cushim_status load_from_a_file(void *name)
 {

@@ -1,7 +1,8 @@
 #include "api/core/uuid.h"
 
 #include <stdio.h>
-#include <string.h>
+
+#include "os/text.h"
 
 void cushim_uuid_text(const unsigned char uuid[16], char text[CUSHIM_UUID_TEXT_SIZE])
 {

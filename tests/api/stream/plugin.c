@@ -3,7 +3,7 @@
 
 #include <cushim/cushim.h>
 
-#include "api/plugin.h"
+#include "api/stream/plugin.h"
 
 static void count_call(void *calls)
 {

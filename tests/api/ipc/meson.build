@@ -14,11 +14,13 @@ foreach name : ['handle', 'liveness', 'socket']
 endforeach
 
 foreach name : ['event', 'exporter', 'external', 'guard', 'memory', 'sweep']
+  # The tests of external memory use the same second process.
+  source = (name == 'external' ? '../external' : '.') / 'test_@0@.c'.format(name)
   link_args = name == 'guard' ? ['-Wl,--wrap=shmget'] : []
-  program = executable('test_' + name, 'test_@0@.c'.format(name), link_args: link_args, dependencies: sharing_dep)
+  program = executable('test_' + name, source, link_args: link_args, dependencies: sharing_dep)
   test(name, program, suite: 'sharing', kwargs: sharing_settings)
   foreach version : older_drivers
-    test('@0@ on driver @1@'.format(name, version), program, args: '--driver=' + version, suite: 'sharing', kwargs: sharing_settings)
+    test('@0@ on driver @1@'.format(name, version), program, args: '--driver=' + version, suite: ['sharing', 'older-drivers'], kwargs: sharing_settings)
   endforeach
   test('sharing @0@ on a GPU'.format(name), program, args: '--gpu', suite: ['gpu', 'memcheck'], is_parallel: false, kwargs: sharing_settings)
 endforeach

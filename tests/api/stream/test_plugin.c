@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "api/fixture.h"
-#include "api/plugin.h"
+#include "api/stream/plugin.h"
 
 static atomic_int calls;
 
