@@ -30,7 +30,7 @@ static void require(bool holds)
         abort();
 }
 
-/* No fuzzer would guess a checksum. */
+/* Corrects the checksum, which the fuzzer would never guess. */
 static void mend(cushim_ipc_handle *handle)
 {
     *handle = handle_with(*handle, 0, 0, 0);

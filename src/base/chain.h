@@ -1,4 +1,5 @@
-/* A queue whose links lie inside the items, so that any item leaves it at once and joining it cannot fail. */
+/* A doubly linked queue whose links lie inside the items. Removing any item takes constant time, and adding one cannot
+ * fail. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +8,7 @@
 /* The item of this type whose @p member is the link. */
 #define CUSHIM_ITEM(link, type, member) ((type *)(void *)((char *)(link)-offsetof(type, member)))
 
-/* Zeroed, a chain is empty and a link is in none. A link is in at most one chain, always the same. */
+/* A zeroed chain is empty, and a zeroed link is in no chain. Each link may be used with only one chain. */
 struct chain_link {
     struct chain_link *next, *previous;
 };
@@ -21,7 +22,7 @@ static inline bool chain_has(const struct chain *chain, const struct chain_link 
     return link->previous || chain->first == link;
 }
 
-/* A link that is there already keeps its place. */
+/* If the link is already in the chain, it keeps its place. */
 static inline void chain_add(struct chain *chain, struct chain_link *link)
 {
     if (chain_has(chain, link))
@@ -31,7 +32,7 @@ static inline void chain_add(struct chain *chain, struct chain_link *link)
     chain->last = link;
 }
 
-/* A link that is not there is allowed. */
+/* If the link is not in the chain, this does nothing. */
 static inline void chain_remove(struct chain *chain, struct chain_link *link)
 {
     if (!chain_has(chain, link))

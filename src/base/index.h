@@ -8,7 +8,7 @@
 
 struct cushim_link {
     struct cushim_link *next, **previous; /* in its bucket */
-    struct chain_link by_age;             /* a walk by age follows the heap, where one by bucket misses the cache */
+    struct chain_link by_age;             /* walking by age follows the heap's order, so it misses the cache less */
     size_t hash;
 };
 

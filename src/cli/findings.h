@@ -37,7 +37,7 @@ struct check {
 
 struct gpu {
     cushim_device_info info;
-    char fault[TEXT_SIZE]; /* not empty: info could not be read */
+    char fault[TEXT_SIZE]; /* if not empty, why info could not be read */
     struct check checks[CHECK_KINDS];
 };
 

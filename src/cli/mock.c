@@ -10,7 +10,7 @@
 #include "os/program.h"
 #include "os/text.h"
 
-/* As env(1) and the shell have them. */
+/* The same statuses as env(1) and the shell use. */
 enum {
     EXIT_OWN_FAILURE = 125,
     EXIT_CANNOT_RUN = 126,
@@ -112,7 +112,8 @@ static bool find_mock(char folder[CUSHIM_PATH_SIZE], char driver[DRIVER_PATH_SIZ
     return false;
 }
 
-/* A file is not loaded here: it may need symbols that only the program has. A bare name is the linker's to find. */
+/* A file is checked but not loaded, since it may need symbols that only the program has. A bare name can be checked
+ * only by having the linker find and load it. */
 static int check_kernels(const char *path)
 {
     struct cushim_attempt attempt = {0};

@@ -20,7 +20,7 @@ static bool wants_colour(void)
            !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-/* A path may hold bytes that a terminal would obey. */
+/* Escapes control characters, since a path may hold bytes that a terminal would act on. */
 static void print_escaped(const char *text)
 {
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
@@ -111,7 +111,8 @@ static void print_gpu(unsigned ordinal, const struct gpu *gpu)
     }
 }
 
-/* A health check keeps only this line, so it repeats the refusals, though not the long list of empty places. */
+/* A health check keeps only this last line, so the line repeats why each file was refused. It leaves out the long list
+ * of empty places. */
 static void print_no_driver(const struct findings *findings)
 {
     bool searched = false;

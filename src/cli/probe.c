@@ -27,7 +27,7 @@ static const struct {
 };
 _Static_assert(sizeof api_parts / sizeof *api_parts <= MOST_GAPS, "each part needs room");
 
-/* The name of the call means nothing to someone who did not make it. */
+/* The last message without its leading function name, which means nothing to the command's user. */
 static const char *last_failure(void)
 {
     const char *message = cushim_error_message(), *colon = strstr(message, ": ");
@@ -71,8 +71,8 @@ static bool find_driver(struct findings *findings)
     return true;
 }
 
-/* Only cuInit can show that the library which was chosen does not suit the GPU. A new search then gives each library
- * that was loaded, with what became of it. */
+/* If cuInit showed that the chosen library does not suit the GPU, the loader has gone on to another. Search again, to
+ * list each library that was loaded and what became of it. */
 static void note_change_of_driver(struct findings *findings)
 {
     const char *path = cushim_driver_path();

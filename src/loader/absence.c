@@ -9,7 +9,7 @@
 enum {
     BEING_WRITTEN = 1 << 30,
     QUICKEST_LOAD_NS = 20 * 1000,
-    MOST_LOOKS = 64 /* between two searches */
+    MOST_LOOKS = 64 /* for a driver that the host has loaded, between two searches */
 };
 
 static _Atomic int64_t holds_until_ns, last_asked_ns;
@@ -17,11 +17,11 @@ static atomic_uint objects_loaded, looks;
 
 /* Static, so that unloading a plugin leaves nothing behind. */
 static char reason[CUSHIM_REPORT_SIZE];
-static atomic_int users; /* of the reason: a count of readers, and BEING_WRITTEN */
+static atomic_int users; /* the number of threads reading the reason, plus BEING_WRITTEN */
 
 void cushim_absence_remember(const struct cushim_report *report)
 {
-    /* While it is being read it stays as it is, and a later search brings it up to date. */
+    /* If another thread is reading the reason, leave it unchanged. A later search will update it. */
     if (atomic_compare_exchange_strong(&users, &(int){0}, BEING_WRITTEN)) {
         cushim_report_write(report, reason);
         atomic_fetch_sub(&users, BEING_WRITTEN);
@@ -54,7 +54,8 @@ bool cushim_absence_still_holds(void)
     int64_t now = cushim_now_ns();
     if (now >= atomic_load(&holds_until_ns))
         return false;
-    /* A look takes a lock of the linker's, which a forked child inherits. So a loop must seldom make one. */
+    /* Looking for a driver takes the linker's lock, and a child that is forked meanwhile inherits it locked. So a
+     * caller that asks in a tight loop must seldom look. */
     bool may_look =
         now - atomic_exchange(&last_asked_ns, now) > QUICKEST_LOAD_NS && atomic_fetch_add(&looks, 1) < MOST_LOOKS;
     if (!may_look || !host_has_loaded_a_driver())
@@ -66,7 +67,7 @@ bool cushim_absence_still_holds(void)
 const char *cushim_absence_begin_reading(void)
 {
     atomic_fetch_add(&users, 1);
-    /* The writer did not come along into a child that was forked at this moment. */
+    /* In a child that was forked during the write, the writer does not exist and will never finish. */
     while ((atomic_load(&users) & BEING_WRITTEN) && !cushim_fork_split_a_load())
         cushim_yield();
     return *reason ? reason : "no usable NVIDIA driver";

@@ -5,12 +5,13 @@
 
 #include "loader/cuda_all.h"
 
-/* For a call that resolved to nothing: as a driver with no GPU would answer, or 36 if a driver lacks the symbol. */
+/* For a call that resolved to nothing. With no driver, these answer as a driver with no GPU would. If the driver lacks
+ * the symbol, they give 36. */
 CUresult cushim_absent_call(void);
 CUresult cushim_absent_init(unsigned flags);
 CUresult cushim_absent_version(int *version);
 
-/* These stand in front of the driver's own. */
+/* The drop-in calls these in place of the driver's functions of the same names. */
 CUresult cushim_answer_init(unsigned flags);
 CUresult cushim_answer_error_name(CUresult code, const char **name);
 CUresult cushim_answer_error_string(CUresult code, const char **text);

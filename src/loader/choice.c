@@ -82,7 +82,8 @@ static bool is_settled(void)
     return cushim_choice_is_made() || cushim_absence_still_holds();
 }
 
-/* Waiting spares a crowd of threads the same search. It must end, as this thread may hold the dynamic linker's lock. */
+/* Waiting keeps many threads from making the same search. The wait is bounded, because this thread may hold the dynamic
+ * linker's lock. */
 static void let_another_thread_search(void)
 {
     for (int pauses = 0; pauses < MOST_PAUSES && atomic_load(&searching) && !cushim_fork_split_a_load(); pauses++)

@@ -5,7 +5,7 @@
 
 #include "loader/report.h"
 
-/* Both search unless that has just failed, and neither changes errno. */
+/* Both search for the driver, unless a search has just failed. Neither changes errno. */
 bool cushim_choice_has_driver(void);
 cushim_function cushim_choice_resolve(const char *exact_name);
 
@@ -18,11 +18,11 @@ void *cushim_choice_library(void);
 /* Searches again unless there is a driver already. */
 bool cushim_choice_search(struct cushim_report *report);
 
-/* After this library's cuInit has given this result: if that shows it to be a misfit, and the search may go on, puts
- * the next driver in its place. True if the choice is no longer this library. */
+/* Call this with the result of a library's cuInit. If the result shows a misfit (see misfit.h) and the choice is not
+ * final, the next driver takes its place. True if the choice is no longer this library. */
 bool cushim_choice_move_past(void *library, int init_result);
 
-/* For when the program holds pointers into the library, which could not follow to another. */
+/* Keeps the present driver for good. Call it once the program holds function pointers into that library. */
 void cushim_choice_make_final(void);
 
 /* A change leaves the slots as they were: follow it with cushim_table_reset. The lists are taken over, and may be NULL.

@@ -14,7 +14,7 @@ enum {
     FEWEST_SAFE_DESCRIPTORS = 8
 };
 
-static atomic_uint succeeded_at; /* one more than the table's count of resets was then */
+static atomic_uint succeeded_at; /* the table's count of resets at the last success, plus 1 */
 static _Atomic(void *) last_library;
 
 static bool would_ruin_the_driver(void)
@@ -23,7 +23,7 @@ static bool would_ruin_the_driver(void)
            CU(cuDeviceGetCount)(&(int){0}) == CUDA_ERROR_NOT_INITIALIZED;
 }
 
-/* Whichever thread changed the choice, no thread may go on until the slots have followed it. */
+/* If any thread has changed the driver, the slots must be reset before this thread goes on. */
 static void *bring_slots_up_to_date(void)
 {
     void *library = cushim_choice_library(), *last = atomic_load(&last_library);
@@ -44,7 +44,7 @@ static CUresult try_each_driver(unsigned flags)
         return CU(cuInit)(flags);
     for (;;) {
         void *library = bring_slots_up_to_date();
-        /* Not through the slot, which another thread may just be binding to the last library. */
+        /* The slot is not used, because another thread may be binding it to the previous library just now. */
         CUSHIM_TYPEOF(cuInit) *init = (CUSHIM_TYPEOF(cuInit) *)cushim_choice_resolve("cuInit");
         if (cushim_choice_library() != library)
             continue;

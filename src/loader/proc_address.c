@@ -30,7 +30,8 @@ static const char *exact_name(const char *base, int version, bool per_thread)
     return best;
 }
 
-/* Callers fetch cuGetProcAddress through itself and use that from then on, so it must be cushim's. */
+/* Programs fetch cuGetProcAddress with cuGetProcAddress and use the result from then on, so they must get cushim's
+ * version. */
 static cushim_function own_proc_address(const char *name)
 {
     if (name && strcmp(name, "cuGetProcAddress") == 0)
@@ -38,7 +39,8 @@ static cushim_function own_proc_address(const char *name)
     return name && strcmp(name, "cuGetProcAddress_v2") == 0 ? (cushim_function)cushim_answer_proc_address_v2 : NULL;
 }
 
-/* Until the driver has started, a fetched cuInit must be able to go on to another, as the linked one does. */
+/* Until cuInit has succeeded, the driver may still be replaced. So a program that fetches cuInit gets cushim's version,
+ * which can try the next driver. Fetching any function of the driver's own makes the choice final. */
 static CUresult amend_drivers_answer(CUresult result, const char *base, void **function, int version)
 {
     if (result != CUDA_SUCCESS || !base || !function || !*function || !cushim_choice_library() ||
@@ -82,7 +84,7 @@ CUresult cushim_answer_proc_address(const char *base, void **function, int versi
 CUresult cushim_answer_proc_address_v2(const char *base, void **function, int version, cuuint64_t flags,
                                        CUdriverProcAddressQueryResult *status)
 {
-    /* A driver that is asked decides for itself whether a refusal touches the output. */
+    /* If the driver has the call, it decides whether a failure clears the output. */
     if (function && !CU_HAS(cuGetProcAddress_v2))
         *function = NULL;
     if (!answered_by_lists(base, function, version, flags, CU_HAS(cuGetProcAddress_v2)))

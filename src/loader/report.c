@@ -44,6 +44,7 @@ void cushim_report_write(const struct cushim_report *report, char line[CUSHIM_RE
     char *end = stpcpy(stpcpy(line, opening), report->refused.text);
     if (report->shortage)
         stpcpy(end, ". This process is short of memory or descriptors: free some, and try again");
-    else if (report->empty.length) /* with no empty place there was no search, and the refusal says it all */
+    /* With no empty place, nothing was searched, so the refusal is the whole reason. */
+    else if (report->empty.length)
         stpcpy(stpcpy(stpcpy(end, report->refused.length ? "; " : ""), report->empty.text), advice);
 }

@@ -30,7 +30,7 @@ struct search {
     char *first_passed_over;
     bool cache_lists_the_driver;
     size_t tried_count;
-    uint64_t tried[64]; /* hashes of paths; past these, a place may be reported twice */
+    uint64_t tried[64]; /* hashes of paths; once this is full, a place may be reported twice */
 };
 
 static bool is_new_place(struct search *search, const char *path)
@@ -84,7 +84,7 @@ static bool note_empty(struct search *search, const char *place)
 
 struct file_to_try {
     struct search *search;
-    const char *folder; /* if not NULL, a missing file is nothing unusual, and this is reported as empty */
+    const char *folder; /* if not NULL, a missing file is no error, and this folder is reported as empty */
 };
 
 static bool try_file(const char *path, void *data)
@@ -100,7 +100,8 @@ static bool try_file(const char *path, void *data)
         else if (!search->first_passed_over)
             attempt.shortage = !(search->first_passed_over = strdup(path));
     }
-    /* This cannot wait for our cuInit: others in the process now get this driver too, and may start it themselves. */
+    /* Load the compilers now, not after cuInit. Other code in the process now gets this driver too, and may start it
+     * first. */
     if (attempt.library && search->first_passed_over && cushim_driver_file_matches_kernel(path))
         cushim_driver_pin_compilers(attempt.library);
     return attempt.missing && file->folder ? note_empty(search, file->folder) : report(search, path, &attempt);
@@ -201,7 +202,7 @@ static bool try_files(struct search *search)
            try_platform_folders(search) || (turn == CUSHIM_LINKER_LAST && try_the_linker_itself(search));
 }
 
-/* With nothing better, a library that cannot drive the GPU is still the driver, and its cuInit says what is wrong. */
+/* If no driver suits the GPU, use a misfit, so that its cuInit tells the user what is wrong. */
 CUSHIM_NOINLINE static void settle_for_a_misfit(struct search *search)
 {
     struct cushim_attempt attempt = {0};

@@ -2,7 +2,8 @@
 
 #include "loader/choice.h"
 
-/* The slots that a reset must visit. Nothing can list them all without linking them all. */
+/* The slots that have been used, for a reset to visit. A fixed list of all slots would link them all into every
+ * program. */
 static _Atomic(struct cushim_slot *) used_slots;
 static atomic_uint reset_count;
 

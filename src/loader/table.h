@@ -7,7 +7,7 @@
 #include "entry_points.inc"
 #undef CUSHIM_ENTRY
 
-/* Always callable: with no driver it gives 3, and with a driver that lacks the symbol 36. */
+/* Always safe to call. With no driver the result is 3, and if the driver lacks the symbol it is 36. */
 #define CU(name) CUSHIM_SLOT_FUNCTION(name)
 
 /* Whether the driver has the symbol. After the first time this is one load. */

@@ -14,7 +14,7 @@ bool cushim_linker_walk(cushim_path_visitor folder, cushim_path_visitor cache, v
  * with the cache's path. A cache that does not exist lists nothing. */
 const char *cushim_ld_cache_read(const char *cache_path, const char *library, cushim_path_visitor visit, void *data);
 
-/* When to let the linker look for the driver by itself, beside a walk of its folders. */
+/* Whether to let the linker search for the driver by itself before cushim walks its folders, afterwards, or never. */
 enum cushim_linker_turn {
     CUSHIM_LINKER_FIRST,
     CUSHIM_LINKER_LAST,

@@ -1,4 +1,4 @@
-/* Locks and conditions. Each type is only room for the system's own. */
+/* Locks and conditions. Each type is opaque storage that is large enough for the system's own. */
 #pragma once
 
 #include <stdbool.h>

@@ -13,7 +13,7 @@ enum cushim_socket_kind {
 
 enum cushim_socket_kind cushim_socket_kind_of(int socket);
 
-/* What has come beside the bytes. Zero it before the first receive: each adds to it. */
+/* What arrived along with the bytes. Zero it before the first receive, since each receive adds to it. */
 struct cushim_socket_extras {
     size_t descriptor_count; /* that the peer sent; all but the first have been closed */
     bool has_descriptor;

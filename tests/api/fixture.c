@@ -95,7 +95,7 @@ static void assert_thread_untouched(void)
 {
     CUcontext current = NULL;
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
-    /* Both fail, and leave their outputs, if the driver never started. */
+    /* If the driver never started, both calls fail and leave their outputs unchanged. */
     cuCtxGetCurrent(&current);
     cuThreadExchangeStreamCaptureMode(&mode);
     assert_null(current);
@@ -108,7 +108,7 @@ void assert_nothing_left(void)
     if (rig.on_gpu)
         return;
     assert_string_equal(cushim_mock_leak_report(), "");
-    /* Refused while any device is open. */
+    /* This fails if the test left a device open. */
     assert_ok(cushim_driver_use(cushim_mock_symbols()));
 }
 

@@ -37,7 +37,7 @@ extern struct rig rig;
 #define assert_refused(call, text) assert_fails(call, CUSHIM_ERROR_ARGUMENT, text)
 #define assert_raw_ok(call) assert_int_equal(call, CUDA_SUCCESS)
 
-/* These skip the rest of the test unless they hold. */
+/* Each skips the rest of the test unless its condition holds. */
 void needs_mock(void);
 void needs_gpu(void);
 void needs_driver(int version);

@@ -13,7 +13,7 @@ static int is_mode(const char *mode)
 
 static void crash(void)
 {
-    /* Past a sanitizer's handler. */
+    /* Remove any sanitizer's handler, so that the signal ends the process. */
     signal(SIGSEGV, SIG_DFL);
     raise(SIGSEGV);
 }

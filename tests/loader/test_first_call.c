@@ -112,7 +112,7 @@ static void load_a_library_whose_constructor_calls_back(void)
 
 static char driver_link[64];
 
-/* What ThreadSanitizer makes of a loaded object's path depends on where in a word of 8 bytes it ends. */
+/* Whether ThreadSanitizer reports a race on a loaded object's path depends on the path's length modulo 8. */
 static void run_with_each_length_of_link(const char *folder, void (*body)(void))
 {
     for (int length = 1; length <= 8; length++) {

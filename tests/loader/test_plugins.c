@@ -97,7 +97,8 @@ static void check_cycles_leak_nothing(int version)
     size_t heap = heap_in_use();
     size_t descriptors = open_descriptors();
     cycle(3000, version);
-    /* Under a byte a round: the allocator's caches make the figure wobble, and any leak is at least 32. */
+    /* Allow under a byte a round. The allocator's caches make the figure vary, and any leak would be at least 32 bytes
+     * a round. */
     assert_true(heap_in_use() < heap + 3000);
     assert_int_equal(open_descriptors(), descriptors);
     assert_null(dlopen(getenv("FIRST_PLUGIN"), RTLD_NOW | RTLD_NOLOAD));
@@ -240,7 +241,7 @@ static void fork_while_another_thread_asks(void)
     }
     stop_forking = true;
     pthread_join(thread, NULL);
-    /* A few may meet the search that comes once a second. */
+    /* A few of them may coincide with the search that is repeated once a second. */
     assert_in_range(with_a_driver, 70, 100);
 }
 
@@ -265,7 +266,7 @@ static void a_plugin_in_its_own_namespace_is_not_taken_for_a_static_program(void
 {
     (void)state;
     if (getenv("UNDER_A_SANITIZER"))
-        skip(); /* its runtime cannot be loaded twice */
+        skip(); /* a sanitizer's runtime cannot be loaded twice */
     name_driver("SECOND_DRIVER");
     run_in_child(call_a_plugin_in_a_new_namespace);
 }

@@ -155,7 +155,7 @@ int faulty_ioctl(int fd, int request, ...)
     return FAILS(ENOMEM) ? -1 : ioctl(fd, request, argument);
 }
 
-/* None that cushim makes has more arguments, and those that it does not pass are unused registers. */
+/* No system call that cushim makes has more arguments. Reading those that it does not pass reads unused registers. */
 long faulty_syscall(long number, ...)
 {
     va_list rest;
@@ -172,7 +172,7 @@ void *faulty_mmap(void *at, size_t size, int access, int flags, int fd, off_t of
     return start;
 }
 
-/* What gives something back does so even as it fails, as close does on Linux. */
+/* A call that releases something does so even when it is made to fail, as close does on Linux. */
 static int released(int result, const char *function)
 {
     return is_due(function, EIO, false) ? -1 : result;

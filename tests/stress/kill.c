@@ -20,7 +20,7 @@
 enum {
     SIZE = 4096,
     MOST_CALLS_IN_AN_EXPORT = 100,
-    /* Whatever was made once and kept has been made by then. */
+    /* By the end of these rounds, everything that is made once and kept has been made. */
     WARM_UP_ROUNDS = 2
 };
 
@@ -206,7 +206,8 @@ static pid_t kill_a_victim(int survivor, unsigned long round, uint64_t *random)
     if (victim == 0)
         be_the_victim(socket, round, *random);
     REQUIRE(hear(socket));
-    /* The time that it took to start gives this machine's pace, so that the kill falls within the first few frames. */
+    /* The victim's start-up time shows how fast this machine is. The delay is scaled by it, so that the kill falls
+     * within the first few frames. */
     static int64_t quickest_start_ns = INT64_MAX;
     int64_t took_ns = cushim_now_ns() - start_ns;
     quickest_start_ns = took_ns < quickest_start_ns ? took_ns : quickest_start_ns;
@@ -221,7 +222,8 @@ static pid_t kill_a_victim(int survivor, unsigned long round, uint64_t *random)
     return victim;
 }
 
-/* A first export makes the ledger, in a moment too short for chance to hit. Gives 0 if it has fewer calls to libc. */
+/* A first export makes the ledger, too quickly for a random kill to hit. So this kills the process at its nth call to
+ * libc. Gives 0 if the export makes fewer calls. */
 static pid_t kill_within_a_first_export(unsigned nth_call)
 {
     int socket, status;
@@ -244,7 +246,7 @@ static void require_no_segment_of(const pid_t *victims, size_t count)
     FILE *segments = fopen("/proc/sysvipc/shm", "re");
     char line[512], creator[16], users[16];
     while (segments && fgets(line, sizeof line, segments)) {
-        /* One that is in use belongs to a later process with the same number. */
+        /* A segment that is still attached belongs to a later process with the same pid. */
         if (sscanf(line, "%*s %*s %*s %*s %15s %*s %15s", creator, users) != 2 || strcmp(users, "0") != 0)
             continue;
         for (size_t i = 0; i < count; i++)
@@ -278,14 +280,14 @@ int main(int argc, char **argv)
     }
     require_clean_exit(survivor);
 
-    /* The last of these lives, and so removes what the one before may have left. */
+    /* The last of these processes survives, and so removes any segment that the one before it left. */
     unsigned calls = 0;
     while ((victims[run.rounds + calls] = kill_within_a_first_export(calls + 1)))
         REQUIRE(++calls < MOST_CALLS_IN_AN_EXPORT);
     REQUIRE(calls > 0);
     require_no_segment_of(victims, run.rounds + calls);
     free(victims);
-    /* Other programs use the folder too, so only a file for every few rounds is held against this one. */
+    /* Other programs use the folder too, so allow one new file for every ten rounds. */
     REQUIRE(count_entries("/dev/shm") <= files + (long)(run.rounds / 10));
     /* Only an empty folder can be removed. */
     REQUIRE(chdir("/") == 0 && rmdir(scratch) == 0);

@@ -60,7 +60,7 @@ void for_each_libc_fault(void (*trial)(struct libc_fault))
 
 void assert_blames_the_system(cushim_status status)
 {
-    /* A start without descriptors has the code that the driver would give. */
+    /* If descriptors are short at the start, cushim gives the code that the driver would. */
     if (status == CUDA_ERROR_OPERATING_SYSTEM)
         assert_fails(status, CUDA_ERROR_OPERATING_SYSTEM, "short of descriptors");
     else
@@ -74,14 +74,14 @@ static void try_scenario(struct libc_fault fault)
     long blocks = library_blocks();
     const char *failed;
     cushim_status status = run_with_fault(fault, now.scenario, now.data, &failed);
-    /* It goes unnoticed or is blamed on the system, never on the caller, a handle or a peer. */
+    /* The fault must either go unnoticed or be blamed on the system, never on the caller, a handle or a peer. */
     if (status != CUSHIM_OK && failed && fault.kind != FAULT_INTERRUPTION)
         assert_blames_the_system(status);
     else
         assert_ok(status);
     assert_string_equal(cushim_mock_leak_report(), "");
 
-    /* Nothing wrong may have been remembered. */
+    /* The scenario must work when it is repeated, so the failure must not have been remembered. */
     assert_ok(now.scenario(now.data));
     assert_nothing_left();
     rig_reset_mock((cushim_mock_config){0});

@@ -73,7 +73,7 @@ static void import_round(const struct side *side, unsigned long round)
     meet(side);
 }
 
-/* A GPU has one figure for all processes, so both stand still for it. */
+/* The GPU's free memory is shared by all processes, so both sides pause while it is read. */
 static size_t free_memory(const struct side *side)
 {
     size_t free_bytes, total;

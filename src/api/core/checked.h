@@ -20,7 +20,7 @@
 #define CUSHIM_CALL_NEWER(call, name, ...) cushim_checked_newer(call, #name, CU(name)(__VA_ARGS__))
 #define CUSHIM_USE_OLDER CUSHIM_ERROR_DRIVER_TOO_OLD
 
-/* cushim_fail_driver, with the hints that only an open device can need and the driver's own log. */
+/* As cushim_fail_driver, but adds the driver's own log and the hints that apply only once a device is open. */
 CUSHIM_COLD cushim_status cushim_fail_call(const char *call, const char *entry_point, CUresult result);
 
 /* Notes this process and the end of the driver's log, against which later failures are judged. */
@@ -74,7 +74,7 @@ static inline bool cushim_all_zero(const unsigned char *bytes, size_t size)
     return any == 0;
 }
 
-/* For steps that all run whatever fails. The message is that of the last failure, so the status is too. */
+/* For clean-up steps that all run even if one fails. Gives the later failure, since the message describes that one. */
 static inline cushim_status cushim_last_failure(cushim_status earlier, cushim_status later)
 {
     return later != CUSHIM_OK ? later : earlier;

@@ -9,7 +9,7 @@ static cushim_status release_primary_context(const char *call, CUdevice gpu)
 {
     if (cushim_driver_forked())
         return cushim_fail_forked(call);
-    /* The last release frees memory. It goes ahead even if the mode cannot be relaxed. */
+    /* The last release frees memory, which needs the relaxed capture mode. If that cannot be set, release anyway. */
     struct cushim_scope scope = {0};
     cushim_scope_try_to_relax(&scope);
     cushim_status status = CU_HAS(cuDevicePrimaryCtxRelease_v2) || !CU_HAS(cuDevicePrimaryCtxRelease)

@@ -11,7 +11,7 @@ struct cushim_device {
     CUcontext context;
     CUdevice gpu;
     bool borrowed;
-    int driver_version; /* 0 for a table that does not say, which is then not taken to be old */
+    int driver_version; /* 0 if a table of symbols gives no version; such a driver counts as new */
     /* A reset keeps the primary context's handle but not its id. Drivers before 12.0 give none. */
     bool has_context_id;
     unsigned long long context_id;
@@ -19,7 +19,7 @@ struct cushim_device {
     atomic_int follows_hints; /* 0 until asked, then 1 or -1 */
     atomic_bool visits;       /* its context may have work on the buffers of another */
     struct cushim_link by_context;
-    unsigned generation; /* that opened it */
+    unsigned generation; /* of the process that opened it */
     cushim_references references;
 };
 

@@ -2,7 +2,8 @@
 
 #include "api/core/checked.h"
 
-/* cuMemFree waits just as cuCtxSynchronize does, but leaves a capture on another thread intact. */
+/* Waits by freeing a scrap of memory. cuMemFree waits just as cuCtxSynchronize does, but leaves a capture on another
+ * thread intact. */
 CUresult cushim_drain_quietly(const char **entry_point)
 {
     CUdeviceptr scrap;

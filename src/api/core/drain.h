@@ -1,4 +1,5 @@
-/* Waiting for a context's queued work, before freeing what the driver would pull from under it. */
+/* Waiting for a context's queued work, before freeing something that the driver would free while the work still uses
+ * it. */
 #pragma once
 
 #include <cushim/status.h>

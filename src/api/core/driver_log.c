@@ -35,8 +35,9 @@ static bool names(const char *line, const char *entry_point)
     return memmem(line, strlen(line), entry_point, strcspn(entry_point, "_")) != NULL;
 }
 
-/* The host's failures, and earlier ones, are in the same log. Each ends with a line that names its call and its result.
- * Splits the text into strings, and gives the first of those about the last failure; *end is cut to follow them. */
+/* The log also holds earlier failures, and the host's. Each failure ends with a line that names its call and its
+ * result. This splits the text into lines, gives the first line of the last failure, and moves *end to just after that
+ * failure. */
 static char *last_failure(char *text, char **end, const char *entry_point)
 {
     char *limit = *end, *first = text, *next_first = text;

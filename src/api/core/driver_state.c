@@ -19,11 +19,13 @@ enum {
 };
 
 atomic_uint cushim_driver_started_at;
-/* cuInit's result, or CUSHIM_ERROR_FORKED. A failing cuInit takes over 10 ms each time. */
+/* cuInit's result, or CUSHIM_ERROR_FORKED. It is remembered because a failing cuInit takes over 10 ms each time. */
 static atomic_int init_result = NOT_ASKED;
 static _Atomic int64_t failure_holds_until_ns;
-static atomic_bool count_shows_a_start; /* a table's cuDeviceGetCount may succeed whatever its cuInit gave */
-static atomic_bool failed_unforked;     /* with the code that a fork gives; a child inherits this */
+/* Whether a successful cuDeviceGetCount proves a start. A table's may succeed even though its cuInit failed. */
+static atomic_bool count_shows_a_start;
+/* cuInit gave the code for a fork, though there had been none. A child inherits this. */
+static atomic_bool failed_unforked;
 static atomic_bool saw_a_device;
 static atomic_size_t holds;
 
@@ -96,7 +98,7 @@ static cushim_status fail_to_start(const char *call, int result, int error)
 static cushim_status initialise(const char *call)
 {
     cushim_fork_watch();
-    /* Marked first: a child forked during cuInit inherits the driver's locks. */
+    /* Record the start before cuInit, because a child that is forked during cuInit inherits the driver's locks. */
     atomic_store(&cushim_driver_started_at, cushim_generation());
     errno = 0;
     int result = (int)cushim_answer_init(0), error = errno;
@@ -104,7 +106,7 @@ static cushim_status initialise(const char *call)
         atomic_store(&init_result, result);
     else
         atomic_store(&cushim_driver_started_at, 0);
-    /* Last, since one thread may have failed while another succeeded. */
+    /* Read the shared result, not this thread's: another thread may have succeeded where this one failed. */
     if (atomic_load(&init_result) != CUDA_SUCCESS)
         return fail_to_start(call, result, error);
     atomic_store(&cushim_driver_started_at, cushim_generation());

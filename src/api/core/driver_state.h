@@ -6,7 +6,8 @@
 #include "os/compiler.h"
 #include "os/generation.h"
 
-/* Loads and initialises the driver, and remembers the answer: a failure only for a while. That sets the message. */
+/* Loads and initialises the driver. A success is remembered for good, and a failure for a second. A failure sets the
+ * message. */
 cushim_status cushim_driver_start(const char *call);
 
 /* The generation that initialised the driver; 0 until then. */
@@ -23,6 +24,6 @@ void cushim_driver_hold(void);
 void cushim_driver_release(void);
 bool cushim_driver_is_held(void);
 
-/* After the overrides change, and after the driver itself does. */
+/* Call the first after the overrides change, and the second after the driver changes. */
 void cushim_driver_forget_answers(void);
 void cushim_driver_forget(void);

@@ -31,7 +31,7 @@ cushim_status cushim_fail(const char *call, cushim_status status, const char *fo
 
 void cushim_fail_append(const char *format, ...)
 {
-    /* Without a buffer the start of the message was lost, and its end alone would mislead. */
+    /* If this thread has no buffer, the start of the message was lost, and the end alone would mislead. */
     char *message = cushim_message_being_written();
     if (!message)
         return;

@@ -23,7 +23,8 @@ enum {
 };
 
 static struct kept_message first;
-static _Atomic(struct kept_message *) others[LISTS]; /* they only grow; a new thread reuses an ended one's */
+/* These lists only grow. A new thread reuses the buffer of one that has ended. */
+static _Atomic(struct kept_message *) others[LISTS];
 static atomic_bool any_was_lost, watches_for_exit, is_exiting, is_closed;
 
 /* Out of line, so that the compiler cannot touch the storage on the path that must not allocate it. */
@@ -60,8 +61,8 @@ static void note_exit(void)
     atomic_store(&is_exiting, true);
 }
 
-/* This runs both at an unload and at exit, when other threads may still use their buffers. The exit handler tells the
- * two apart: only at exit does it run before this. */
+/* This runs at an unload, and also at exit, when other threads may still use their buffers. At exit the exit handler
+ * runs first and sets is_exiting; at an unload it has not run yet. */
 CUSHIM_AT_UNLOAD(free_at_unload)
 {
     atomic_store(&is_closed, true);

@@ -10,7 +10,8 @@ static cushim_mutex lock;
 static struct cushim_index devices_by_context;
 static unsigned indexed_generation;
 
-/* A child gets this far only with a driver of its own, to which its parent's devices mean nothing. */
+/* A forked child gets here only if it started a driver of its own. Its parent's devices mean nothing to that driver, so
+ * they are dropped. */
 static void lock_index(void)
 {
     cushim_mutex_lock(&lock);
@@ -56,7 +57,7 @@ void cushim_open_devices_add(cushim_device *device)
 
 void cushim_open_devices_remove(cushim_device *device)
 {
-    /* In a child the lock may be held by a thread that is not there. */
+    /* In a forked child, the lock may be held by a thread that exists only in the parent. */
     if (device->generation != cushim_generation())
         return;
     if (atomic_load(&device->visits))
@@ -75,7 +76,7 @@ void cushim_open_devices_note_visit(CUcontext context)
     cushim_mutex_unlock(&lock);
 }
 
-/* A device that is being closed is waiting for its work, so this waits until that device has gone. */
+/* If the device is being closed, it is waiting for its work. In that case this waits until the device has gone. */
 cushim_device *cushim_open_devices_retain(CUcontext context)
 {
     for (;; cushim_pause()) {

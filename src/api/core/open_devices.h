@@ -5,7 +5,8 @@
 
 void cushim_open_devices_add(cushim_device *device);
 
-/* If the device's work may use another context's buffers, this waits for that work, since nobody can afterwards. */
+/* If the device's work may use another context's buffers, this waits for that work: once the device is gone, their
+ * frees cannot. */
 void cushim_open_devices_remove(cushim_device *device);
 
 /* Notes that this context's work may use another context's buffers. */

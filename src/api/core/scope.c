@@ -44,8 +44,8 @@ static bool is_current(CUcontext context)
     return CU(cuCtxGetCurrent)(&current) == CUDA_SUCCESS && current == context;
 }
 
-/* The work is done by now, so a failure here is no reason to fail the call. The thread is the host's, though, so each
- * step gets a second try. */
+/* The call's work is already done, so a failure here does not fail the call. But the host's thread must be left as it
+ * was, so each step is tried twice. */
 void cushim_scope_restore(struct cushim_scope *scope)
 {
     for (int tries = 0; scope->relaxed && tries < 2; tries++) {
@@ -143,7 +143,8 @@ bool cushim_enter_to_free(const char *call, cushim_device *device, struct cushim
     if (result == CUDA_SUCCESS || result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_DEINITIALIZED ||
         result == CUDA_ERROR_NOT_INITIALIZED)
         return result == CUDA_SUCCESS;
-    /* After a kernel's fault even the checks can fail, while the objects are still there to be freed. */
+    /* After a kernel's fault the checks themselves can fail, yet the objects still exist. Enter without the checks, to
+     * free them. */
     if (cushim_scope_push(scope, device->context, &entry_point) == CUDA_SUCCESS)
         cushim_scope_try_to_relax(scope);
     return true;

@@ -37,9 +37,9 @@ static inline void cushim_leave(struct cushim_scope *scope)
         cushim_scope_restore(scope);
 }
 
-/* cushim_enter_relaxed for a destroy, which gets no second chance and so tries harder. True: free the driver's objects,
- * then leave. False: they must not be touched, because the process has forked, the context was reset, or the driver has
- * shut down. Either way *status is what to report if nothing else fails. */
+/* cushim_enter_relaxed for a destroy, which the user cannot repeat, so this retries. If it gives true, free the
+ * driver's objects and then leave. If false, do not touch them: the process has forked, the context was reset, or the
+ * driver has shut down. Either way, *status is what to report if nothing else fails. */
 bool cushim_enter_to_free(const char *call, cushim_device *device, struct cushim_scope *scope, cushim_status *status);
 
 CUSHIM_COLD cushim_status cushim_fail_lost(const char *call);

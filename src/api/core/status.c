@@ -13,7 +13,7 @@ const char *cushim_error_message(void)
 static const char *result_name(int code)
 {
     const char *name = cushim_result_name(code);
-    /* A driver may be newer than the headers. None is loaded just to ask it. */
+    /* A driver that is newer than the headers may know the name. Ask it only if it is already loaded. */
     if (!name && code > 0 && cushim_choice_is_made() && CU(cuGetErrorName)((CUresult)code, &name) != CUDA_SUCCESS)
         name = NULL;
     return name ? name : "an unknown status";

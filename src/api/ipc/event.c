@@ -78,8 +78,8 @@ static cushim_status drop_original(const char *call, cushim_event *event)
     return event->data ? cushim_event_drop(call, event->data) : CUSHIM_OK;
 }
 
-/* The driver refuses a process its own handle, so the import shares the original's native event. It takes over the
- * reference to @p original, which is NULL if that belongs to another copy of cushim. */
+/* The driver will not open a handle in the process that exported it, so the import shares the original's native event.
+ * It takes over the reference to @p original, which is NULL if the event belongs to another copy of cushim. */
 static cushim_status import_own(const char *call, cushim_device *device, CUevent native, cushim_event *original,
                                 cushim_event **event)
 {

@@ -9,11 +9,12 @@
 
 /* Guards the indexes and the ledger. It is never held across a driver call. */
 static cushim_mutex lock;
-/* Two, because any number of wrappers of one allocation have the same driver's bytes. */
+/* The driver's bytes alone do not identify an export: all wrappers of one allocation have the same bytes. */
 static struct cushim_index by_stamp, by_raw;
 static unsigned indexed_generation;
 
-/* A child gets this far only with a driver of its own, to which its parent's exports mean nothing. */
+/* A forked child gets here only if it started a driver of its own. Its parent's exports mean nothing to that driver, so
+ * they are dropped. */
 static void lock_list(void)
 {
     cushim_mutex_lock(&lock);
@@ -27,7 +28,7 @@ static void lock_list(void)
 
 static void withdraw(struct cushim_export *exported)
 {
-    /* In a child the lock may be held by a thread that is not there. */
+    /* In a forked child, the lock may be held by a thread that exists only in the parent. */
     if (exported->generation == cushim_generation()) {
         lock_list();
         cushim_ledger_remove(&exported->fields.entry);
@@ -88,7 +89,8 @@ const struct cushim_export *cushim_export_find(cushim_ipc_kind kind, const unsig
     return found;
 }
 
-/* The ledger outlives the last export, to answer for it, so only unloading the library gives it back. */
+/* The ledger must outlive the last export, to tell importers that the export is gone. So it is freed only when the
+ * library is unloaded. */
 CUSHIM_AT_UNLOAD(close_ledger)
 {
     if (!cushim_mutex_try_lock(&lock))

@@ -17,10 +17,11 @@ struct cushim_export {
     struct cushim_link by_stamp, by_raw;
 };
 
-/* Completes the first group of fields of @p draft, and stores a copy in *place unless another thread has by then. */
+/* Completes the first group of fields of @p draft and stores a copy in *place, unless another thread has stored one
+ * first. */
 cushim_status cushim_export_publish(const char *call, CUdevice gpu, const struct cushim_export *draft, CUevent event,
                                     struct cushim_export_place *place);
 
-/* A live export of this kind with these driver's bytes and, unless it is 0, this stamp. The caller gets a
- * reference to its object. */
+/* Finds a live export of this kind with these driver's bytes. Unless @p stamp is 0, that must match too. The caller
+ * gets a reference to the exported object. */
 const struct cushim_export *cushim_export_find(cushim_ipc_kind kind, const unsigned char *raw, uint64_t stamp);

@@ -120,7 +120,7 @@ static void read_fields(const unsigned char *bytes, struct cushim_handle_fields 
     memcpy(fields->raw, bytes + AT_RAW, sizeof fields->raw);
 }
 
-/* A checksum stops accidents only: a faulty writer sums its own mistakes. */
+/* A faulty writer puts a correct checksum on wrong fields, so the fields are checked too. */
 static const char *impossible_field(const unsigned char *bytes, const struct cushim_handle_fields *fields)
 {
     if (load(bytes + AT_VERSION, 2) != VERSION)

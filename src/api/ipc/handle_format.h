@@ -14,7 +14,7 @@ enum {
 struct cushim_handle_fields {
     cushim_ipc_kind kind;
     bool by_descriptor;
-    bool owned; /* cushim frees it, so its removal from the ledger means that it is gone */
+    bool owned; /* cushim frees the object, so it is gone once the ledger drops it */
     uint64_t offset, size, allocation_size;
     unsigned char uuid[16];
     struct cushim_process exporter;

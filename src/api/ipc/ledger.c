@@ -140,7 +140,7 @@ void *cushim_ledger_look_up_event(const struct cushim_ledger_entry *entry, uint3
 {
     uint64_t value;
     struct cushim_segment_facts about;
-    /* A removed entry's value is no event, whatever stamp is asked for. */
+    /* A stamp whose serial number is 0 would match a removed entry, whose value is not an event. */
     bool listed = (uint32_t)entry->stamp != 0 && find(entry, &about) && is_kept_by(&about, pid) &&
                   read_slot(entry, &value) == CUSHIM_LEDGER_LISTED;
     return listed ? (void *)(uintptr_t)value : NULL;

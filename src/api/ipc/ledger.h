@@ -10,7 +10,7 @@
 /* Where one export is written down. */
 struct cushim_ledger_entry {
     uint32_t ledger, slot; /* either is CUSHIM_LEDGER_NONE where the system gave no room */
-    uint64_t stamp;        /* unique in this process even then */
+    uint64_t stamp;        /* unique in this process, even with no ledger */
 };
 
 /* The exporter's side. These never fail, and the caller keeps them from running at the same time. */

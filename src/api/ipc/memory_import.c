@@ -105,8 +105,9 @@ static cushim_status drop_original(const char *call, cushim_buffer *root)
     return root->data ? cushim_buffer_drop(call, root->data) : CUSHIM_OK;
 }
 
-/* The driver refuses a process its own handle, so the import is the original's address. It takes over the reference to
- * @p original, which is NULL if that was a wrapper that is gone, or belongs to another copy of cushim. */
+/* The driver will not open a handle in the process that exported it, so the import uses the original's address. It
+ * takes over the reference to @p original, which is NULL if the original was a wrapper that has been destroyed, or
+ * belongs to another copy of cushim. */
 static cushim_status import_own(const char *call, cushim_device *device, const struct cushim_handle_fields *fields,
                                 struct range range, cushim_buffer *original, cushim_buffer **buffer)
 {
@@ -140,7 +141,8 @@ static cushim_status import_by_bytes(const char *call, cushim_device *device, co
         return import_own(call, device, fields, range, exported ? exported->object : NULL, buffer);
     }
     cushim_status status = open_raw(call, device, fields->raw, import, range, buffer);
-    /* The range was within the allocation that was exported, so this is another. */
+    /* The range fitted the allocation that was exported. If it does not fit now, the driver has opened a different
+     * allocation. */
     status = status == CUSHIM_ERROR_ARGUMENT ? cushim_import_fail_stale(call, CUSHIM_IPC_MEMORY)
                                              : cushim_unless_gpu_is_hidden(call, fields, status);
     status = cushim_last_failure(status, cushim_import_check_still_there(call, fields));

@@ -45,7 +45,7 @@ static cushim_status open_descriptor(const char *call, int fd, struct cushim_sha
     cushim_status status = CUSHIM_CALL(call, cuMemImportFromShareableHandle, &mapping->allocation, (void *)(intptr_t)fd,
                                        CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
     mapping->allocated = status == CUSHIM_OK;
-    /* Which of these a wrong descriptor gets depends on the kernel. */
+    /* For a wrong descriptor, the driver gives one of these codes, depending on the kernel. */
     if (status != CUDA_ERROR_UNKNOWN && status != CUDA_ERROR_INVALID_VALUE && status != CUDA_ERROR_INVALID_DEVICE &&
         status != CUDA_ERROR_OPERATING_SYSTEM)
         return status;

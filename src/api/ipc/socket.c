@@ -155,7 +155,7 @@ static cushim_status receive_more(struct transfer *transfer, struct arrival *arr
         arrival->handle.has_fd = 1;
     }
     transfer->done += (size_t)got;
-    /* Outside a stream, no bytes may also be an empty message. */
+    /* On a stream socket, 0 bytes means a hang-up. On other sockets it may also be an empty message. */
     int hung_up = transfer->done > 0 ? 0 : transfer->stream ? 1 : cushim_socket_hung_up(transfer->socket, 0);
     if (hung_up)
         return hung_up > 0 ? fail_hung_up(transfer) : fail_errno(transfer, "poll");

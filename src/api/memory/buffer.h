@@ -18,12 +18,13 @@ enum cushim_buffer_origin {
     CUSHIM_BUFFER_EXTERNAL
 };
 
-/* Both steps get the root, when it and its slices are all gone. Either may be NULL. */
+/* Both steps are given the root buffer, once it and all its slices are destroyed. Either may be NULL. */
 struct cushim_buffer_class {
     enum cushim_buffer_origin origin;
-    /* The driver's part, inside cushim_enter_to_free: skipped when that says so. */
+    /* Frees the driver's objects. It is skipped if cushim_enter_to_free gives false. */
     cushim_status (*release)(const char *call, cushim_buffer *root);
-    /* The host's part, afterwards and always: memory, descriptors, references to other objects. */
+    /* Frees what the host holds: memory, descriptors, references to other objects. It runs after release, even if that
+     * was skipped. */
     cushim_status (*dispose)(const char *call, cushim_buffer *root);
 };
 
@@ -40,8 +41,8 @@ struct cushim_buffer {
     cushim_buffer *root; /* itself, unless it is a slice */
     size_t offset;       /* from the root's address */
     cushim_references references;
-    struct cushim_export_place exported; /* a root's */
-    cushim_visitors visitors;            /* a root's */
+    struct cushim_export_place exported; /* used only in a root */
+    cushim_visitors visitors;            /* used only in a root */
 };
 
 /* Makes a root from the first group of fields of @p draft, and retains its device. It takes the memory over even when
@@ -56,7 +57,8 @@ cushim_status cushim_buffer_drop(const char *call, cushim_buffer *buffer);
 cushim_status cushim_buffer_check_range(const char *call, const char *role, const cushim_buffer *buffer, size_t offset,
                                         size_t size);
 
-/* Before a context's work uses the buffer: if that is another context, the free will wait for that work. */
+/* Call this before a context's work uses the buffer. If that is not the buffer's own context, the free will wait for
+ * its work too. */
 cushim_status cushim_buffer_note_use(const char *call, const cushim_buffer *buffer, CUcontext context);
 
 cushim_status cushim_buffer_fail_empty(const char *call);

@@ -30,7 +30,8 @@ static cushim_status find_allocation(const char *call, CUdeviceptr address, stru
     size_t size = 0;
     CUresult result = CU(cuMemGetAddressRange_v2)(&start, &size, address);
     if (result == CUDA_ERROR_NOT_FOUND) {
-        /* A mapping that this GPU has not been given access to yet. */
+        /* The driver gives this for a mapping that this GPU has no access to yet. The attributes still give its
+         * range. */
         CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR, CU_POINTER_ATTRIBUTE_MAPPING_SIZE};
         CU(cuPointerGetAttributes)(2, questions, (void *[]){&start, &size}, address);
         cushim_driver_log_skip();
@@ -44,8 +45,9 @@ static cushim_status find_allocation(const char *call, CUdeviceptr address, stru
     return CUSHIM_OK;
 }
 
-/* Only a copy shows that the driver takes memory which was allocated in a capture and has no attributes yet, or a range
- * over mappings that lie side by side. As a node of a graph that is thrown away, the copy is checked and never runs. */
+/* The attributes say nothing of memory that was allocated in a capture, or of a range that spans adjacent mappings. So
+ * ask whether the driver would copy the range. The copy is added to a graph that is thrown away, so it is checked but
+ * never runs. */
 static cushim_status ask_whether_it_copies(const char *call, const cushim_buffer *draft, bool *copies)
 {
     CUgraph graph = NULL;

@@ -4,7 +4,7 @@
 
 #include "api/core/drain.h"
 
-/* Undoes as much as was done. */
+/* Undoes whichever steps of the mapping have been done. */
 static cushim_status unmap(const char *call, const struct cushim_shareable *mapping)
 {
     cushim_status status = CUSHIM_OK;
@@ -29,7 +29,7 @@ static cushim_status release(const char *call, cushim_buffer *root)
 
 static cushim_status dispose(const char *call, cushim_buffer *root)
 {
-    /* This memory is no part of the context, so a reset has not freed it. */
+    /* This memory does not belong to the context, so it must be freed even after a reset. */
     bool outlived_context = atomic_load(&root->device->lost) && !cushim_driver_forked();
     cushim_status status = outlived_context ? unmap(call, root->data) : CUSHIM_OK;
     free(root->data);

@@ -10,7 +10,8 @@ cushim_status cushim_transfer_check_target(const char *call, const char *role, c
     return cushim_buffer_check_range(call, role, buffer, offset, size);
 }
 
-/* The driver takes a copy on a stream of any context. @p entered owns the default ones. */
+/* Notes which context will use the buffer. The driver accepts a copy on a stream of any context; a default stream
+ * belongs to @p entered. */
 static cushim_status note_use(const char *call, const cushim_buffer *buffer, const cushim_device *entered,
                               cushim_stream stream)
 {
@@ -34,8 +35,8 @@ cushim_status cushim_transfer_begin(const char *call, const cushim_buffer *buffe
     return status == CUSHIM_OK ? note_use(call, buffer, buffer->device, stream) : status;
 }
 
-/* An ordinary copy finds its way between GPUs only for cuMemAlloc's memory. Mapped and pool memory may be out of the
- * other GPU's reach. */
+/* Between GPUs, an ordinary copy works only for cuMemAlloc's memory. Mapped and pool memory may be out of the other
+ * GPU's reach. */
 static bool needs_peer_copy(const cushim_buffer *to, const cushim_buffer *from)
 {
     return to->device->gpu != from->device->gpu && !to->host && !from->host &&

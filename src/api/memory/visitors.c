@@ -4,7 +4,8 @@
 
 #include "api/core/open_devices.h"
 
-/* It holds no reference: a context that the host lent may be destroyed as soon as its devices are closed. */
+/* A visitor holds no reference to its context, since the host may destroy a context that it lent as soon as its devices
+ * are closed. */
 struct cushim_visitor {
     CUcontext context;
     struct cushim_visitor *next;
@@ -27,7 +28,8 @@ cushim_status cushim_visitors_add(const char *call, cushim_visitors *visitors, C
     return CUSHIM_OK;
 }
 
-/* For a context on which no device is open, such as that of a stream that the host lent. An idle GPU is not woken. */
+/* For a context on which no device is open, such as that of a stream that the host lent. If a GPU's primary context is
+ * not active, it is left so. */
 static cushim_status finish_work_if_primary(const char *call, CUcontext context)
 {
     int count = 0;

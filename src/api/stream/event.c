@@ -5,7 +5,7 @@
 #include "api/stream/stream.h"
 #include "api/stream/wait.h"
 
-/* Asking costs system calls, so it is done less often than polling. */
+/* Checking on the exporter costs system calls, so it is done less often than polling the event. */
 enum {
     EXPORTER_CHECK_NS = 20 * 1000 * 1000
 };
@@ -100,7 +100,8 @@ cushim_status cushim_event_wrap(cushim_device *device, struct CUevent_st *native
     return status == CUSHIM_OK ? cushim_event_adopt(__func__, &draft, event) : status;
 }
 
-/* The event is asked after the exporter, which may have finished its work and then left. */
+/* Query the event again after finding the exporter dead, since the exporter may have finished its work before it
+ * left. */
 static cushim_status check_exporter(const char *call, const cushim_event *event)
 {
     if (!event->class->exporter_died(event))
@@ -113,7 +114,7 @@ static cushim_status check_exporter(const char *call, const cushim_event *event)
                        "destroy it");
 }
 
-/* A stream that waits for a dead exporter's pending event, or records it, cannot be woken. */
+/* If a stream waits for, or records, an event that a dead exporter left pending, that stream hangs for good. */
 static cushim_status check_reachable(const char *call, const cushim_event *event)
 {
     if (!event->class->exporter_died || atomic_load(&event->captured))
@@ -253,7 +254,8 @@ cushim_status cushim_event_elapsed(const cushim_event *start, const cushim_event
         status = ask_elapsed(__func__, start->native, end->native, &elapsed);
     cushim_leave(&scope);
 
-    /* A green context shares the clock of its primary one, so only the driver can tell. */
+    /* Events of two contexts can be timed if one is a green context of the other. Only the driver can tell that, so
+     * this check comes after its refusal. */
     bool refused = status == CUDA_ERROR_INVALID_HANDLE || status == CUDA_ERROR_INVALID_CONTEXT;
     if (refused && start->device->context != end->device->context)
         return cushim_fail(__func__, CUSHIM_ERROR_ARGUMENT,

@@ -15,22 +15,23 @@ enum cushim_event_origin {
 /* Any of the functions may be NULL. */
 struct cushim_event_class {
     enum cushim_event_origin origin;
-    /* The driver's part of the last drop, inside cushim_enter_to_free: skipped when that says so. */
+    /* Frees the driver's objects at the last drop. It is skipped if cushim_enter_to_free gives false. */
     cushim_status (*release)(const char *call, cushim_event *event);
-    /* The host's part, afterwards and always. */
+    /* Frees what the host holds. It runs after release, even if that was skipped. */
     cushim_status (*dispose)(const char *call, cushim_event *event);
-    /* Asked from any thread while the event is pending; it leaves the message alone. With it, a sync polls. */
+    /* Called from any thread while the event is pending, and must leave the message alone. If it is set, a sync
+     * polls. */
     bool (*exporter_died)(const cushim_event *event);
 };
 
 struct cushim_event {
     CUevent native;
-    cushim_event_kind kind; /* unknown, and so plain, for a wrapped event */
+    cushim_event_kind kind; /* plain for a wrapped event, whose real kind is unknown */
     cushim_device *device;
     const struct cushim_event_class *class;
     void *data; /* the class's own */
 
-    atomic_bool captured; /* its last record was in a capture, which asking about it would invalidate */
+    atomic_bool captured; /* it was last recorded in a capture; querying it would invalidate that capture */
     cushim_references references;
     struct cushim_export_place exported;
 };

@@ -35,7 +35,7 @@ static cushim_status end_capture(const char *call, cushim_stream stream, CUgraph
     if (cushim_stream_is_legacy(stream) || !is_capturing(stream, true))
         return cushim_fail(call, CUSHIM_ERROR_ARGUMENT, "the stream is not capturing: call cushim_graph_begin first");
     cushim_status status = CUSHIM_CALL(call, cuStreamEndCapture, stream, native);
-    /* A stream that is left capturing swallows all later work. */
+    /* End the capture whatever failed, or the stream would record all later work and run none. */
     if (status != CUSHIM_OK && !*native && is_capturing(stream, false))
         CU(cuStreamEndCapture)(stream, native);
     return status;
@@ -139,7 +139,8 @@ cushim_status cushim_graph_destroy(cushim_graph *graph)
         status = cushim_last_failure(status, cushim_graph_drop_executable(__func__, graph));
         status = cushim_last_failure(status, CUSHIM_CALL_FREE(__func__, cuGraphDestroy, graph->native));
     } else if (status == CUDA_ERROR_CONTEXT_IS_DESTROYED) {
-        /* A graph is no part of the context. Its executable was, and destroying that now would crash. */
+        /* A graph survives its context's reset, so destroy it. Its executable went with the context, and destroying
+         * that now would crash. */
         CU(cuGraphDestroy)(graph->native);
     }
     cushim_leave(&scope);

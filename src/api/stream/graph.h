@@ -22,6 +22,6 @@ struct cushim_graph {
     struct cushim_index holdings;
 };
 
-/* Call this, with the graph locked, before its references change: an executable has those that the graph had when it
- * was made. Launches that are pending keep theirs. */
+/* An executable keeps the references that the graph had when it was made. So call this, with the graph locked, before
+ * those change. Pending launches keep their references. */
 cushim_status cushim_graph_drop_executable(const char *call, cushim_graph *graph);

@@ -1,5 +1,5 @@
-/* The library stays for good. Releasing it after the callback would take a dlclose on the driver's thread, which
- * deadlocks against a library whose destructor waits for the GPU. */
+/* The callback's library stays loaded for good. Releasing it after the callback would take a dlclose on the driver's
+ * thread, which deadlocks against a library whose destructor waits for the GPU. */
 #include "api/stream/keep_loaded.h"
 
 #include <stdatomic.h>

@@ -11,7 +11,7 @@
 #include "os/linux/linker_folders.h"
 
 /* Packed end to end. The driver's other helper libraries have its release in their names, so they cannot be mixed up.
- * The debugger's has not, but it aborts if anyone but the driver loads it. */
+ * The debugger's library is the exception, but it aborts if anyone but the driver loads it. */
 static const char compiler_names[] = "libnvidia-ptxjitcompiler.so.1\0"
                                      "libnvidia-nvvm.so.4\0"
                                      "libnvidia-nvvm70.so.4\0";

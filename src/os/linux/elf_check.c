@@ -137,7 +137,7 @@ static bool points_into_the_file(const struct segments *all, const ElfW(Dyn) * e
     }
 }
 
-/* A copy that was cut off after its space was reserved has its full size, and zeros from there on. */
+/* If a copy was interrupted after its space was reserved, the file has its full size but ends in zeros. */
 static const char *dynamic_fault(int file, const struct segments *all, const ElfW(Phdr) * dynamic)
 {
     ElfW(Dyn) batch[DYNAMIC_BATCH];

@@ -20,7 +20,8 @@
 static atomic_uint always_zero, cleared_by_handler, last_generation;
 _Atomic(atomic_uint *) cushim_generation_mark = &always_zero;
 
-/* Room for one whole page. It is static so that it goes with a plugin, and stays while the process exits. */
+/* Room for one aligned page. Being static, it is freed when a plugin is unloaded, and stays valid while the process
+ * exits. */
 static atomic_uint room[2 * LARGEST_PAGE / sizeof(atomic_uint)];
 
 static unsigned new_generation(void)
@@ -53,7 +54,7 @@ void cushim_generation_watch(bool has_handler)
 {
     size_t size = getauxval(AT_PAGESZ);
     atomic_uint *page = room + (-(uintptr_t)room & (size - 1)) / sizeof *room;
-    /* qemu-user says yes to any advice and follows none, so it is first given one that makes no sense. */
+    /* qemu-user accepts any advice and follows none. To detect that, first give advice that a real kernel refuses. */
     bool wiped = size <= LARGEST_PAGE && madvise(page, size, -1) != 0 && errno == EINVAL &&
                  madvise(page, size, MADV_WIPEONFORK) == 0;
     if (!wiped && !has_handler)

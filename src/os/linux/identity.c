@@ -69,7 +69,8 @@ struct cushim_process cushim_process_self(void)
     static struct cushim_process remembered;
     static _Atomic uint64_t claimed_by, written_by;
 
-    /* Both, since a bare clone runs no fork handler and a child in a new namespace can have its parent's pid. */
+    /* Use both the generation and the pid: a bare clone runs no fork handler, and a child in a new namespace can have
+     * its parent's pid. */
     cushim_fork_watch();
     struct cushim_process self = {.pid = (uint32_t)getpid()};
     uint64_t this_process = (uint64_t)cushim_generation() << 32 | self.pid;
@@ -130,6 +131,6 @@ bool cushim_process_died(const struct cushim_process *peer)
     struct pidfd_view view = {0};
     if (view_by_pidfd(peer->pid, &view) == 0 && (view.ended || known_to_differ(view.inode, peer->pidfd_inode)))
         return true;
-    /* Last, so that a process which is reaped between two looks is still found out. */
+    /* kill comes last, to catch a process that is reaped between the earlier checks. */
     return died_by_procfs(peer) || (kill((pid_t)peer->pid, 0) != 0 && errno == ESRCH);
 }

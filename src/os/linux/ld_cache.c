@@ -51,7 +51,8 @@ static bool read_header(const char *start, size_t size, struct cache *cache)
     size_t count = word_at(start + OLD_COUNT_AT);
     if (count > (size - OLD_HEADER_SIZE) / OLD_ENTRY_SIZE)
         return false;
-    /* The combined format's old entries are as good as its new ones here, since processor variants do not matter. */
+    /* In the combined format, read the old entries. The new ones add only processor variants, which do not matter
+     * here. */
     const char *entries = start + OLD_HEADER_SIZE;
     *cache = (struct cache){entries, entries + count * OLD_ENTRY_SIZE, start + size, count, OLD_ENTRY_SIZE};
     return true;

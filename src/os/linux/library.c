@@ -20,7 +20,7 @@ void cushim_attempt_explain(struct cushim_attempt *attempt, const char *reason, 
     end[length] = '\0';
 }
 
-/* The host may be about to call dlerror for its own sake, so no failure is left there. */
+/* Clears dlerror after a failure, because the host may be about to call dlerror about a call of its own. */
 static void *look_up(void *library, const char *name)
 {
     void *address = dlsym(library, name);
@@ -91,7 +91,8 @@ bool cushim_library_is_at(void *library, const char *path)
            own.st_ino == other.st_ino;
 }
 
-/* Not every such name is a wrapper: other loaders export variables, and a second libcuda.so.1 is a stub. */
+/* A symbol with a driver function's name need not be a wrapper. Other loaders export variables with these names, and a
+ * second libcuda.so.1 is a stub. */
 static bool is_wrapper(const void *address)
 {
     struct cushim_object_facts owner;

@@ -1,4 +1,5 @@
-/* More of the dynamic linker's search than os/linker.h tells. One file for each C library implements both. */
+/* The parts of the dynamic linker's search that only os/linux needs. Each C library has one file that implements both
+ * this header and os/linker.h. */
 #pragma once
 
 #include "os/linker.h"

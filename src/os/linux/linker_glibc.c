@@ -19,14 +19,14 @@ struct folders {
     bool unknown;
 };
 
-/* /lib64 and then /usr/lib64, say. */
+/* Whether two folders are one name without and with /usr, such as /lib64 and /usr/lib64. */
 static bool is_pair(const Dl_serpath *paths)
 {
     return strncmp(paths[1].dls_name, "/usr", 4) == 0 && strcmp(paths[1].dls_name + 4, paths[0].dls_name) == 0;
 }
 
-/* The cache ranks between the run paths and the system's folders, but glibc does not mark where those begin. They are
- * pairs with no repeats, or else one folder. */
+/* The linker consults its cache after the run paths and before the system's folders, but glibc does not mark where the
+ * system's folders begin. They end the list, either as distinct pairs or as a single folder. */
 static unsigned first_system_folder(const Dl_serpath *paths, unsigned count)
 {
     unsigned first = count;
@@ -96,7 +96,8 @@ bool cushim_linker_walk_for(const char *library_path, cushim_path_visitor folder
     return ended;
 }
 
-/* Each list ends with an empty name. Before 2.37 glibc also tries the names of the first inside one another. */
+/* Each list ends with an empty name. Before 2.37, glibc also tries the names of the first list nested inside one
+ * another. */
 typedef char folder_name[sizeof "glibc-hwcaps"];
 #ifdef __x86_64__
 static const folder_name subfolder_names[] = {"glibc-hwcaps", "tls", "haswell", "xeon_phi", "avx512_1", "x86_64", ""};
@@ -127,18 +128,19 @@ bool cushim_linker_walk_subfolders(const char *folder, cushim_path_visitor subfo
     return walk_below(folder, subfolder_names, 4, subfolder, data);
 }
 
-/* An auditor may send it anywhere, but is not asked once any library of that name is loaded. */
+/* An LD_AUDIT library can redirect the search, but only while no library of that name is loaded. So if there is one,
+ * the linker must search first. */
 enum cushim_linker_turn cushim_linker_turn(void)
 {
     const char *auditors = secure_getenv("LD_AUDIT");
     return auditors && *auditors ? CUSHIM_LINKER_FIRST : CUSHIM_LINKER_LAST;
 }
 
-/* Weak, since a static program has none. */
+/* Weak, since a static program has no dynamic section. */
 #pragma weak _DYNAMIC
 
-/* What the program started with stays for good. The linker lists itself among those, so the list up to there never
- * changes. A library that comes after it is taken for one that was opened later. */
+/* The libraries that the program started with are never unloaded. The linker lists itself among them, so the list up to
+ * its entry never changes and can be read without a lock. Any library after that entry is assumed to be unloadable. */
 bool cushim_linker_may_unload_us(void)
 {
     uintptr_t linker = getauxval(AT_BASE) ? getauxval(AT_BASE) : _r_debug.r_ldbase;

@@ -97,7 +97,7 @@ bool cushim_linker_walk_subfolders(const char *folder, cushim_path_visitor subfo
     return false;
 }
 
-/* musl knows no other places, and would run a library made for another processor. */
+/* musl searches no folders beyond those of the walk, and would load a library that was made for another processor. */
 enum cushim_linker_turn cushim_linker_turn(void)
 {
     return CUSHIM_LINKER_NEVER;

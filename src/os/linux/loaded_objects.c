@@ -38,14 +38,14 @@ static const char *dynamic_string(const struct dl_phdr_info *object, long tag)
     }
     if (!strings || !offset)
         return NULL;
-    /* glibc relocates this address in place; musl does not, and nobody does in the vDSO. */
+    /* glibc relocates this address in place. musl does not, and it is never relocated in the vDSO. */
     if (strings < object->dlpi_addr)
         strings += object->dlpi_addr;
     return (const char *)(strings + offset);
 }
 
-/* ThreadSanitizer cannot see the linker's lock. It exempts an object's path but not the terminator, so strlen and its
- * kin would get the host a report of a race. volatile keeps the compiler from making this loop a strlen. */
+/* ThreadSanitizer cannot see the linker's lock. It ignores reads of an object's path, but not of the terminator, so
+ * strlen would make it report a race in the host. volatile keeps the compiler from turning this loop into a strlen. */
 CUSHIM_NO_THREAD_SANITIZER static size_t path_length(const struct dl_phdr_info *object)
 {
     const volatile char *path = object->dlpi_name;
@@ -84,7 +84,8 @@ static int describe_if_wanted(struct dl_phdr_info *object, size_t size, void *da
         .path = object->dlpi_name,
         .run_path = run_path ? run_path : dynamic_string(object, DT_RPATH),
         .interpreter = interpreter,
-        /* Under dlmopen a library comes first. Unlike a static program, it needs others. */
+        /* Under dlmopen the first object is a library. Like a static program it has no interpreter, but it needs other
+         * libraries. */
         .is_program = is_first && (interpreter || !dynamic_string(object, DT_NEEDED)),
         .is_driver = is_driver(object),
         .is_own = has_code_at(object, (uintptr_t)describe_if_wanted),

@@ -7,8 +7,8 @@
 #include "os/compiler.h"
 #include "os/thread.h"
 
-/* This is kept apart from the clean-up handler, whose setjmp can clobber local variables. It has none of its own,
- * because a cancellation would leave AddressSanitizer's marks round them. */
+/* This is kept apart from the clean-up handler, whose setjmp can clobber local variables. It has no local variables
+ * itself, because a cancellation would leave AddressSanitizer's guard marks on the stack. */
 CUSHIM_NOINLINE static void poll_cancellably(struct pollfd *watched, const struct timespec *timeout, int cancellation,
                                              int *ready)
 {

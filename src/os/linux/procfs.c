@@ -67,7 +67,8 @@ int cushim_procfs_boot(unsigned char boot[16])
     return 0;
 }
 
-/* From the link's text, "pid:[4026531836]": under gVisor its inode differs from one process to the next. */
+/* Reads the id from the link's text, "pid:[4026531836]", because under gVisor the link's inode differs between
+ * processes. */
 int cushim_procfs_namespace(const char *link, uint32_t *id)
 {
     char text[64];
@@ -87,7 +88,7 @@ int cushim_procfs_stat(const char *path, struct cushim_procfs_stat *stat)
     int error = read_text(path, text, sizeof text);
     if (error)
         return error;
-    /* The name before it may hold anything, brackets and spaces too. */
+    /* The program's name, which ends at the last bracket, may itself hold brackets and spaces. */
     char *at = strrchr(text, ')');
     if (!at || at[1] != ' ' || !at[2])
         return EINVAL;
@@ -101,12 +102,12 @@ int cushim_procfs_stat(const char *path, struct cushim_procfs_stat *stat)
     if (last < FIELD_START_TIME)
         return EINVAL;
 
-    /* The file describes the first thread, which is a zombie after pthread_exit while the others run on. A signal ends
-     * them all, though releasing a GPU may keep them a long while. */
+    /* The file describes only the first thread. After pthread_exit that thread is a zombie while the others run on. A
+     * fatal signal ends all the threads, though releasing a GPU may delay that for a long while. */
     bool first_thread_ended = state == 'Z' || state == 'X' || (fields[FIELD_FLAGS] & FLAG_EXITING);
     stat->ended = first_thread_ended && (fields[FIELD_THREADS] <= 1 || (fields[FIELD_EXIT_CODE] & EXIT_CODE_SIGNAL));
     stat->start_time = fields[FIELD_START_TIME];
-    /* gVisor gives 0 for the flags, as it does for the faults, of which every real process has had some. */
+    /* gVisor always gives 0 for the flags. It is recognised by also giving 0 page faults, which no real process has. */
     stat->may_be_a_fork = (fields[FIELD_FLAGS] & FLAG_FORKED_WITHOUT_EXEC) || fields[FIELD_MINOR_FAULTS] == 0;
     return 0;
 }
@@ -134,7 +135,8 @@ bool cushim_procfs_shares_our_pids(void)
     char text[4096];
     if (read_link("/proc/self", text, sizeof text) != 0 || strtol(text, NULL, 10) != getpid())
         return false;
-    /* An outer namespace may give us the same number by chance. This line then lists it more than once. */
+    /* If /proc is an outer namespace's, our pid there may be the same by chance. In that case NSpid lists more than
+     * one pid. */
     if (read_text("/proc/self/status", text, sizeof text) != 0)
         return false;
     const char *pids = strstr(text, label);

@@ -19,7 +19,8 @@ static void *attach(uint32_t id, int flags)
     return address == (void *)-1 ? NULL : address;
 }
 
-/* If the segment's creator is still running, it will notice and make a new one. False if the key is still taken. */
+/* Removes a segment that was never marked for removal. If its creator is still running, it will notice and make a new
+ * one. False if the key is still taken. */
 static bool remove_half_made(key_t key, size_t size)
 {
     struct shmid_ds about;

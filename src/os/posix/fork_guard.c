@@ -16,12 +16,12 @@ enum {
     ONE_FORK = 0x10000,
     ALL_FORKS = 0x7fff0000
 };
-/* Waits end, because a thread that forks from a constructor holds the very lock that the load is waiting for. */
+/* The wait is bounded, because a thread that forks from a constructor holds the lock that the load is waiting for. */
 #define LONGEST_WAIT_NS (2 * CUSHIM_SECOND_NS)
 
 static atomic_int under_way;
 static _Atomic pthread_t loading_thread, forking_thread;
-static _Atomic pid_t counting_process; /* whose loads and forks those are */
+static _Atomic pid_t counting_process; /* the process that the counts belong to */
 static atomic_uint counting_generation;
 static atomic_bool split_a_load, watching;
 
@@ -71,7 +71,8 @@ static void after_fork_in_child(void)
     cushim_generation_end();
 }
 
-/* For a child in which no handler ran: there are none, or its fork had begun before they were registered. */
+/* Resets the counts in a child where no fork handler ran, because none is registered or the fork began before one
+ * was. */
 static void catch_up_with_a_fork(void)
 {
     if (atomic_load(&under_way) != 0 && atomic_load(&counting_process) != getpid())
@@ -89,7 +90,8 @@ void cushim_fork_watch(void)
     if (atomic_load(&watching) || atomic_exchange(&watching, true))
         return;
     catch_up_with_a_fork();
-    /* glibc can unload a library while another thread's fork is about to run its handlers, however short they are. */
+    /* A library that can be unloaded registers no handlers: glibc may unload it just as another thread's fork is about
+     * to run them. */
     cushim_generation_watch(!cushim_linker_may_unload_us() &&
                             pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0);
 }
@@ -108,7 +110,7 @@ void cushim_fork_guard_leave(int guard)
 {
     pthread_t self = pthread_self();
     atomic_compare_exchange_strong(&loading_thread, &self, (pthread_t)0);
-    /* The count is already zero in a child that this very load forked. */
+    /* If the library being loaded forked and this is its child, the count is already zero. */
     int seen = atomic_load(&under_way);
     while ((seen & ALL_LOADS) && !atomic_compare_exchange_weak(&under_way, &seen, seen - ONE_LOAD))
         continue;

@@ -1,4 +1,4 @@
-/* Drivers that are less, or say more, than the mock. */
+/* Drivers that lack calls which the mock has, or that log more than it does. */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -15,7 +15,7 @@ static cushim_status run_every_scenario(cushim_device *device)
     return status;
 }
 
-/* It is left current. The call's signature differs between header versions. */
+/* Leaves the new context current. cuCtxCreate's signature differs between header versions. */
 static CUcontext create_host_context(CUdevice gpu)
 {
     typedef CUresult create_call(CUcontext *, unsigned, CUdevice);
@@ -106,7 +106,7 @@ static void skip_under_compute_sanitizer(void)
 
 DEFINE_TEST(the_hosts_strict_capture_survives_work_on_this_thread_and_others)
 {
-    /* There, using and unloading a module invalidates the capture, with raw calls too. */
+    /* Under compute-sanitizer, using and unloading a module invalidates the capture, even with raw driver calls. */
     skip_under_compute_sanitizer();
     cushim_buffer *word = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 4);
     assert_raw_ok(cuStreamBeginCapture(rig.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
@@ -176,7 +176,7 @@ static int use_belongings(const struct belongings *all, cushim_status wanted)
     return count_other_than(wanted, statuses, 8);
 }
 
-/* Only the second of two that share something reaches the driver. */
+/* If two objects share something of the driver's, only the second destroy calls the driver. */
 static int destroy_belongings(const struct belongings *all, cushim_status wanted)
 {
     cushim_status statuses[4];
@@ -244,7 +244,7 @@ DEFINE_TEST(a_forked_child_is_told_so_and_harms_nothing)
 DEFINE_TEST(after_the_host_resets_the_context_no_stale_handle_is_used)
 {
     needs_driver(12000);
-    /* It counts what a reset frees as leaked. */
+    /* compute-sanitizer counts what a reset frees as leaked. */
     skip_under_compute_sanitizer();
     for (int revived = 0; revived < 2; revived++) {
         rig_open();

@@ -1,4 +1,5 @@
-/* Version 1 of the handle as docs/sharing.md gives it, apart from the library's code, so that neither can drift. */
+/* Version 1 of the handle, as docs/sharing.md gives it. It shares no code with the library, so that a change to the
+ * format fails a test. */
 #pragma once
 
 #include <cushim/ipc.h>

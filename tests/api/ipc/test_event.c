@@ -115,7 +115,7 @@ DEFINE_TEST(a_killed_exporter_ends_the_wait_and_is_waited_for_no_more)
     cushim_event *late;
     assert_fails(cushim_event_import(rig.device, &shared.handle, &late), CUSHIM_ERROR_PEER_GONE, "has died");
 
-    /* What it did not leave pending is of use still. */
+    /* An event that the dead exporter did not leave pending can still be used. */
     assert_ok(cushim_event_sync(shared.idle, 0));
     assert_ok(cushim_event_wait(shared.idle, rig.stream));
     assert_ok(cushim_stream_sync(rig.device, rig.stream, 60 * 1000));
@@ -147,7 +147,8 @@ static void export_and_leave_a_child(int socket)
 {
     cushim_ipc_handle handle = handle_of_event(shareable_event());
     if (fork() == 0) {
-        /* A real driver has the same effect, through the descriptors that the child inherits. */
+        /* Keep the ledger attached. A real driver has the same effect, through the descriptors that the child
+         * inherits. */
         assert_ptr_not_equal(shmat((int)handle_field(&handle, AT_LEDGER, 4), NULL, SHM_RDONLY), (void *)-1);
         handle_send(socket, &handle);
         await_hang_up(socket);
@@ -156,7 +157,8 @@ static void export_and_leave_a_child(int socket)
     pause();
 }
 
-/* Sends the handles of a destroyed event, of its successor, and of a wrapper of that which is gone too. */
+/* Sends the handles of a destroyed event, of the event made after it, and of a destroyed wrapper of that second
+ * event. */
 static void export_successive_events(int socket)
 {
     cushim_event *event = shareable_event(), *wrapper;

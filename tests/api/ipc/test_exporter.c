@@ -326,7 +326,7 @@ DEFINE_TEST(null_is_refused)
 
 DEFINE_TEST(no_descriptor_takes_the_number_of_a_closed_standard_one)
 {
-    /* The real driver's own descriptors do. */
+    /* The real driver's own descriptors do take the numbers of closed standard ones. */
     needs_mock();
     int sockets[2], saved = dup(STDIN_FILENO);
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets), 0);

@@ -120,7 +120,7 @@ DEFINE_TEST(only_wrapped_memory_is_unguarded_where_there_is_a_ledger)
     assert_ok(cushim_event_destroy(event));
 }
 
-/* This program's own, and so cushim's: a sandbox without System V segments. */
+/* Makes shmget fail in this program, and so in cushim, as in a sandbox without System V segments. */
 static bool segments_are_forbidden;
 int __real_shmget(key_t key, size_t size, int flags);
 

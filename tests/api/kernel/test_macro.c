@@ -138,7 +138,7 @@ static void buffers_go_as_their_address(void)
 }
 
 #ifdef __cplusplus
-/* As __half2 is. */
+/* CUDA's __half2 has a copy constructor too. */
 struct with_copy_constructor {
     unsigned bits;
     explicit with_copy_constructor(unsigned value) : bits(value)

@@ -63,7 +63,7 @@ static cushim_object new_object(unsigned references)
     return object;
 }
 
-/* A destructor runs some time later, so its absence can only be given a while to show. */
+/* A destructor runs some time after the last release, so wait a while before concluding that it has not run. */
 static void assert_destructions(int expected)
 {
     for (int tries = 0; tries < 5000 && (tries < 30 || atomic_load(&destructions) < expected); tries++) {

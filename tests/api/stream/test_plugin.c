@@ -61,7 +61,7 @@ DEFINE_TEST(a_plugin_in_a_namespace_of_its_own_is_kept_too)
 {
     needs_mock();
 #ifdef LM_ID_NEWLM
-    if (!getenv("UNDER_A_SANITIZER")) { /* whose runtime cannot be loaded twice */
+    if (!getenv("UNDER_A_SANITIZER")) { /* a sanitizer's runtime cannot be loaded twice */
         void *library = dlmopen(LM_ID_NEWLM, getenv("CALLBACK_PLUGIN"), RTLD_NOW);
         work_and_close(library, (struct plugin_task){.calls = &calls});
         assert_ok(cushim_stream_sync(rig.device, rig.stream, CUSHIM_FOREVER));

@@ -25,7 +25,8 @@ int driver_version;
 
 static pthread_barrier_t barrier;
 static uint64_t planner_random;
-/* The host's own hold on the primary contexts, in every other round. Their end would free a leak, and so hide it. */
+/* In every other round the host holds the primary contexts too. Otherwise the last release would free whatever had
+ * leaked, and so hide it. */
 static CUcontext host_contexts[GPUS];
 
 /* The workers all stop, and one of them plans the next driver fault. */

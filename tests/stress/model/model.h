@@ -96,7 +96,7 @@ extern struct foreign {
     cushim_ipc_handle memory_handles[2], event_handle;
 } foreign;
 
-/* What the mock acts as until all is next destroyed. */
+/* The version that the mock reports in this round. */
 extern int driver_version;
 
 /* verdict.c */
@@ -104,7 +104,8 @@ extern int driver_version;
 /* Whether the call gave what was wanted. Anything else ends the run, unless a planned fault explains it. */
 #define GAVE(call, wanted) gave(call, wanted, __FILE__, __LINE__)
 #define WORKED(call) GAVE(call, CUSHIM_OK)
-/* A call that failed must have done nothing that its repetition would not do, or the model will differ. */
+/* Repeats a call that a planned fault has failed. If the failed call had any effect of its own, the model will
+ * differ. */
 #define INSIST_ON(call, wanted) \
     while (!GAVE(call, wanted)) \
     continue

@@ -58,7 +58,7 @@ void create_buffer(struct worker *worker)
     shelve_view(worker, gpu, view, NULL);
 }
 
-/* A little off each end, so that most lanes stay. */
+/* Trims only a little off each end, so that the part keeps most of the lanes. */
 static size_t draw_part(struct worker *worker, const cushim_buffer *buffer, size_t *offset)
 {
     size_t size = cushim_buffer_size(buffer), most = size / WORD / 8 + 1;
