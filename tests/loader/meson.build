@@ -95,7 +95,7 @@ endforeach
 if is_variable('saxpy_example') and not meson.is_cross_build() and is_glibc
   test('nvidia_libraries', python, args: [files('test_nvidia_libraries.py'), saxpy_example, dropin_example], suite: 'loader', timeout: 300)
 endif
-test('generator', python, args: ['-B', files('test_generator.py')], suite: 'loader')
+test('generator', python, args: ['-B', files('test_generator.py')], suite: ['loader', 'scripts'])
 if not instrumented and not meson.is_cross_build()
   loader_env.set('C_COMPILER', ' '.join(cc.cmd_array()))
   if is_glibc and add_languages('cpp', required: false, native: false)

@@ -51,5 +51,3 @@ search_env = environment({'DRIVER_FOLDER': fs.parent(mock_driver.full_path())})
 search_env.prepend('LD_LIBRARY_PATH', '.')
 search = executable('test_search_faults', 'test_search_faults.c', dependencies: libc_sweep_dep, link_depends: mock_driver)
 test('libc faults in the search', search, env: search_env, kwargs: stress_settings)
-
-test('the compute-sanitizer wrapper', python, args: files('test_sanitizer_wrapper.py'), kwargs: stress_settings)
