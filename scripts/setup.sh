@@ -70,6 +70,11 @@ run_tests() {
     return "$status"
 }
 
+# run_variant FOLDER [MESON TEST ARGUMENT...]. Leaves out the tests whose result no compiler, libc or option changes.
+run_variant() {
+    run_tests "$@" --no-suite={gpu,docs,scripts}
+}
+
 # build_fuzzers FOLDER
 build_fuzzers() {
     need clang:clang libclang-rt-dev
