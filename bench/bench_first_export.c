@@ -56,13 +56,13 @@ int main(void)
 {
     static struct step raw = {"raw", raw_export_memory};
     static struct step steps[] = {
-        {"profile, cold: the clock alone", do_nothing},
-        {"profile, cold: entering and leaving the context", enter_and_leave},
-        {"profile, cold: cuPointerGetAttribute", ask_for_buffer_id},
-        {"profile, cold: cuDeviceGetUuid and getpid", ask_for_uuid_and_pid},
-        {"profile, cold: those three together", make_the_added_calls},
-        {"profile, cold: those and the raw export", make_all_the_calls},
-        {"profile, cold: cushim_buffer_export", export_memory},
+        {"the clock alone", do_nothing},
+        {"entering and leaving the context", enter_and_leave},
+        {"cuPointerGetAttribute", ask_for_buffer_id},
+        {"cuDeviceGetUuid and getpid", ask_for_uuid_and_pid},
+        {"those three together", make_the_added_calls},
+        {"those and the raw export", make_all_the_calls},
+        {"cushim_buffer_export", export_memory},
     };
     open_scene();
     for (size_t i = 0; cushim_driver_symbol("cuCtxGetId") && i < sizeof steps / sizeof *steps; i++)

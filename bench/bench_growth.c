@@ -133,7 +133,7 @@ struct job {
     int count;
 };
 
-/* A small job is repeated, so that both sides run for as long and meet the same changes in the machine's speed. */
+/* The smaller job is repeated, so that both sides run equally long and see the same drift in the machine's speed. */
 static double time_job(void *data)
 {
     const struct job *job = data;

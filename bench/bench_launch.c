@@ -46,7 +46,7 @@ static double one_thread_round(void *launch)
 
 static struct {
     pthread_barrier_t start, end;
-    launcher launch; /* NULL: go home */
+    launcher launch; /* NULL tells the threads to exit */
     double seconds[THREADS];
 } crew;
 

@@ -41,7 +41,7 @@ static void open_allocate_launch_read_close(void)
 
 TIMED_ROUND(on_the_mock, 20, (use_a_fresh_mock(), open_allocate_launch_read_close()))
 
-/* In a child, since only a fresh process is cold. */
+/* Runs the test in a child, since the driver is cold only in a fresh process. */
 static int run_on_the_real_driver(void)
 {
     int status;
@@ -99,8 +99,8 @@ struct load {
     int live;
 };
 
-/* The buffers used are spread over all that live. They are as many in both cases, and are used once before the clock
- * starts, so that the processor's caches weigh the same and the growth is the bookkeeping's. */
+/* Both sides use the same number of buffers, spread over all the live ones, and use each once before the clock starts.
+ * The processor's caches then affect both alike, and any growth comes from the bookkeeping. */
 static double round_under_load(void *data)
 {
     const struct load *load = data;

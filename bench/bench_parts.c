@@ -58,14 +58,14 @@ static void profile(const char *what, bench_round part, void *data)
 
 static void profile_system_calls(void)
 {
-    profile("profile: getpid", own_pid, NULL);
-    profile("profile: reading /proc/PID/stat", look_at_proc, NULL);
+    profile("getpid", own_pid, NULL);
+    profile("reading /proc/PID/stat", look_at_proc, NULL);
     segment = shmget(IPC_PRIVATE, 1 << 20, 0600);
     MUST(segment < 0);
     void *kept = shmat(segment, NULL, 0);
     MUST(shmctl(segment, IPC_RMID, NULL) != 0 || kept == (void *)-1);
-    profile("profile: shmctl", segment_mode, NULL);
-    profile("profile: shmat, read and shmdt", segment_slot, NULL);
+    profile("shmctl", segment_mode, NULL);
+    profile("shmat, read and shmdt", segment_slot, NULL);
     MUST(shmdt(kept));
 }
 
@@ -73,17 +73,17 @@ int main(void)
 {
     open_scene();
     if (cushim_driver_symbol("cuCtxGetId"))
-        profile("profile: cuCtxGetId", context_id, cushim_device_native(scene.device));
-    profile("profile: cuStreamIsCapturing", is_capturing, NULL);
-    profile("profile: relaxing and restoring the capture mode", capture_mode, NULL);
-    profile("profile: cuDeviceGetUuid", uuid, NULL);
-    profile("profile: cuPointerGetAttribute", buffer_id, NULL);
-    profile("profile: a mutex", mutex, NULL);
+        profile("cuCtxGetId", context_id, cushim_device_native(scene.device));
+    profile("cuStreamIsCapturing", is_capturing, NULL);
+    profile("relaxing and restoring the capture mode", capture_mode, NULL);
+    profile("cuDeviceGetUuid", uuid, NULL);
+    profile("cuPointerGetAttribute", buffer_id, NULL);
+    profile("a mutex", mutex, NULL);
     profile_system_calls();
-    profile("profile: cuMemAlloc and cuMemFree, beside a live small allocation", drain, NULL);
+    profile("cuMemAlloc and cuMemFree, beside a live small allocation", drain, NULL);
     MUST(cushim_buffer_destroy(scene.target));
     scene.target = NULL;
-    profile("profile: cuMemAlloc and cuMemFree, with none", drain, NULL);
+    profile("cuMemAlloc and cuMemFree, with none", drain, NULL);
     close_scene();
     return 0;
 }

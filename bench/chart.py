@@ -1,4 +1,7 @@
-"""usage: chart.py CHART.svg FIGURES.jsonl... Draw the timed figures that have an aim."""
+"""usage: chart.py CHART.svg FIGURES.jsonl... Draw the timed figures that have an aim.
+
+If several files hold the same figure, the first file's is drawn.
+"""
 
 import sys
 from pathlib import Path
@@ -14,9 +17,10 @@ def draw(figures: list[Figure], path: Path) -> None:
     canvas = Canvas(figsize=(9, 0.26 * len(figures) + 1.2), tight_layout=True)
     axes = canvas.subplots()
     for row, figure in enumerate(figures):
+        assert figure.ratio
         colour = "#c0392b" if figure.is_missed() else "#1f6f50"
-        axes.plot([figure.low, figure.high], [row, row], color=colour, linewidth=2)
-        axes.plot(figure.ratio, row, "o", color=colour, markersize=4)
+        axes.plot([figure.ratio.low, figure.ratio.high], [row, row], color=colour, linewidth=2)
+        axes.plot(figure.ratio.median, row, "o", color=colour, markersize=4)
         axes.plot(figure.reach, row, "|", color="#555555", markersize=9)
     axes.set_yticks(range(len(figures)), [f"{figure.what} / {figure.peer}" for figure in figures])
     axes.set_ylim(len(figures) - 0.5, -0.5)
@@ -34,5 +38,8 @@ def draw(figures: list[Figure], path: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 3:
         sys.exit(__doc__)
-    every_figure = [figure for name in sys.argv[2:] for figure in parse(Path(name).read_text())]
-    draw([figure for figure in every_figure if figure.ratio and figure.reach], Path(sys.argv[1]))
+    by_name: dict[tuple[str, str], Figure] = {}
+    for name in sys.argv[2:]:
+        for figure in parse(Path(name).read_text()):
+            by_name.setdefault((figure.what, figure.peer), figure)
+    draw([figure for figure in by_name.values() if figure.has_a_ratio_to_reach()], Path(sys.argv[1]))

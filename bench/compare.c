@@ -23,18 +23,27 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static double quantile(double *values, int count, double share)
+struct spread {
+    double median, low, high; /* the last two are the quartiles */
+};
+
+static double quantile(const double *sorted, int count, double share)
+{
+    return sorted[(int)(share * (count - 1) + 0.5)];
+}
+
+static struct spread spread_of(double *values, int count)
 {
     qsort(values, (size_t)count, sizeof *values, ascending);
-    return values[(int)(share * (count - 1) + 0.5)];
+    return (struct spread){quantile(values, count, 0.5), quantile(values, count, 0.25), quantile(values, count, 0.75)};
 }
 
 void compare(const struct comparison *c)
 {
     int count = c->rounds;
-    double *ours = calloc(3 * (size_t)count, sizeof *ours);
+    double *ours = calloc(4 * (size_t)count, sizeof *ours);
     MUST(!ours);
-    double *theirs = ours + count, *ratios = theirs + count;
+    double *theirs = ours + count, *ratios = theirs + count, *differences = ratios + count;
 
     c->ours(c->our_data);
     c->theirs(c->their_data);
@@ -46,11 +55,13 @@ void compare(const struct comparison *c)
         if (i % 2 == 0)
             theirs[i] = c->theirs(c->their_data);
         ratios[i] = ours[i] / theirs[i];
+        differences[i] = ours[i] - theirs[i];
     }
-    printf("{\"what\": \"%s\", \"peer\": \"%s\", \"unit\": \"s\", \"ours\": %g, \"theirs\": %g, \"ratio\": %g, "
-           "\"low\": %g, \"high\": %g, \"reach\": %g}\n",
-           c->what, c->peer, quantile(ours, count, 0.5), quantile(theirs, count, 0.5), quantile(ratios, count, 0.5),
-           quantile(ratios, count, 0.25), quantile(ratios, count, 0.75), c->reach);
+    struct spread ratio = spread_of(ratios, count), added = spread_of(differences, count);
+    printf("{\"what\": \"%s\", \"peer\": \"%s\", \"unit\": \"s\", \"ours\": %g, \"theirs\": %g, "
+           "\"ratio\": [%g, %g, %g], \"added\": [%g, %g, %g], \"reach\": %g}\n",
+           c->what, c->peer, spread_of(ours, count).median, spread_of(theirs, count).median, ratio.median, ratio.low,
+           ratio.high, added.median, added.low, added.high, c->reach);
     fflush(stdout);
     free(ours);
 }

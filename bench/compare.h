@@ -1,4 +1,4 @@
-/* Times cushim and a peer in turns, and prints their ratio as a line of JSON for run.py. */
+/* Times cushim and a peer in turns, and prints their ratio and their difference as a line of JSON for run.py. */
 #pragma once
 
 #include <stddef.h>
@@ -10,7 +10,7 @@ typedef double (*bench_round)(void *data);
 
 struct comparison {
     const char *what, *peer;
-    double reach; /* the ratio aimed at; 0 where the figure is only for information */
+    double reach; /* the ratio aimed at, or 0 for none. It does not apply to a call that adds under a microsecond. */
     int rounds;
     bench_round ours, theirs;
     void *our_data, *their_data;

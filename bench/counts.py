@@ -19,7 +19,7 @@ def instructions(command: list[str], variables: dict[str, str]) -> int:
 
 
 def instructions_each(command: list[str], variables: dict[str, str]) -> int:
-    """The difference between two counts of repeats leaves out all that is done once."""
+    """Run with two numbers of repeats and subtract, which leaves out start-up and other work that is done once."""
     once, twice = (instructions([*command, str(count)], variables) for count in (REPEATS, 2 * REPEATS))
     return round((twice - once) / REPEATS)
 

@@ -1,9 +1,20 @@
-"""One measured figure, and how a list of them is stored and shown."""
+"""One measured figure, how a list of them is stored, and the tables of docs/performance.md."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Optional
+from typing import NamedTuple, Optional
+
+MICROSECOND = 1e-6
+
+
+class Spread(NamedTuple):
+    """The median and the quartiles over the rounds of a timed figure."""
+
+    median: float
+    low: float
+    high: float
 
 
 @dataclass
@@ -13,19 +24,30 @@ class Figure:
     unit: str
     ours: float
     theirs: float
-    # A timed figure has the median and quartiles of its rounds' ratios, and the ratio to reach (0: none).
-    ratio: Optional[float] = None
-    low: float = 0
-    high: float = 0
+    # For a timed figure: our time over the peer's, our time minus the peer's, and the ratio to reach (0: none).
+    ratio: Optional[Spread] = None
+    added: Optional[Spread] = None
     reach: float = 0
-    # A counted figure has what cushim may add.
+    # For a counted figure: the most that cushim may add.
     most_added: Optional[int] = None
+    group: str = "counts"
     hardware: str = ""
+
+    def is_in_nanoseconds(self) -> bool:
+        """The ratio of a call that adds under a microsecond would say more about the raw call than about cushim."""
+        if self.group != "calls" or self.added is None:
+            return False
+        # The rounds of a long call vary by many microseconds, so its median can come near zero by chance.
+        is_resolved = self.added.high - self.added.low < 2 * MICROSECOND
+        return is_resolved and abs(self.added.median) < MICROSECOND
+
+    def has_a_ratio_to_reach(self) -> bool:
+        return self.reach > 0 and not self.is_in_nanoseconds()
 
     def is_missed(self) -> bool:
         if self.ratio is None:
             return self.most_added is not None and self.ours - self.theirs > self.most_added
-        return 0 < self.reach < self.ratio
+        return self.has_a_ratio_to_reach() and self.ratio.median > self.reach
 
     def amount(self, value: float) -> str:
         if self.unit != "s":
@@ -33,21 +55,71 @@ class Figure:
         scale, unit = next((pair for pair in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")) if value >= pair[0]), (1e-9, "ns"))
         return f"{value / scale:.3g} {unit}"
 
-    def row(self) -> str:
-        if self.ratio is None:
-            result = f"{self.ours - self.theirs:+,.0f} {self.unit}"
-            reach = "" if self.most_added is None else f"+{self.most_added:,}"
-        else:
-            digits = 3 if self.ratio > 0.01 else 5
-            result = f"{self.ratio:.{digits}f}× ({self.low:.{digits}f} to {self.high:.{digits}f})"
-            reach = f"{self.reach:g}×" if self.reach else ""
-        cells = [self.what, self.peer, self.amount(self.ours), self.amount(self.theirs), result, reach]
-        return "| " + " | ".join(cells) + (", missed" if self.is_missed() else "") + " |"
+    def both_sides(self) -> list[str]:
+        return [self.what, self.peer, self.amount(self.ours), self.amount(self.theirs)]
 
 
-def table(figures: list[Figure]) -> str:
-    header = ["| what | beside | cushim | the peer | result | aim |", "|---|---|---|---|---|---|"]
-    return "\n".join(header + [figure.row() for figure in figures])
+def nanoseconds(seconds: float) -> str:
+    count = seconds * 1e9
+    # Adding 0.0 turns -0.0 into 0.0.
+    return f"{count:+,.0f}" if abs(count) >= 10 else f"{round(count, 1) + 0.0:+.1f}"
+
+
+def added_row(figure: Figure) -> list[str]:
+    assert figure.added
+    median, low, high = map(nanoseconds, figure.added)
+    return [*figure.both_sides(), f"{median} ns ({low} to {high})"]
+
+
+def aim_row(figure: Figure) -> list[str]:
+    if figure.ratio is None:
+        result = f"{figure.ours - figure.theirs:+,.0f} {figure.unit}"
+        aim = "" if figure.most_added is None else f"+{figure.most_added:,}"
+    else:
+        digits = 3 if figure.ratio.median > 0.01 else 5
+        median, low, high = (f"{ratio:.{digits}f}" for ratio in figure.ratio)
+        result = f"{median}× ({low} to {high})"
+        aim = f"{figure.reach:g}×" if figure.reach else ""
+    return [*figure.both_sides(), result, aim + (", missed" if figure.is_missed() else "")]
+
+
+def step_row(figure: Figure) -> list[str]:
+    assert figure.ratio
+    digits = 3 if figure.group == "first export" else 1
+    return [figure.what, figure.amount(figure.ours), f"{figure.ratio.median:,.{digits}f}"]
+
+
+class Table(NamedTuple):
+    heading: str
+    group: str
+    columns: list[str]
+    row: Callable[[Figure], list[str]]
+
+    def holds(self, figure: Figure) -> bool:
+        return figure.group == self.group and figure.is_in_nanoseconds() == (self.row is added_row)
+
+    def text(self, figures: list[Figure]) -> str:
+        header, *rows = ("| " + " | ".join(cells) + " |" for cells in [self.columns, *map(self.row, figures)])
+        return "\n".join([header, "|---" * len(self.columns) + "|", *rows])
+
+
+BOTH_SIDES = ["what", "peer", "cushim takes", "the peer takes"]
+WITH_AIM = [*BOTH_SIDES, "result", "aim"]
+# In the order of docs/performance.md, and under its headings.
+TABLES = [
+    Table("Calls that add under a microsecond", "calls", [*BOTH_SIDES, "added"], added_row),
+    Table("Other calls", "calls", WITH_AIM, aim_row),
+    Table("The mock", "mock", WITH_AIM, aim_row),
+    Table("Instructions, system calls and bytes", "counts", WITH_AIM, aim_row),
+    Table("A host with no driver", "no driver", WITH_AIM, aim_row),
+    Table("Single steps", "steps", ["step", "time", "as a multiple of `cuCtxGetCurrent`"], step_row),
+    Table("The steps of a first export", "first export", ["step", "time", "as a multiple of the raw export"], step_row),
+]
+
+
+def tables(figures: list[Figure]) -> str:
+    filled = ((table, list(filter(table.holds, figures))) for table in TABLES)
+    return "\n\n".join(f"### {table.heading}\n\n{table.text(rows)}" for table, rows in filled if rows)
 
 
 def save(figures: list[Figure], path: Path) -> None:
@@ -55,4 +127,7 @@ def save(figures: list[Figure], path: Path) -> None:
 
 
 def parse(lines: str) -> list[Figure]:
-    return [Figure(**json.loads(line)) for line in lines.splitlines()]
+    return [
+        Figure(**{key: Spread(*value) if isinstance(value, list) else value for key, value in json.loads(line).items()})
+        for line in lines.splitlines()
+    ]

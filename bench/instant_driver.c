@@ -1,4 +1,4 @@
-/* A driver that does next to nothing, so that counting instructions shows only the way to it. */
+/* A driver that does next to nothing, so that an instruction count shows only the cost of reaching it. */
 #include "loader/cuda_all.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"

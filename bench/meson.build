@@ -1,4 +1,4 @@
-# Programs find this by its soname alone, so that they take the driver that the process has, or the library path names.
+# Programs that link this record only its soname. So they use a driver that is already loaded, or one on the library path.
 instant_driver = shared_module('instant_driver', 'instant_driver.c', dependencies: internal_dep, link_args: '-Wl,-soname,libcuda.so.1')
 lcuda = {'dependencies': cuda_headers_dep, 'link_args': [instant_driver.full_path()], 'link_depends': instant_driver}
 dropin = {'dependencies': cushim_dropin_dep}

@@ -1,4 +1,4 @@
-"""usage: run.py BUILD. Run the benchmarks that this host can, print a table, and save BUILD/bench/figures.jsonl."""
+"""usage: run.py BUILD. Run the benchmarks that this host can, print the tables, and save BUILD/bench/figures.jsonl."""
 
 import json
 import re
@@ -6,17 +6,22 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from counts import counted_figures
-from figures import Figure, parse, save, table
+from figures import Figure, parse, save, tables
 
 SKIPPED = 77
 
 
-def hardware(build: Path) -> str:
+def ask_doctor(build: Path) -> Any:
+    return json.loads(subprocess.run([build / "src/cli/cushim", "doctor", "--json"], capture_output=True).stdout)
+
+
+def hardware(doctor: Any) -> str:
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    doctor = json.loads(subprocess.run([build / "src/cli/cushim", "doctor", "--json"], capture_output=True).stdout)
     gpu = "no GPU"
     if doctor["devices"]:
         major, minor = divmod(doctor["driver"]["version"] // 10, 100)
@@ -24,32 +29,34 @@ def hardware(build: Path) -> str:
     return "; ".join([*processor[:1], gpu])
 
 
-def timed_figures(programs: Path, failures: list[str]) -> Iterator[Figure]:
+def timed_figures(programs: Path, has_driver: bool, failures: list[str]) -> Iterator[Figure]:
     def present(*names: str) -> list[Path]:
         for name in names:
             if not (programs / name).exists():
                 print(f"skipped: the comparison with {name}, which was not built", file=sys.stderr)
         return [programs / name for name in names if (programs / name).exists()]
 
+    # Each command, after the group that decides which table its figures go in.
     commands = [
-        present("bench_calls", "libloops_dropin.so", "libloops_lcuda.so", "libloops_nv_codec.so"),
-        present("bench_launch", "libruntime_launches.so"),
-        present("bench_api"),
-        present("bench_ipc"),
-        present("bench_mock"),
-        present("bench_growth"),
-        present("bench_parts"),
-        present("bench_first_export"),
+        ("calls", present("bench_calls", "libloops_dropin.so", "libloops_lcuda.so", "libloops_nv_codec.so")),
+        ("calls", present("bench_launch", "libruntime_launches.so")),
+        ("calls", present("bench_api")),
+        ("calls", present("bench_ipc")),
+        ("mock", present("bench_mock")),
+        ("mock", present("bench_growth")),
+        ("steps", present("bench_parts")),
+        ("first export", present("bench_first_export")),
     ]
     if present("first_call_nv_codec"):
-        commands.insert(0, present("bench_first_call", "first_call_dropin", "first_call_nv_codec"))
-    for command in commands:
+        first_call = present("bench_first_call", "first_call_dropin", "first_call_nv_codec")
+        commands.insert(0, ("calls" if has_driver else "no driver", first_call))
+    for group, command in commands:
         ran = subprocess.run(command, capture_output=True, text=True)
         if ran.returncode == SKIPPED:
             print(f"skipped: {command[0].name}, which needs a GPU", file=sys.stderr)
         elif ran.returncode != 0:
             failures.append(f"{command[0].name} failed with status {ran.returncode}: {ran.stderr}")
-        yield from parse(ran.stdout)
+        yield from (replace(figure, group=group) for figure in parse(ran.stdout))
 
 
 def main(build: Path) -> None:
@@ -59,12 +66,13 @@ def main(build: Path) -> None:
     else:
         print("skipped: the counted figures, which need valgrind, strace and strip", file=sys.stderr)
     failures: list[str] = []
-    figures += timed_figures(build / "bench", failures)
-    host = hardware(build)
+    doctor = ask_doctor(build)
+    figures += timed_figures(build / "bench", doctor["driver"] is not None, failures)
+    host = hardware(doctor)
     for figure in figures:
         figure.hardware = host
     save(figures, build / "bench/figures.jsonl")
-    print(f"{host}\n\n{table(figures)}")
+    print(f"{host}\n\n{tables(figures)}")
     if failures:
         sys.exit("\n".join(failures))
 
