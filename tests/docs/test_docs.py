@@ -32,6 +32,13 @@ class Docs(unittest.TestCase):
                 with self.subTest(page=page.name, target=target):
                     self.assertTrue((page.parent / target).exists())
 
+    def test_each_link_to_a_section_leads_to_a_heading(self):
+        for page in PAGES:
+            for target, section in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", page.read_text()):
+                with self.subTest(page=page.name, target=target, section=section):
+                    headings = re.findall(r"^#+ (.*)", (page.parent / (target or page.name)).read_text(), re.MULTILINE)
+                    self.assertIn(section, [re.sub(r"[^\w-]", "", line.lower().replace(" ", "-")) for line in headings])
+
     def test_the_readme_lists_each_page(self):
         listed = set(re.findall(r"\(docs/([\w-]+\.md)", PAGES[0].read_text()))
         self.assertEqual({page.name for page in PAGES[1:]}, listed)
