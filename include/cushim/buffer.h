@@ -1,8 +1,8 @@
 /**
  * @file One type for memory that is allocated, wrapped, sliced, imported or mapped.
  *
- * Offsets and sizes are in bytes. Each copy and fill gives CUSHIM_ERROR_ARGUMENT, and does nothing, if its range leaves
- * the buffer or it would change a read-only one. One of 0 bytes succeeds, does nothing and waits for nothing.
+ * Offsets and sizes are in bytes. If the range of a copy or fill does not fit in the buffer, or the target is
+ * read-only, the call gives CUSHIM_ERROR_ARGUMENT and does nothing. A copy or fill of 0 bytes succeeds without waiting.
  */
 #ifndef CUSHIM_BUFFER_H
 #define CUSHIM_BUFFER_H
@@ -22,7 +22,7 @@ typedef enum {
     CUSHIM_MEMORY_DEVICE,   /**< on the GPU */
     CUSHIM_MEMORY_MANAGED,  /**< moves between the host and the GPU as they use it */
     CUSHIM_MEMORY_PINNED,   /**< on the host, where copies are fastest and kernels can reach it */
-    CUSHIM_MEMORY_SHAREABLE /**< on the GPU, behind a descriptor: zeroed, shares no block, outlives its exporter */
+    CUSHIM_MEMORY_SHAREABLE /**< on the GPU, for other processes: zeroed, and outlives its exporter. See ipc.h */
 } cushim_memory_kind;
 
 /**
@@ -36,9 +36,10 @@ CUSHIM_API cushim_status cushim_buffer_create(cushim_device *device, cushim_memo
                                               cushim_buffer **buffer);
 
 /**
- * Use device, managed or pinned memory that the host allocated. It stays the host's, and must outlive the wrapper.
+ * Make a buffer of device, managed or pinned memory that other code allocated.
  *
- * The range may span mappings that lie side by side. Memory that was allocated during a capture can be used in it.
+ * That code still owns the memory, and must keep it until the buffer is destroyed and its queued work is done. The
+ * range may span adjacent mappings. Memory that was allocated during a capture can be wrapped and used in that capture.
  *
  * @retval CUSHIM_ERROR_ARGUMENT  the range is empty, leaves its allocation, or is not all mapped
  */
@@ -46,7 +47,7 @@ CUSHIM_API cushim_status cushim_buffer_wrap(cushim_device *device, cushim_addres
                                             cushim_buffer **buffer);
 
 /**
- * Make a buffer of part of another. They share the memory, which lives until both are destroyed.
+ * Make a buffer of part of another. The two share the memory, which lives until both are destroyed.
  *
  * @retval CUSHIM_ERROR_ARGUMENT  the range is empty, or leaves the buffer
  */
@@ -58,7 +59,7 @@ CUSHIM_API cushim_address cushim_buffer_address(const cushim_buffer *buffer);
 /** The size in bytes. */
 CUSHIM_API size_t cushim_buffer_size(const cushim_buffer *buffer);
 
-/** The host's pointer to managed or pinned memory; NULL for any other. Sync with the GPU's work before using it. */
+/** The host's pointer to managed or pinned memory; NULL for any other. Wait for the GPU's work before using it. */
 CUSHIM_API void *cushim_buffer_host(const cushim_buffer *buffer);
 
 /**
@@ -78,7 +79,7 @@ CUSHIM_API cushim_status cushim_buffer_read(const cushim_buffer *buffer, size_t 
                                             cushim_stream stream);
 
 /**
- * Queue a copy from the host. Keep @p source alive and unchanged until the stream has passed it.
+ * Queue a copy from the host. Keep @p source alive and unchanged until the stream has done the copy.
  *
  * Returns at once if @p source is pinned. Ordinary memory works too, but the driver may read it, and wait for the
  * stream, during this call. A captured copy reads @p source at each launch of the graph.
@@ -87,7 +88,7 @@ CUSHIM_API cushim_status cushim_buffer_write_async(cushim_buffer *buffer, size_t
                                                    size_t size, cushim_stream stream);
 
 /**
- * Queue a copy to the host. Keep @p target alive, and do not read it, until the stream has passed it.
+ * Queue a copy to the host. Keep @p target alive, and do not read it, until the stream has done the copy.
  *
  * Returns at once if @p target is pinned. Ordinary memory works too, but the driver then waits for the stream.
  */
@@ -95,16 +96,17 @@ CUSHIM_API cushim_status cushim_buffer_read_async(const cushim_buffer *buffer, s
                                                   cushim_stream stream);
 
 /**
- * Queue a copy between buffers of any kinds and devices. Returns at once. A default stream is that of @p to's device.
+ * Queue a copy between buffers of any kinds and devices. Returns at once.
  *
- * Between two GPUs, a copy that is captured needs CUSHIM_MEMORY_DEVICE at both ends, or memory that both can reach.
+ * If @p stream is a default stream, it is that of @p to's device. To capture a copy between two GPUs, both buffers must
+ * be CUSHIM_MEMORY_DEVICE, or memory that both GPUs can reach.
  *
  * @retval CUSHIM_ERROR_ARGUMENT  the two ranges overlap
  */
 CUSHIM_API cushim_status cushim_buffer_copy(cushim_buffer *to, size_t to_offset, const cushim_buffer *from,
                                             size_t from_offset, size_t size, cushim_stream stream);
 
-/** Queue the setting of each byte of a range. Returns at once. */
+/** Queue a fill that sets each byte of a range to @p byte. Returns at once. */
 CUSHIM_API cushim_status cushim_buffer_fill(cushim_buffer *buffer, size_t offset, size_t size, unsigned char byte,
                                             cushim_stream stream);
 
@@ -126,7 +128,7 @@ CUSHIM_API cushim_status cushim_buffer_read_2d(const cushim_buffer *buffer, size
                                                const cushim_rows *rows, cushim_stream stream);
 
 /**
- * As cushim_buffer_copy(), by rows. Returns at once, so with a pinned buffer it is the queued upload or download.
+ * As cushim_buffer_copy(), by rows. Returns at once, so use it with a pinned buffer to queue an upload or download.
  *
  * @retval CUSHIM_ERROR_ARGUMENT  a pitch is less than the width, or a row that is read overlaps one that is written
  */
@@ -134,10 +136,11 @@ CUSHIM_API cushim_status cushim_buffer_copy_2d(cushim_buffer *to, size_t to_offs
                                                size_t from_offset, const cushim_rows *rows, cushim_stream stream);
 
 /**
- * Destroy a buffer. The memory is freed with its last slice, which may wait for the GPU's pending work.
+ * Destroy a buffer. The memory is freed once the buffer and all its slices are destroyed.
  *
- * That also waits for any other open device, or primary context, on whose stream the buffer was copied. It cannot see
- * that another device's kernels use the memory: wait for those first.
+ * Freeing waits for the work queued on the buffer's device. It also waits for copies of the buffer that cushim queued
+ * in another context, if that is a primary context or is open as a device. It does not wait for another device's
+ * kernels: wait for those first. Destroying a wrapped buffer frees nothing and waits for nothing.
  */
 CUSHIM_API cushim_status cushim_buffer_destroy(cushim_buffer *buffer);
 

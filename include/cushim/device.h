@@ -4,15 +4,22 @@
  * What holds for every call of the API:
  * - It is safe from any thread, and leaves the thread's current context as it found it.
  * - If it fails, its outputs are null or zero, nothing stays allocated, and cushim_error_message() says why.
- * - NULL in place of an object or an output gives CUSHIM_ERROR_ARGUMENT; a getter gives null or zero for it.
- * - In a child forked after the driver was initialised it gives CUSHIM_ERROR_FORKED.
- * - pthread_cancel takes effect only while it polls a stream or an event, or waits on a socket or a file.
+ * - NULL in place of an object or an output gives CUSHIM_ERROR_ARGUMENT. A getter given NULL returns null or zero.
+ * - In a child that was forked after the driver was initialised, it gives CUSHIM_ERROR_FORKED.
+ * - pthread_cancel takes effect only while the call polls a stream or an event, or waits on a socket or a file.
  *   Nothing leaks.
  *
  * And for every call that destroys or closes:
- * - NULL succeeds. So does anything after the driver has shut down at exit.
+ * - It succeeds if given NULL, and after the driver has shut down at exit.
  * - The object is gone even if the call fails. No other thread may be using it.
- * - What was made from the object keeps it alive, so the order is free. Streams are the exception.
+ * - An object keeps alive what it was made from, so objects can be destroyed in any order, with these exceptions:
+ *   - Destroy a stream before closing its device.
+ *   - Do not use a kernel after destroying its module.
+ *   - Do not launch a graph after destroying a buffer, image or module that it uses.
+ *   - A borrowed context, wrapped memory and a wrapped event must outlive cushim's objects for them.
+ *   - Wait for another device's kernels before destroying a buffer that they use.
+ *   - An exported event must outlive its imports. So must exported memory, unless it is shareable.
+ *   - Wait for a semaphore's queued waits and signals before destroying it.
  */
 #ifndef CUSHIM_DEVICE_H
 #define CUSHIM_DEVICE_H
@@ -23,7 +30,7 @@ CUSHIM_BEGIN_DECLS
 
 struct CUctx_st;
 
-/** One use of a GPU. Any number may be open on the same one. */
+/** An open GPU. The same GPU may be opened any number of times. */
 typedef struct cushim_device cushim_device;
 
 /** What a GPU can do under the driver in use. */
@@ -42,7 +49,7 @@ enum {
 typedef struct {
     char name[256];
     unsigned char uuid[16]; /**< the same in every process, which the ordinal is not */
-    size_t memory;          /**< in all, in bytes */
+    size_t memory;          /**< the total, in bytes */
     int major, minor;       /**< the compute capability */
     unsigned features;      /**< CUSHIM_FEATURE_* */
     unsigned char reserved[64];
@@ -55,8 +62,9 @@ CUSHIM_API int cushim_device_count(void);
 /**
  * Open a GPU through its primary context, the one that the CUDA runtime, cuBLAS and PyTorch use.
  *
- * If the host resets that context (cudaDeviceReset), all that was made from the device is lost, and calls give
- * CUDA_ERROR_CONTEXT_IS_DESTROYED. Launch nothing more: destroy it all, which touches no lost handle, and open again.
+ * If other code resets that context (cudaDeviceReset), every object made from the device is lost, and calls give
+ * CUDA_ERROR_CONTEXT_IS_DESTROYED. A launch does not check for this, so launch nothing more. Destroy the objects, which
+ * is safe, and open the device again.
  *
  * @param ordinal  from 0 to cushim_device_count() - 1
  * @retval CUSHIM_ERROR_NO_DRIVER  this host has no driver
@@ -71,13 +79,13 @@ CUSHIM_API cushim_status cushim_device_open(int ordinal, cushim_device **device)
  */
 CUSHIM_API cushim_status cushim_device_open_uuid(const unsigned char uuid[16], cushim_device **device);
 
-/** Work in the host's context, which must outlive the device and all that is made from it. */
+/** Work in a context that other code owns. The context must outlive the device and every object made from it. */
 CUSHIM_API cushim_status cushim_device_borrow(struct CUctx_st *context, cushim_device **device);
 
 /**
  * As cushim_device_borrow(), for the context that is current on this thread.
  *
- * @retval CUSHIM_ERROR_ARGUMENT  none is current
+ * @retval CUSHIM_ERROR_ARGUMENT  no context is current
  */
 CUSHIM_API cushim_status cushim_device_borrow_current(cushim_device **device);
 
@@ -98,7 +106,7 @@ CUSHIM_API int cushim_device_ordinal(const cushim_device *device);
 /** The CUcontext, for raw calls. It is valid while the device, or anything made from it, lives. */
 CUSHIM_API struct CUctx_st *cushim_device_native(const cushim_device *device);
 
-/** Give the device up. Destroy its streams first. A borrowed context is left as it is. */
+/** Close the device. Destroy its streams first. A borrowed context is left as it is. */
 CUSHIM_API cushim_status cushim_device_close(cushim_device *device);
 
 CUSHIM_END_DECLS

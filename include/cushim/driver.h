@@ -9,13 +9,16 @@ CUSHIM_BEGIN_DECLS
 /**
  * Whether there is a driver and a usable GPU. If not, cushim_error_message() says why.
  *
- * Initialises the driver. A yes is remembered until the driver is changed. A no is remembered for a second, or until
- * the host loads or initialises a driver, and not at all if memory or descriptors were short. Safe from any thread.
+ * Initialises the driver. A true result is remembered until the driver is changed. A false one is remembered for a
+ * second, or until other code loads or initialises a driver; it is not remembered if the cause was a lack of memory or
+ * file descriptors. Safe from any thread.
  */
 CUSHIM_API bool cushim_available(void);
 
 /**
- * cushim_available() as a status, to tell a host without a GPU from a broken one. Other calls do this themselves.
+ * As cushim_available(), but gives a status, which tells a host without a GPU from a broken one.
+ *
+ * Calling it is optional: other calls initialise the driver themselves.
  *
  * @retval CUSHIM_ERROR_NO_DRIVER  this host has no driver
  * @retval CUDA_ERROR_NO_DEVICE    (100) it has a driver and no GPU
@@ -25,33 +28,40 @@ CUSHIM_API cushim_status cushim_driver_init(void);
 /**
  * Load the driver now rather than at the first call. It is not initialised, so this is safe before fork.
  *
- * A failure changes nothing. A path holds for the life of the process, or until the next one is given; a table from
- * cushim_driver_use() ranks above it. Safe from any thread.
+ * A failure changes nothing. The library at @p path stays the driver until another path is given, except while a table
+ * from cushim_driver_use() is in place. Safe from any thread.
  *
- * @param path  the library to use, or NULL to search unless there is a driver already
+ * @param path  the library to use, or NULL to search for one if none is loaded yet
  * @retval CUSHIM_ERROR_NO_DRIVER  the message lists each place tried and why it failed
  * @retval CUSHIM_ERROR_ARGUMENT   @p path is empty, or would change the driver while a device is open
  */
 CUSHIM_API cushim_status cushim_driver_load(const char *path);
 
-/** The newest CUDA that the driver supports: 13000 for 13.0, and 0 without a driver. Loads it, but no more. */
+/**
+ * The newest CUDA that the driver supports: 13000 for 13.0, and 0 without a driver.
+ *
+ * Loads the driver, but does not initialise it.
+ */
 CUSHIM_API int cushim_driver_version(void);
 
-/** The driver's file, valid for the life of the process. NULL without a driver, and for a table. Loads it.
- * Initialising may bring another, if this one turns out not to suit the GPU. */
+/**
+ * The path of the driver's file, valid for the life of the process. NULL if there is no driver, or a table is in use.
+ *
+ * Loads the driver. If cuInit later shows that this library does not suit the GPU, cushim may switch to another.
+ */
 CUSHIM_API const char *cushim_driver_path(void);
 
 /** Any function. Cast it to its real type before calling it. */
 typedef void (*cushim_function)(void);
 
 /**
- * The function that a call to an entry point goes to, or NULL where the driver lacks it. Safe from any thread.
+ * The function that a call to an entry point goes to, or NULL if the driver lacks it. Safe from any thread.
  *
- * @param exact_name  the name as exported, with its endings: "cuMemAlloc_v2"
+ * @param exact_name  the name as exported, with its suffixes: "cuMemAlloc_v2"
  */
 CUSHIM_API cushim_function cushim_driver_symbol(const char *exact_name);
 
-/** What a search made of one place. */
+/** What the search found in one place. */
 typedef enum {
     CUSHIM_PLACE_EMPTY,   /**< it holds no driver */
     CUSHIM_PLACE_REFUSED, /**< it holds something that cannot be used */
@@ -59,14 +69,15 @@ typedef enum {
 } cushim_verdict;
 
 /**
- * Hears of one place. @p reason continues a sentence that starts with @p place; both last only for the call.
+ * Called for each place that the search tries.
  *
- * It must return, not jump or throw: a fork on another thread waits for the search.
+ * @p reason continues a sentence that starts with @p place. Both are valid only during the call. The function must
+ * return, not longjmp or throw, because a fork on another thread waits for the search to end.
  */
 typedef void (*cushim_place_visitor)(const char *place, cushim_verdict verdict, const char *reason, void *data);
 
 /**
- * Run the search from CUSHIM_DRIVER on, and report each place tried, for diagnosis.
+ * Search for the driver, starting with CUSHIM_DRIVER, and report each place tried. This is for diagnosis.
  *
  * The driver in use stays the same. Safe from any thread.
  *
@@ -99,20 +110,21 @@ typedef struct {
 #endif
 
 /**
- * Make a table of functions the driver, as a unit test would. Entry points that it lacks give 36.
+ * Make a table of functions the driver, as a unit test would. An entry point that is not in it gives 36.
  *
  * The list is copied; pass NULL before unloading a plugin to free the copy. Must not race with other calls.
  *
- * @param symbols  the table, or NULL to drop it: a path given to cushim_driver_load() then counts, or else a new search
+ * @param symbols  the table, or NULL to stop using one. The driver is then the path given to cushim_driver_load(), if
+ *                 any; otherwise cushim searches again
  * @retval CUSHIM_ERROR_ARGUMENT  a device is open
  */
 CUSHIM_API cushim_status cushim_driver_use(const cushim_symbol *symbols);
 
 /**
- * Put functions in front of the driver's, replacing the last such list. Allowed while devices are open.
+ * Put functions in front of the driver's, replacing any earlier overrides. Allowed while devices are open.
  *
- * To call on to the driver, fetch its function with cushim_driver_symbol() first. The list is copied; pass NULL before
- * unloading a plugin to free the copy. Must not race with other calls.
+ * If an override needs to call the driver's function, fetch that with cushim_driver_symbol() before this call. The list
+ * is copied; pass NULL before unloading a plugin to free the copy. Must not race with other calls.
  *
  * @param symbols  the overrides, or NULL for none
  */

@@ -21,14 +21,14 @@ typedef enum {
 /** Make an event. It keeps the device alive. */
 CUSHIM_API cushim_status cushim_event_create(cushim_device *device, cushim_event_kind kind, cushim_event **event);
 
-/** Use the host's CUevent or cudaEvent_t, which stays the host's and must outlive the wrapper. */
+/** Use a CUevent or cudaEvent_t that other code owns. It must outlive the wrapper. */
 CUSHIM_API cushim_status cushim_event_wrap(cushim_device *device, struct CUevent_st *native, cushim_event **event);
 
 /**
  * Make the event stand for all the work that is now on @p stream, a stream of the event's device. Returns at once.
  *
- * On a capturing stream it only marks a place in the graph: no thread can wait for the event or time it until this
- * call records it again outside a capture. The driver refuses a shareable event there.
+ * If the stream is capturing, this only marks a place in the graph. No thread can then wait for the event or time it
+ * until it is recorded again outside a capture. The driver refuses to record a shareable event during a capture.
  *
  * @retval CUSHIM_ERROR_PEER_GONE  the event is imported and pending, and its exporter has died
  */
@@ -37,7 +37,7 @@ CUSHIM_API cushim_status cushim_event_record(cushim_event *event, cushim_stream 
 /**
  * Make the later work of @p stream wait for the event. Returns at once. The stream may be of another device.
  *
- * A stream that is capturing can wait only for an event recorded in that capture. Any other spoils the capture.
+ * If the stream is capturing, the event must have been recorded in that capture. Any other invalidates the capture.
  *
  * @retval CUSHIM_ERROR_ARGUMENT   the event was last recorded in a capture, and @p stream is the legacy default stream
  * @retval CUSHIM_ERROR_PEER_GONE  the event is imported and pending, and its exporter has died
@@ -56,15 +56,15 @@ CUSHIM_API cushim_status cushim_event_sync(cushim_event *event, int timeout_ms);
 /**
  * The time between two events, in milliseconds. It does not wait: sync @p end first.
  *
- * @retval CUSHIM_ERROR_ARGUMENT  one is not CUSHIM_EVENT_TIMED, or they are of contexts that share no clock
- * @retval CUDA_ERROR_NOT_READY   one is still pending
+ * @retval CUSHIM_ERROR_ARGUMENT  an event is not CUSHIM_EVENT_TIMED, or the events' contexts share no clock
+ * @retval CUDA_ERROR_NOT_READY   an event is still pending
  */
 CUSHIM_API cushim_status cushim_event_elapsed(const cushim_event *start, const cushim_event *end, float *ms);
 
 /** The CUevent, for raw calls. */
 CUSHIM_API struct CUevent_st *cushim_event_native(const cushim_event *event);
 
-/** Destroy an event, pending or not. Streams that already wait for it still do. */
+/** Destroy an event, pending or not. A stream that is already waiting for it goes on waiting. */
 CUSHIM_API cushim_status cushim_event_destroy(cushim_event *event);
 
 CUSHIM_END_DECLS

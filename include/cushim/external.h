@@ -1,8 +1,8 @@
 /**
- * @file Memory and semaphores from Vulkan and the like, by their opaque descriptors.
+ * @file Memory and semaphores from Vulkan and the like, by their opaque file descriptors.
  *
  * The caller always keeps its descriptor, and may close it as soon as the call returns. The device must be the GPU that
- * made it: pass Vulkan's deviceUUID to cushim_device_open_uuid().
+ * made the memory or semaphore: pass Vulkan's deviceUUID to cushim_device_open_uuid().
  */
 #ifndef CUSHIM_EXTERNAL_H
 #define CUSHIM_EXTERNAL_H
@@ -38,14 +38,14 @@ CUSHIM_API cushim_status cushim_external_import(cushim_device *device, int fd, s
 /**
  * Make later mappings come from other memory, as after a resize. Earlier mappings keep the old memory.
  *
- * It takes and gives what cushim_external_import() does. On failure nothing changes.
+ * The arguments and errors are those of cushim_external_import(). On failure nothing changes.
  */
 CUSHIM_API cushim_status cushim_external_reimport(cushim_external *external, int fd, size_t size, unsigned flags);
 
 /**
  * Make a buffer of a range of the memory. It keeps the memory alive.
  *
- * Ranges may overlap: the buffers of one import share a mapping, which cushim_buffer_destroy() frees with the last.
+ * Ranges may overlap. The buffers of one import share a mapping, which is freed when the last of them is destroyed.
  *
  * @retval CUSHIM_ERROR_ARGUMENT  the range is empty, or leaves the memory
  */
@@ -55,13 +55,13 @@ CUSHIM_API cushim_status cushim_external_map(cushim_external *external, size_t o
 /** The CUexternalMemory, for raw calls. It is valid until the next reimport. */
 CUSHIM_API struct CUextMemory_st *cushim_external_native(const cushim_external *external);
 
-/** Destroy an external. Its buffers and images stay valid. */
+/** Destroy the import. Buffers and images that were mapped from it stay valid. */
 CUSHIM_API cushim_status cushim_external_destroy(cushim_external *external);
 
 /** An image with optimal tiling, mapped from external memory, which it keeps alive. Map a linear one as a buffer. */
 typedef struct cushim_image cushim_image;
 
-/** How each channel of a pixel is stored. Normalised and sRGB formats are the integers of their size. */
+/** How each channel of a pixel is stored. For a normalised or sRGB format, use the integer type of the same size. */
 typedef enum {
     CUSHIM_CHANNEL_UINT8,
     CUSHIM_CHANNEL_UINT16,
@@ -77,12 +77,12 @@ typedef enum {
 enum {
     CUSHIM_IMAGE_LAYERED = 1,         /**< `depth` counts layers */
     CUSHIM_IMAGE_CUBE = 2,            /**< `depth` counts faces: 6, or with layers a multiple of 6 */
-    CUSHIM_IMAGE_COLOR_ATTACHMENT = 4 /**< the other API made it for use as one */
+    CUSHIM_IMAGE_COLOR_ATTACHMENT = 4 /**< the other API made it for use as a colour attachment */
 };
 
 /** An image as the other API made it. With only a width and a height it is RGBA8 with one level. */
 typedef struct {
-    size_t width, height, depth; /**< of level 0, in pixels. A depth of 0 is 2D, and with a height of 0 too, 1D */
+    size_t width, height, depth; /**< of level 0, in pixels. For 2D, depth is 0; for 1D, height is 0 too */
     unsigned levels;             /**< 0 means 1 */
     unsigned channels;           /**< 1, 2 or 4; 0 means 4 */
     cushim_channel_type type;
@@ -98,7 +98,7 @@ typedef unsigned long long cushim_surface;
  * Map an image, and make a surface for each of its levels.
  *
  * @param offset  where the other API bound the image in the memory
- * @retval CUSHIM_ERROR_ARGUMENT  @p config is not an image's, or its pixels would not fit in the memory
+ * @retval CUSHIM_ERROR_ARGUMENT  @p config describes no valid image, or its pixels would not fit in the memory
  */
 CUSHIM_API cushim_status cushim_external_map_image(cushim_external *external, size_t offset,
                                                    const cushim_image_config *config, cushim_image **image);
@@ -134,10 +134,10 @@ typedef enum {
 CUSHIM_API cushim_status cushim_semaphore_import(cushim_device *device, cushim_semaphore_kind kind, int fd,
                                                  cushim_semaphore **semaphore);
 
-/** Make the later work of @p stream wait for the count to reach @p value, which a binary one ignores. */
+/** Make the later work of @p stream wait for the count to reach @p value. A binary semaphore ignores the value. */
 CUSHIM_API cushim_status cushim_semaphore_wait(cushim_semaphore *semaphore, uint64_t value, cushim_stream stream);
 
-/** Set the count to @p value, which a binary one ignores, after the earlier work of @p stream. */
+/** Set the count to @p value after the earlier work of @p stream. A binary semaphore ignores the value. */
 CUSHIM_API cushim_status cushim_semaphore_signal(cushim_semaphore *semaphore, uint64_t value, cushim_stream stream);
 
 /** The CUexternalSemaphore, for raw calls. */

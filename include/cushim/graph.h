@@ -9,27 +9,29 @@ CUSHIM_BEGIN_DECLS
 struct CUgraph_st;
 
 /**
- * Captured work. It keeps its device alive, but the buffers and modules that it uses must outlive it.
+ * Captured work. It keeps its device alive, but not the buffers, images and modules that it uses: once one of those is
+ * destroyed, do not launch the graph again.
  *
- * It is instantiated at its first launch, and again after its objects change, so a running graph always holds them.
+ * cushim instantiates the graph at its first launch, and again after its user objects change, so that every launch
+ * holds the graph's current objects.
  */
 typedef struct cushim_graph cushim_graph;
 
 /**
  * Start capturing: work given to @p stream is recorded instead of run.
  *
- * The capture is relaxed, so any thread may allocate meanwhile, and any thread may end it.
+ * The capture is in CUDA's relaxed mode, so any thread may allocate meanwhile, and any thread may end it.
  *
  * @retval CUSHIM_ERROR_ARGUMENT  @p stream is the legacy default stream, or is already capturing
  */
 CUSHIM_API cushim_status cushim_graph_begin(cushim_device *device, cushim_stream stream);
 
 /**
- * End the capture, even if the call then fails, and make a graph of it.
+ * End the capture and make a graph of it. The capture ends even if this call fails.
  *
  * @param graph  NULL to discard the work
  * @retval CUSHIM_ERROR_ARGUMENT                  the stream is not capturing
- * @retval CUDA_ERROR_STREAM_CAPTURE_INVALIDATED  a call that failed during the capture spoiled it
+ * @retval CUDA_ERROR_STREAM_CAPTURE_INVALIDATED  a call that failed during the capture invalidated it
  */
 CUSHIM_API cushim_status cushim_graph_end(cushim_device *device, cushim_stream stream, cushim_graph **graph);
 
@@ -43,7 +45,7 @@ CUSHIM_API cushim_status cushim_graph_launch(cushim_graph *graph, cushim_stream 
 /** The CUgraph, for raw calls. Make any change to it before the first launch. */
 CUSHIM_API struct CUgraph_st *cushim_graph_native(const cushim_graph *graph);
 
-/** Destroy a graph. Launches that are pending still run, and hold its objects until they are done. */
+/** Destroy a graph. Launches that are pending still run, and hold its user objects until they are done. */
 CUSHIM_API cushim_status cushim_graph_destroy(cushim_graph *graph);
 
 /** A user object: host data with a count of references, which graphs can hold. It is the driver's own handle. */
@@ -53,8 +55,8 @@ typedef struct CUuserObject_st *cushim_object;
  * Make a user object.
  *
  * @p destroy runs once, some time after the last reference is gone, on a driver thread. It must call neither cushim nor
- * CUDA. The library that holds it stays loaded for the life of the process. A failed create does not call it.
- * Nor is it called if the host resets the context while a graph that has been launched holds the object.
+ * CUDA. The library that holds it stays loaded for the life of the process. It is not called if this call fails, or if
+ * other code resets the context while a graph that has been launched holds the object.
  *
  * @param references  how many the caller starts with; this and every other count is from 1 to INT_MAX
  * @retval CUSHIM_ERROR_DRIVER_TOO_OLD  user objects need driver 11.3
@@ -78,7 +80,7 @@ CUSHIM_API cushim_status cushim_graph_retain_object(cushim_graph *graph, cushim_
                                                     unsigned flags);
 
 /**
- * Drop references of the graph's. Launches that are pending hold the object until they are done.
+ * Release references that the graph holds. Launches that are pending hold the object until they are done.
  *
  * @retval CUSHIM_ERROR_ARGUMENT  cushim_graph_retain_object() gave the graph fewer than @p count
  */

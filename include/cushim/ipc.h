@@ -2,7 +2,7 @@
  * @file Sharing memory and events with other processes on this host. No data is copied.
  *
  * Export gives a handle, which travels to the peer; import gives an ordinary buffer or event there. Calls that take no
- * device, buffer or event need no driver, and also work in a forked child. docs/sharing.md has the whole story.
+ * device, buffer or event need no driver, and also work in a forked child. See also docs/sharing.md.
  */
 #ifndef CUSHIM_IPC_H
 #define CUSHIM_IPC_H
@@ -15,8 +15,8 @@ CUSHIM_BEGIN_DECLS
 /**
  * What a peer needs to import one buffer or event. A zeroed handle is empty.
  *
- * Without a descriptor, `bytes` may travel over any channel, and be copied into a zeroed handle at the other end. With
- * one, use cushim_ipc_send(). Import and send never consume the descriptor; cushim_ipc_close() does.
+ * If the handle has no file descriptor, `bytes` may travel over any channel, and be copied into a zeroed handle at the
+ * other end. If it has one, use cushim_ipc_send(). Only cushim_ipc_close() closes the descriptor.
  */
 typedef struct {
     unsigned char bytes[192]; /**< versioned, little-endian and checksummed */
@@ -37,7 +37,10 @@ typedef struct {
     cushim_ipc_kind kind;
     size_t size;            /**< of the exported range; 0 for an event */
     unsigned char uuid[16]; /**< of the exporter's GPU, for cushim_device_open_uuid() */
-    /** An import cannot tell whether the object has been freed: the exporter wrapped it, or had no ledger. */
+    /**
+     * If true, an import cannot detect that the object has been freed. That is so if the exporter wrapped the object,
+     * or could not use System V shared memory.
+     */
     bool unguarded;
     unsigned char reserved[63];
 } cushim_ipc_info;
@@ -52,7 +55,7 @@ enum {
  * Make a handle for a buffer. Slice it first to export a part. Give each handle to cushim_ipc_close().
  *
  * CUSHIM_MEMORY_SHAREABLE lives for as long as any process has an import or a handle of it. CUSHIM_MEMORY_DEVICE and
- * wrapped cuMemAlloc memory must outlive their imports, and expose the driver's whole block to the peer.
+ * wrapped cuMemAlloc memory must outlive their imports, and the peer can reach the whole 2 MiB block around them.
  *
  * @retval CUSHIM_ERROR_UNSUPPORTED  it is any other kind of memory, or is itself an import
  * @retval CUSHIM_ERROR_ARGUMENT     it wraps memory that has been freed
@@ -66,9 +69,9 @@ CUSHIM_API cushim_status cushim_buffer_export(cushim_buffer *buffer, cushim_ipc_
  * cushim_buffer_destroy() closes the import, and reports the driver's error.
  *
  * @param flags  0 or CUSHIM_IMPORT_READ_ONLY
- * @retval CUSHIM_ERROR_BAD_HANDLE   it is empty, damaged, too new, an event's, from another host, for memory that has
- *                                   been freed, or without its descriptor; or the driver refuses it, as it may for a
- *                                   GPU that this process cannot see
+ * @retval CUSHIM_ERROR_BAD_HANDLE   the handle is empty, damaged, too new, an event's, from another host, for memory
+ *                                   that has been freed, or without its descriptor; or the driver refuses it, as it
+ *                                   may for a GPU that this process cannot see
  * @retval CUSHIM_ERROR_PEER_GONE    the exporter has died, and the memory is not shareable
  * @retval CUSHIM_ERROR_UNSUPPORTED  read-only was asked of memory that is not shareable
  */
@@ -84,10 +87,10 @@ CUSHIM_API cushim_status cushim_buffer_import(cushim_device *device, const cushi
 CUSHIM_API cushim_status cushim_event_export(cushim_event *event, cushim_ipc_handle *handle);
 
 /**
- * Make an event that follows the exporter's. It works in the exporting process too.
+ * Import an event, to wait for what the exporter records. It works in the exporting process too.
  *
- * cushim_event_sync() gives CUSHIM_ERROR_PEER_GONE if the exporter dies, but a stream that is already waiting then
- * waits for ever. To survive the peer, use cushim_event_sync() rather than cushim_event_wait().
+ * If the exporter dies with the event pending, cushim_event_sync() gives CUSHIM_ERROR_PEER_GONE, but a stream that is
+ * already waiting waits for ever. To survive the peer, use cushim_event_sync() rather than cushim_event_wait().
  *
  * @retval CUSHIM_ERROR_BAD_HANDLE  as for cushim_buffer_import(), or the exporter has destroyed the event
  * @retval CUSHIM_ERROR_PEER_GONE   the exporter has died
@@ -103,17 +106,18 @@ CUSHIM_API cushim_status cushim_event_import(cushim_device *device, const cushim
  * @param timeout_ms  CUSHIM_FOREVER, or 0 to try once
  * @retval CUSHIM_ERROR_TIMEOUT     the socket stayed full
  * @retval CUSHIM_ERROR_PEER_GONE   the other end has hung up
- * @retval CUSHIM_ERROR_BAD_HANDLE  it is empty, damaged or without its descriptor
+ * @retval CUSHIM_ERROR_BAD_HANDLE  the handle is empty, damaged or without its descriptor
  * @retval CUSHIM_ERROR_ARGUMENT    @p unix_socket is not a connected Unix socket
  */
 CUSHIM_API cushim_status cushim_ipc_send(int unix_socket, const cushim_ipc_handle *handle, int timeout_ms);
 
 /**
- * Receive one handle, and nothing that follows it. @p handle is overwritten, not closed; give it to cushim_ipc_close().
+ * Receive one handle, and leave any later data in the socket. Give the handle to cushim_ipc_close() when done.
  *
+ * @p handle is overwritten: a descriptor that it already holds is not closed.
  * Whatever the peer sends, a failure leaves no descriptor open. Only one thread at a time may read a stream socket.
  *
- * @param timeout_ms  CUSHIM_FOREVER, or 0 to try once. One of up to 250 never takes part of a message
+ * @param timeout_ms  CUSHIM_FOREVER, or 0 to try once. If it is 250 or less, the call takes a whole message or nothing
  * @retval CUSHIM_ERROR_TIMEOUT     no whole handle came in time
  * @retval CUSHIM_ERROR_PEER_GONE   the other end hung up before the message began
  * @retval CUSHIM_ERROR_BAD_HANDLE  the message is truncated, damaged, too new, or has the wrong descriptors with it
@@ -130,10 +134,12 @@ CUSHIM_API cushim_status cushim_ipc_receive(int unix_socket, cushim_ipc_handle *
 CUSHIM_API cushim_status cushim_ipc_describe(const cushim_ipc_handle *handle, cushim_ipc_info *info);
 
 /**
- * Ask whether a handle's exporter still runs. It succeeds where that cannot be seen, as in another PID namespace.
+ * Ask whether a handle's exporter still runs.
  *
- * @retval CUSHIM_ERROR_PEER_GONE   it has died, whether or not its parent has reaped it
- * @retval CUSHIM_ERROR_BAD_HANDLE  it is empty, damaged, too new or from another host
+ * If cushim cannot tell, as when the exporter is in another PID namespace, the call succeeds.
+ *
+ * @retval CUSHIM_ERROR_PEER_GONE   the exporter has died, whether or not its parent has reaped it
+ * @retval CUSHIM_ERROR_BAD_HANDLE  the handle is empty, damaged, too new or from another host
  */
 CUSHIM_API cushim_status cushim_ipc_check(const cushim_ipc_handle *handle);
 
@@ -143,7 +149,7 @@ CUSHIM_API void cushim_ipc_close(cushim_ipc_handle *handle);
 /**
  * Give the driver's own handle, for a peer that uses cuIpcOpenMemHandle, cudaIpcOpenMemHandle or CuPy.
  *
- * That opens at the start of the allocation, so send @p offset and the size along with it.
+ * Those calls give the start of the whole allocation, so send @p offset and the size along with the handle.
  *
  * @retval CUSHIM_ERROR_UNSUPPORTED  it is neither CUSHIM_MEMORY_DEVICE nor wrapped cuMemAlloc memory
  */
@@ -156,7 +162,7 @@ CUSHIM_API cushim_status cushim_buffer_export_raw(cushim_buffer *buffer, unsigne
  *
  * @param raw_size  64, or 66 for the bytes from PyTorch's `_share_cuda_`
  * @retval CUSHIM_ERROR_ARGUMENT     the range is empty, or leaves the allocation
- * @retval CUSHIM_ERROR_BAD_HANDLE   @p raw_size is neither, or the driver refuses the handle
+ * @retval CUSHIM_ERROR_BAD_HANDLE   @p raw_size is not 64 or 66, or the driver refuses the handle
  * @retval CUSHIM_ERROR_UNSUPPORTED  it is one of PyTorch's expandable segments
  */
 CUSHIM_API cushim_status cushim_buffer_import_raw(cushim_device *device, const void *raw, size_t raw_size,
@@ -166,7 +172,7 @@ CUSHIM_API cushim_status cushim_buffer_import_raw(cushim_device *device, const v
 CUSHIM_API cushim_status cushim_event_export_raw(cushim_event *event, unsigned char raw[64]);
 
 /**
- * Make an event from one of the driver's own handles. Its exporter's death cannot be seen, so wait with a timeout.
+ * Make an event from one of the driver's own handles. cushim cannot tell if the exporter dies, so wait with a timeout.
  *
  * @retval CUSHIM_ERROR_BAD_HANDLE  the driver refuses the handle
  */

@@ -17,9 +17,9 @@ typedef struct {
     cushim_dim grid;       /**< in blocks */
     cushim_dim block;      /**< in threads */
     cushim_dim cluster;    /**< in blocks, and the grid must be a multiple of it; all zero for none */
-    unsigned shared_bytes; /**< dynamic shared memory for each block; past 48 KiB, cushim opts the kernel in */
+    unsigned shared_bytes; /**< dynamic shared memory for each block; past 48 KiB, cushim raises the limit */
     unsigned flags;        /**< CUSHIM_LAUNCH_* */
-    cushim_stream stream;  /**< one of the kernel's device */
+    cushim_stream stream;  /**< a stream of the kernel's device */
     unsigned char reserved[32];
 } cushim_launch_config;
 CUSHIM_ASSERT_SIZE(cushim_launch_config, 88);
@@ -31,11 +31,11 @@ typedef struct {
 } cushim_arg;
 
 /**
- * Queue a kernel. Returns at once, having copied the arguments; a fault shows at the next wait.
+ * Queue a kernel. Returns at once, having copied the arguments; a fault is reported by the next wait.
  *
- * The count and sizes are checked against the kernel's parameters: always from driver 12.4 on, and before that
- * wherever cushim can read the image. If the driver refuses the launch, the message names the limit that it exceeds.
- * The checks take no lock and allocate nothing.
+ * The arguments' count and sizes are checked against the kernel's parameters. With a driver older than 12.4, that is
+ * done only if cushim can read the image. If the driver refuses the launch, the message names the limit that the launch
+ * exceeds. The checks take no lock and allocate nothing.
  *
  * @retval CUSHIM_ERROR_ARGUMENT     the arguments do not match, the shared memory or a cooperative grid does not fit,
  *                                   or the configuration is malformed
@@ -49,17 +49,18 @@ CUSHIM_API cushim_status cushim_launch(cushim_kernel *kernel, const cushim_launc
  *
  * Takes up to 32 arguments or none, in C11 and C++11 or later. Each is evaluated once and passed by value in its own
  * type, with no conversion: write 2.0f for a float. A cushim_buffer pointer passes as its address, and an array as a
- * pointer. A bit-field has no agreed size, so cast it. In C, put a compound literal that has commas in parentheses.
+ * pointer. Cast a bit-field, as its size varies by compiler. In C, parenthesise a compound literal that has commas.
  */
 #define CUSHIM_LAUNCH(...) CUSHIM_LAUNCH_(__VA_ARGS__)
 
 /**
  * How many blocks the GPU can run at once, which is the largest cooperative grid.
  *
- * Goes by the block, cluster and shared memory of @p config, by a cluster that the kernel was compiled for, and by the
- * stream where that is a green context's. Where a kernel's grid counts clusters (`__block_size__`), so does this.
+ * The result allows for the block, cluster and shared memory of @p config, for a cluster size compiled into the kernel,
+ * and for a stream of a green context. If the kernel's grid is counted in clusters (`__block_size__`), the result is a
+ * number of clusters too.
  *
- * @retval CUSHIM_ERROR_ARGUMENT  the block or its shared memory is too large for even one
+ * @retval CUSHIM_ERROR_ARGUMENT  the block or its shared memory is too large for even one block to run
  */
 CUSHIM_API cushim_status cushim_kernel_max_blocks(cushim_kernel *kernel, const cushim_launch_config *config,
                                                   unsigned *resident_at_once);

@@ -66,13 +66,13 @@ inline cushim_status launch(cushim_kernel *kernel, const cushim_launch_config *c
         cushim_launch(kernel, config, cushim_args_, sizeof cushim_args_ / sizeof *cushim_args_ - 1); \
     })
 
-/* The comma decays an array and drops qualifiers. */
+/* The comma operator decays an array and drops qualifiers. */
 #define CUSHIM_HOLD_(n, argument)                               \
     __auto_type cushim_given_##n##_ = ((void)0, (argument));    \
     __auto_type cushim_passed_##n##_ = CUSHIM_PASSED_(cushim_given_##n##_);
 #define CUSHIM_LIST_(n, argument) {&cushim_passed_##n##_, sizeof(__typeof__(cushim_passed_##n##_))},
 
-/* The conditional widens the odd types that gcc gives bit-fields, so the narrow standard types must go round it. */
+/* The conditional widens the odd types that gcc gives bit-fields, so narrow standard types must bypass it. */
 #define CUSHIM_PASSED_(value)                                                                     \
     _Generic(value,                                                                               \
         cushim_buffer *: cushim_buffer_address(CUSHIM_AS_BUFFER_(value)),                         \
@@ -83,7 +83,8 @@ inline cushim_status launch(cushim_kernel *kernel, const cushim_launch_config *c
 #define CUSHIM_AS_BUFFER_(value) \
     _Generic(value, cushim_buffer *: (value), const cushim_buffer *: (value), default: (const cushim_buffer *)0)
 
-/* How many follow the configuration. Not as a number, which a 33rd argument could pass for. */
+/* The count of arguments after the configuration, as a token such as N2_. If it were a plain number, a 33rd argument
+ * could be mistaken for it. */
 #define CUSHIM_COUNT_(...) CUSHIM_PICK_(__VA_ARGS__, \
     N32_, N31_, N30_, N29_, N28_, N27_, N26_, N25_, N24_, N23_, N22_, N21_, N20_, N19_, N18_, N17_, N16_, \
     N15_, N14_, N13_, N12_, N11_, N10_, N9_, N8_, N7_, N6_, N5_, N4_, N3_, N2_, N1_, N0_, ~)

@@ -1,7 +1,7 @@
 /**
  * @file Hints about where managed memory should be.
  *
- * Where the GPU cannot follow them (WSL, Windows: no CUSHIM_FEATURE_PREFETCH) they succeed and do nothing.
+ * If the GPU lacks CUSHIM_FEATURE_PREFETCH, as under WSL, these calls succeed and do nothing.
  */
 #ifndef CUSHIM_MANAGED_H
 #define CUSHIM_MANAGED_H
@@ -10,7 +10,7 @@
 
 CUSHIM_BEGIN_DECLS
 
-/** The kinds of place. Drivers before 12.2 know no NUMA nodes, and take either such kind as the host. */
+/** The kinds of place. Drivers before 12.2 know no NUMA nodes, and treat both NUMA kinds as the host. */
 typedef enum {
     CUSHIM_LOCATION_OWN_DEVICE,       /**< the buffer's GPU */
     CUSHIM_LOCATION_DEVICE,           /**< the GPU whose ordinal is the id */
@@ -38,7 +38,8 @@ typedef enum {
 /**
  * Start moving part of a managed buffer to where it will be used next.
  *
- * Returns at once; the move is ordered on @p stream. A graph cannot hold one, so on a capturing stream it does nothing.
+ * Returns at once; the move is ordered on @p stream. A graph cannot hold a prefetch, so if the stream is capturing,
+ * this does nothing.
  *
  * @retval CUSHIM_ERROR_ARGUMENT  the range leaves the buffer, the buffer is not managed, or there is no such place
  */

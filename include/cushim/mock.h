@@ -4,7 +4,7 @@
  *
  * Every call here is safe from any thread, except that a reset must not race with calls to the driver.
  *
- * A driver call is named with or without its endings: "cuMemcpyHtoD" also matches cuMemcpyHtoD_v2 and
+ * A driver call is named with or without its suffixes: "cuMemcpyHtoD" also matches cuMemcpyHtoD_v2 and
  * cuMemcpyHtoD_v2_ptds, while "cuMemAdvise_v2" matches that version alone. NULL matches every call.
  */
 #ifndef CUSHIM_MOCK_H
@@ -48,8 +48,8 @@ typedef struct {
  * Start again as a driver that has just been loaded.
  *
  * Frees every object, drops queued work, and forgets counts, planned failures and kernel bodies. CUSHIM_MOCK is not
- * read from then on. A forked child may call it to get a driver of its own. A @p config that makes no sense fails the
- * next cuInit, which gives the reason on standard error.
+ * read from then on. A forked child may call it to get a driver of its own. If @p config is invalid, the next cuInit
+ * fails and gives the reason on standard error.
  *
  * @param config  NULL for the defaults
  */
@@ -68,8 +68,8 @@ CUSHIM_MOCK_API const cushim_symbol *cushim_mock_symbols(void);
 /**
  * Make the @p nth call of this name from now, counting from 1, give @p result.
  *
- * The failed call does nothing, except that a call which releases something still releases it. A plan replaces an
- * earlier one for the same name, and up to 16 names can have one. An @p nth of 0 cancels them all.
+ * The failed call does nothing, except that a call which releases something still releases it. This replaces any
+ * failure planned earlier for the same name. Up to 16 names can have one. An @p nth of 0 cancels every planned failure.
  */
 CUSHIM_MOCK_API void cushim_mock_fail(const char *name, unsigned nth, int result);
 
@@ -84,10 +84,10 @@ typedef struct {
 } cushim_mock_launch;
 
 /**
- * Give every kernel of this name a body; NULL takes it away.
+ * Give every kernel of this name a body: a function that runs in its place. NULL removes the body.
  *
- * The body runs once a launch, when the stream gets to it, and perhaps on another thread. A device address is a
- * pointer that it can use. It may not call the driver. If it writes just past a buffer or touches unmapped memory,
+ * The body runs once for each launch, in stream order, and perhaps on another thread. It can use a device address as a
+ * pointer. It may not call the driver. If it writes just past a buffer or touches unmapped memory,
  * the context fails with CUDA_ERROR_ILLEGAL_ADDRESS.
  */
 CUSHIM_MOCK_API void cushim_mock_kernel(const char *name, void (*body)(const cushim_mock_launch *, void *data),
@@ -115,7 +115,7 @@ typedef struct {
 /**
  * Make zeroed memory as Vulkan would export it, for cuImportExternalMemory.
  *
- * To play the other side, mmap its first @p size bytes. An image lies in it row after row with no padding, and each
+ * To act as Vulkan, mmap the descriptor's first @p size bytes. An image is stored row after row with no padding. Each
  * mipmap level follows the one before.
  *
  * @return a descriptor that the caller owns, or -1
@@ -129,10 +129,14 @@ CUSHIM_MOCK_API int cushim_mock_memory_fd(size_t size);
  */
 CUSHIM_MOCK_API int cushim_mock_semaphore_fd(bool timeline);
 
-/** Signal such a semaphore from the other side. A binary one ignores @p value. False if @p fd is none. */
+/**
+ * Signal a semaphore from cushim_mock_semaphore_fd(), as Vulkan would. A binary one ignores @p value.
+ *
+ * @return false if @p fd is not such a semaphore
+ */
 CUSHIM_MOCK_API bool cushim_mock_semaphore_signal(int fd, uint64_t value);
 
-/** The value of such a semaphore: for a binary one, 1 while it is signalled. 0 if @p fd is none. */
+/** The value of such a semaphore: for a binary one, 1 while it is signalled. 0 if @p fd is not such a semaphore. */
 CUSHIM_MOCK_API uint64_t cushim_mock_semaphore_value(int fd);
 
 #ifdef __cplusplus

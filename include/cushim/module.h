@@ -18,8 +18,8 @@ typedef struct cushim_kernel cushim_kernel;
 /**
  * Load PTX, a cubin or a fatbin. Nothing past @p size is read, and the image may be freed on return.
  *
- * PTX needs no terminator, and may have a byte-order mark, CRLF line ends and any text in its comments. What
- * follows a NUL is ignored. A kind of image that cushim does not know goes to the driver. If the driver
+ * PTX needs no terminating NUL, and may have a byte-order mark, CRLF line ends and any text in its comments. Anything
+ * after a NUL is ignored. If cushim does not know the image's format, it lets the driver judge it. If the driver
  * refuses PTX, a cubin or a fatbin, the status is the driver's and the message has the compiler's log.
  *
  * @retval CUSHIM_ERROR_ARGUMENT  the image is empty, cut short, damaged or something else, such as CUDA C source
@@ -30,7 +30,7 @@ CUSHIM_API cushim_status cushim_module_load(cushim_device *device, const void *i
 /**
  * As cushim_module_load(), from a file or a pipe.
  *
- * @retval CUSHIM_ERROR_SYSTEM    it cannot be read
+ * @retval CUSHIM_ERROR_SYSTEM    the file cannot be read
  * @retval CUSHIM_ERROR_ARGUMENT  it is a folder or a device, or holds no image
  */
 CUSHIM_API cushim_status cushim_module_load_file(cushim_device *device, const char *path, cushim_module **module);
@@ -39,7 +39,7 @@ CUSHIM_API cushim_status cushim_module_load_file(cushim_device *device, const ch
  * Find a kernel. The same name always gives the same pointer.
  *
  * @param name  as the image has it: mangled, unless the kernel is extern "C"
- * @retval CUDA_ERROR_NOT_FOUND  the message lists the kernels that the module has, or says that it is not linked
+ * @retval CUDA_ERROR_NOT_FOUND  the message lists the kernels that the module has, or says that the image is not linked
  */
 CUSHIM_API cushim_status cushim_module_kernel(cushim_module *module, const char *name, cushim_kernel **kernel);
 

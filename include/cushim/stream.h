@@ -13,7 +13,7 @@
 CUSHIM_BEGIN_DECLS
 
 /**
- * The driver's own handle, so a host's CUstream or cudaStream_t is used as it is.
+ * The driver's own handle, so any CUstream or cudaStream_t can be passed as it is.
  *
  * NULL is the legacy default stream of the device that the call works on.
  */
@@ -44,13 +44,13 @@ CUSHIM_API cushim_status cushim_stream_create(cushim_device *device, const cushi
 /**
  * Wait until the stream has done all its work. A kernel's fault is reported here.
  *
- * @retval CUSHIM_ERROR_TIMEOUT   work was still pending after @p timeout_ms; it goes on
+ * @retval CUSHIM_ERROR_TIMEOUT   work was still pending after @p timeout_ms; it is not cancelled
  * @retval CUSHIM_ERROR_ARGUMENT  the stream is capturing
  */
 CUSHIM_API cushim_status cushim_stream_sync(cushim_device *device, cushim_stream stream, int timeout_ms);
 
 /**
- * Call @p function once the stream's earlier work is done; its later work waits for the return.
+ * Call @p function once the stream's earlier work is done; the stream's later work waits until it returns.
  *
  * Returns at once. The function runs on a driver thread, and must call neither cushim nor CUDA. The library that holds
  * it stays loaded for the life of the process.
