@@ -76,10 +76,10 @@ int main(void)
     cushim_graph *graph = capture(gpu, stream, saxpy, x, y);
     for (int i = 0; i < LAUNCHES; i++)
         check(cushim_graph_launch(graph, stream));
-    /* Launches are still pending, and they hold the object. */
+    /* Launches are still pending, and they keep the user object alive. */
     check(cushim_graph_destroy(graph));
     check(cushim_buffer_read(y, 0, values, sizeof values, stream));
-    /* Nothing waits for a destructor; this is only to show its result. */
+    /* No call waits for a user object's destructor. This loop does, only so that the example can print its result. */
     for (int waited_ms = 0; waited_ms < 5000 && atomic_load(&launches_when_freed) < 0; waited_ms++)
         usleep(1000);
 

@@ -30,7 +30,7 @@ int main(void)
     }
 
     const cushim_location the_gpu = {.kind = CUSHIM_LOCATION_OWN_DEVICE}, the_host = {.kind = CUSHIM_LOCATION_HOST};
-    /* The kernel only reads x, so each side can keep a copy, and it need not come back. */
+    /* The kernel only reads x, so the host and the GPU can each keep a copy, and x need not be moved back. */
     check(cushim_buffer_advise(x_buffer, 0, size, CUSHIM_ADVISE_READ_MOSTLY, the_gpu));
     check(cushim_buffer_prefetch(x_buffer, 0, size, the_gpu, stream));
     check(cushim_buffer_prefetch(y_buffer, 0, size, the_gpu, stream));

@@ -26,7 +26,7 @@ static int triple(struct CUctx_st *context, struct CUstream_st *stream, unsigned
     if (failed)
         fprintf(stderr, "%s\n", cushim_error_message());
 
-    /* The context and the memory stay the host's. */
+    /* The host still owns the context and the memory. */
     cushim_buffer_destroy(values);
     cushim_module_destroy(module);
     cushim_device_close(gpu);

@@ -3,7 +3,8 @@
  *
  * The producer owns a ring of frames and, for each slot, an event that says it is filled. The consumer owns an event
  * that says it is drained. After recording its event, a side sends the frame's number, so that the other knows that
- * there is something to wait for. Only threads wait for the peer, never streams, so either may be killed at any time.
+ * there is something to wait for. Only threads wait for the peer, never streams, so either process may be killed at
+ * any time.
  */
 #pragma once
 
@@ -52,7 +53,7 @@ static inline bool swap_events(cushim_device *device, int peer, cushim_event *ow
         check(cushim_event_export(own[slot], &handle));
         lives = peer_lives(cushim_ipc_send(peer, &handle, SETUP_TIMEOUT_MS)) &&
                 peer_lives(cushim_ipc_receive(peer, &handle, SETUP_TIMEOUT_MS));
-        /* The driver may refuse the event of a peer that has not quite finished dying. */
+        /* If the peer is in the middle of dying, the driver may refuse its event before cushim can see the death. */
         cushim_status status = lives ? cushim_event_import(device, &handle, &theirs[slot]) : CUSHIM_OK;
         lives = lives && status != CUSHIM_ERROR_BAD_HANDLE && peer_lives(status);
         cushim_ipc_close(&handle);

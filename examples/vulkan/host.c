@@ -180,7 +180,7 @@ static VkCommandBuffer begin(const struct host *host)
     return commands;
 }
 
-/* Passes the buffer and the image between Vulkan's queue and the outside, where the image's layout is general. */
+/* Passes the buffer and the image between Vulkan's queue and CUDA, which uses the image in the general layout. */
 static void transfer(const struct host *host, VkCommandBuffer commands, uint32_t from, uint32_t to,
                      VkImageLayout layout)
 {
