@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../tests/image/agreement.h"
+
 /* A few bytes may rightly decompress to far more than the fuzzer allows itself. */
 enum {
     MAX_UNPACKED_SIZE = 1 << 20
@@ -17,12 +19,28 @@ static void require(bool holds)
         abort();
 }
 
-/* Returns whether they could be read. */
+/* Where the mock could read the image, @p facts is what it found, and the library must find the same or abstain. */
+static void check_signatures(const cushim_code_image *image, const cushim_code_facts *facts)
+{
+    cushim_code_signatures signatures;
+    cushim_code_error error = {0};
+    if (cushim_code_read_signatures(image, &signatures, &error)) {
+        require(!facts || signatures_match_facts(&signatures, facts));
+        cushim_code_signatures_free(&signatures);
+    } else {
+        require(error.fault != CUSHIM_CODE_OK && error.text[0] && !signatures.kernels);
+        require(!facts || error.fault == CUSHIM_CODE_UNREADABLE);
+    }
+}
+
+/* Returns whether the mock could read the image. */
 static bool read_facts(cushim_code_kind kind, const void *data, size_t size)
 {
     cushim_code_facts facts;
     cushim_code_error error = {0};
     bool read = (kind == CUSHIM_CODE_CUBIN ? cushim_cubin_read : cushim_ptx_read)(data, size, &facts, &error);
+    check_signatures(&(cushim_code_image){kind == CUSHIM_CODE_CUBIN ? kind : CUSHIM_CODE_PTX, data, size, NULL},
+                     read ? &facts : NULL);
     if (!read) {
         require(error.fault != CUSHIM_CODE_OK && error.text[0] && !facts.kernels && !facts.globals);
         return false;
@@ -57,6 +75,8 @@ static void check_clean_ptx(const cushim_code_image *image)
     for (size_t i = 0; i < image->size; i++)
         require(text[i] > 0 && text[i] < 0x80);
     require(text[image->size] == '\0');
+    if (image->owned)
+        read_facts(CUSHIM_CODE_PTX, image->data, image->size);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -8,6 +8,7 @@ fuzzed = static_library(
   'cushim-fuzzed',
   loader_sources,
   library_sources,
+  ptx_sources,
   api_slots,
   '../src/mock/settings.c',
   c_args: [library_arguments, fuzz_arguments],

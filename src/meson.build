@@ -27,7 +27,7 @@ loader_objects = static_library(
   pic: true,
 ).extract_all_objects(recursive: false)
 
-library_sources = [index_sources, image_sources, ptx_sources, api_sources]
+library_sources = [index_sources, image_sources, api_sources]
 version_parts = meson.project_version().split('.')
 version_number = version_parts[0].to_int() * 10000 + version_parts[1].to_int() * 100 + version_parts[2].to_int()
 library_arguments = ['-DCUSHIM_VERSION_NUMBER=@0@'.format(version_number), '-ffunction-sections', '-fdata-sections']

@@ -5,8 +5,7 @@
  * time. None calls the driver or keeps any state, so all are safe from any thread. One that returns false has filled
  * in its error, zeroed its outputs and left nothing allocated.
  */
-#ifndef CUSHIM_IMAGE_CODE_H
-#define CUSHIM_IMAGE_CODE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,7 +22,8 @@ typedef enum {
     CUSHIM_CODE_DAMAGED,    /**< a table, section or entry contradicts the rest */
     CUSHIM_CODE_STRAY_BYTE, /**< PTX holds a byte that the JIT refuses */
     CUSHIM_CODE_SYNTAX,     /**< PTX is malformed */
-    CUSHIM_CODE_UNREADABLE, /**< a fatbin entry that only the driver can decompress */
+    CUSHIM_CODE_UNREADABLE, /**< only the driver can read it, as with an unknown kind of compression */
+    CUSHIM_CODE_NO_DECODER, /**< a fatbin entry that needs zstd, where the caller gave no decoder */
     CUSHIM_CODE_NO_MEMORY
 } cushim_code_fault;
 
@@ -46,17 +46,6 @@ typedef enum {
 
 /** Judges by the start alone. For CUSHIM_CODE_OTHER, @p error (or NULL) says what the input seems to be instead. */
 cushim_code_kind cushim_code_identify(const void *data, size_t size, cushim_code_error *error);
-
-/**
- * The size of an image that comes with none, as cuModuleLoadData's does.
- *
- * For a cubin, fatbin or wrapper it is what the header claims, and for anything else the length up to the first NUL.
- * This one trusts its caller, as the driver does: it reads the header and a cubin's section table.
- */
-size_t cushim_code_claimed_size(const void *data);
-
-/** The fatbin that a CUSHIM_CODE_WRAPPER points to. The pointer is only as good as the wrapper. */
-const void *cushim_code_unwrap(const void *wrapper);
 
 /* ---- Making an image safe to hand to the driver ---- */
 
@@ -81,7 +70,7 @@ bool cushim_code_prepare(const void *data, size_t size, cushim_code_image *image
 bool cushim_code_prepare_unrecognised(const void *data, size_t size, cushim_code_image *image,
                                       cushim_code_error *error);
 
-/* ---- What an image holds ---- */
+/* ---- Which GPUs and drivers can take an image ---- */
 
 /** What code was built for. Architectures are numbered 90 for sm_90; PTX versions 87 for 8.7. */
 typedef struct {
@@ -90,62 +79,6 @@ typedef struct {
     unsigned ptx_version;  /**< 0 for a cubin */
     unsigned address_bits; /**< 0 where PTX does not say */
 } cushim_code_target;
-
-/** From PTX, offsets follow each parameter's alignment. Past 16 bytes of it, a cubin's depend on the GPU. */
-typedef struct {
-    uint32_t offset, size;
-} cushim_code_param;
-
-typedef struct {
-    char *name;
-    cushim_code_param *params;
-    size_t param_count;
-    uint32_t param_bytes;         /**< the end of the last parameter */
-    uint32_t shared_bytes;        /**< static, with the module-scope variables that it or its callees use */
-    uint32_t local_bytes;         /**< for PTX, what the kernel itself declares */
-    uint32_t registers;           /**< 0 for PTX */
-    uint32_t max_threads[3];      /**< .maxntid; these three are all 0 when absent, else none is */
-    uint32_t required_threads[3]; /**< .reqntid */
-    uint32_t required_cluster[3]; /**< .reqnctapercluster */
-    bool explicit_cluster;
-    bool blocks_are_clusters; /**< its grid counts clusters */
-    bool uses_undefined;      /**< of an unlinked cubin: its code names a symbol that the cubin does not define */
-    bool uses_variables;      /**< likewise, a variable that the cubin does define */
-} cushim_code_kernel;
-
-/** Eight bytes of a PTX variable that the loader sets to an address. */
-typedef struct {
-    char *target;
-    uint64_t offset, addend;
-} cushim_code_reference;
-
-typedef struct {
-    char *name;
-    uint64_t size;
-    uint32_t alignment;
-    bool constant, managed;
-    unsigned char *initial; /**< its first initial_size bytes; the rest is zero, and so is any address in it */
-    size_t initial_size;
-    cushim_code_reference *references;
-    size_t reference_count;
-} cushim_code_global;
-
-/** Owns all that it points to, so the image may be freed. In the image's order. */
-typedef struct {
-    cushim_code_target target;
-    cushim_code_kernel *kernels;
-    size_t kernel_count;
-    cushim_code_global *globals;
-    size_t global_count;
-    cushim_code_global *externals; /**< PTX variables that are declared .extern, which may be defined as well */
-    size_t external_count;
-} cushim_code_facts;
-
-/** Validate a cubin and read its tables. */
-bool cushim_cubin_read(const void *data, size_t size, cushim_code_facts *facts, cushim_code_error *error);
-
-/** Frees the contents and zeroes the struct. */
-void cushim_code_facts_free(cushim_code_facts *facts);
 
 /** Just the header of PTX or of a cubin: quick, and works on PTX too new to read. False if there is none. */
 bool cushim_code_read_target(const void *data, size_t size, cushim_code_target *target);
@@ -158,44 +91,3 @@ int cushim_ptx_driver_needed(unsigned ptx_version);
 
 /** The newest PTX version that a driver is known to read (84 for 12040); 0 before 11000. */
 unsigned cushim_ptx_newest_version(int driver_version);
-
-/* ---- Fatbins ---- */
-
-typedef enum {
-    CUSHIM_FATBIN_PLAIN,
-    CUSHIM_FATBIN_LZ4,
-    CUSHIM_FATBIN_ZSTD,
-    CUSHIM_FATBIN_UNKNOWN_COMPRESSION
-} cushim_fatbin_compression;
-
-typedef struct {
-    cushim_code_kind kind; /**< PTX, CUBIN, or OTHER for such as link-time IR */
-    cushim_code_target target;
-    cushim_fatbin_compression compression;
-    const void *data; /**< inside the fatbin, as stored */
-    size_t size;
-    uint64_t unpacked_size;
-} cushim_fatbin_entry;
-
-/** Whether the fatbin, its entries and the tables of its uncompressed cubins all lie within @p size. */
-bool cushim_fatbin_validate(const void *data, size_t size, cushim_code_error *error);
-
-/** The next entry, starting from a *cursor of 0. False at the end, or at damage. */
-bool cushim_fatbin_next(const void *data, size_t size, size_t *cursor, cushim_fatbin_entry *entry);
-
-/** The entry for a GPU: the newest cubin that it runs, else the newest PTX that it can compile. False if none. */
-bool cushim_fatbin_choose(const void *data, size_t size, unsigned gpu_arch, cushim_fatbin_entry *entry);
-
-/** Decompresses @p in. It gives CUSHIM_CODE_DAMAGED unless the result has exactly @p out_size bytes. */
-typedef cushim_code_fault cushim_code_decoder(const unsigned char *in, size_t in_size, unsigned char *out,
-                                              size_t out_size);
-
-/**
- * An entry's PTX or cubin, decompressed if need be. It is not terminated.
- *
- * If @p zstd is NULL, an entry that is compressed with zstd gives CUSHIM_CODE_UNREADABLE.
- */
-bool cushim_fatbin_unpack(const cushim_fatbin_entry *entry, cushim_code_decoder *zstd, cushim_code_image *image,
-                          cushim_code_error *error);
-
-#endif

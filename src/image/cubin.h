@@ -1,27 +1,22 @@
 /* A cubin is a 64-bit little-endian ELF file. NVIDIA documents none of its additions: they are as ptxas writes them. */
-#ifndef CUSHIM_IMAGE_CUBIN_H
-#define CUSHIM_IMAGE_CUBIN_H
+#pragma once
 
-#include "image/internal.h"
-
-#include <elf.h>
-
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tables are copied straight into the structs of elf.h");
+#include "image/elf.h"
+#include "image/error.h"
 
 enum {
-    CUBIN_MACHINE = 190,
-    CUBIN_SECTION_INFO = SHT_LOPROC,
-    CUBIN_SECTION_GLOBAL_INIT = SHT_LOPROC + 0x08,
-    CUBIN_SECTION_COMPAT = SHT_LOPROC + 0x86
+    CUBIN_SECTION_INFO = ELF_SECTION_FIRST_VENDOR_TYPE,
+    CUBIN_SECTION_GLOBAL_INIT = ELF_SECTION_FIRST_VENDOR_TYPE + 0x08,
+    CUBIN_SECTION_COMPAT = ELF_SECTION_FIRST_VENDOR_TYPE + 0x86
 };
 
 /** A validated cubin: its sections, their names, and the names of its symbols are all safe to read. */
 typedef struct {
     const unsigned char *data;
     size_t size;
-    Elf64_Ehdr header;
+    elf_header header;
     size_t section_count, symbol_count;
-    Elf64_Shdr section_names, symbols, symbol_names;
+    elf_section section_names, symbols, symbol_names, wide_indexes; /**< each is zeroed if the cubin lacks it */
 } cubin_file;
 
 /** One attribute in an .nv.info or .nv.compat section. */
@@ -32,32 +27,34 @@ typedef struct {
 } cubin_record;
 
 bool cushim_cubin_open(const void *data, size_t size, cubin_file *cubin, cushim_code_error *error);
-uint64_t cushim_cubin_claimed_size(const unsigned char *data);
 cushim_code_target cushim_cubin_target(const cubin_file *cubin);
+elf_section cushim_cubin_section(const cubin_file *cubin, size_t index);
 
-/** False at the end of the section, and at a record that leaves it; only the end leaves *cursor at its size. */
-bool cushim_cubin_next_record(const cubin_file *cubin, const Elf64_Shdr *section, size_t *cursor, cubin_record *record);
+/** Where the header says that the tables of sections and segments end. The cubin need not be validated yet. */
+uint64_t cushim_cubin_end_of_tables(const cubin_file *cubin, uint64_t *section_count);
 
-static inline Elf64_Shdr cubin_section(const cubin_file *cubin, size_t index)
+/**
+ * The next record, starting from a *cursor of 0.
+ *
+ * Returns false at the end of the section, where *cursor equals the section's size, and at a record that overruns it.
+ */
+bool cushim_cubin_next_record(const cubin_file *cubin, const elf_section *section, size_t *cursor,
+                              cubin_record *record);
+
+static inline elf_symbol cubin_symbol(const cubin_file *cubin, size_t index)
 {
-    Elf64_Shdr section;
-    memcpy(&section, cubin->data + cubin->header.e_shoff + index * sizeof section, sizeof section);
-    return section;
+    return elf_symbol_at(cubin->data + cubin->symbols.offset + index * ELF_SYMBOL_SIZE);
 }
 
-static inline Elf64_Sym cubin_symbol(const cubin_file *cubin, size_t index)
+static inline const char *cubin_symbol_name(const cubin_file *cubin, const elf_symbol *symbol)
 {
-    Elf64_Sym symbol;
-    memcpy(&symbol, cubin->data + cubin->symbols.sh_offset + index * sizeof symbol, sizeof symbol);
-    return symbol;
+    return (const char *)cubin->data + cubin->symbol_names.offset + symbol->name;
 }
 
-static inline bool cubin_section_has_bytes(const Elf64_Shdr *section)
+static inline bool cubin_section_has_bytes(const elf_section *section)
 {
-    /* Relocatable cubins give their zero-filled memory types of NVIDIA's own, in place of SHT_NOBITS. */
-    if (section->sh_type >= SHT_LOPROC && (section->sh_flags & SHF_WRITE))
-        return section->sh_type == CUBIN_SECTION_GLOBAL_INIT;
-    return section->sh_type != SHT_NOBITS && section->sh_type != SHT_NULL;
+    /* In a relocatable cubin, sections of zero-filled memory have types of NVIDIA's own, not ELF_SECTION_ZEROS. */
+    if (section->type >= ELF_SECTION_FIRST_VENDOR_TYPE && (section->flags & ELF_FLAG_WRITABLE))
+        return section->type == CUBIN_SECTION_GLOBAL_INIT;
+    return section->type != ELF_SECTION_ZEROS && section->type != ELF_SECTION_UNUSED;
 }
-
-#endif

@@ -1,4 +1,4 @@
-#include "image/internal.h"
+#include "image/error.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,39 +1,11 @@
-/* A fatbin is a short header and a run of entries. NVIDIA does not document it: the layout is as nvcc writes it. */
-#include "image/cubin.h"
+#include "image/fatbin.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Offsets in the fatbin's header, and in an entry's. */
-enum {
-    FATBIN_OWN_SIZE = 6,
-    FATBIN_ENTRIES_SIZE = 8,
-
-    ENTRY_KIND = 0,
-    ENTRY_OWN_SIZE = 4,
-    ENTRY_PADDED_SIZE = 8,
-    ENTRY_PACKED_SIZE = 16,
-    ENTRY_MINOR_VERSION = 24,
-    ENTRY_MAJOR_VERSION = 26,
-    ENTRY_ARCH = 28,
-    ENTRY_NAME_OFFSET = 32,
-    ENTRY_NAME_SIZE = 36,
-    ENTRY_FLAGS = 40,
-    ENTRY_UNPACKED_SIZE = 56,
-    ENTRY_HEADER_SIZE = 64
-};
-
-enum {
-    KIND_PTX = 1,
-    KIND_CUBIN = 2,
-
-    FLAG_64_BIT = 0x1,
-    FLAG_LZ4 = 0x2000,
-    FLAG_ZSTD = 0x8000,
-    FLAGS_COMPRESSION = 0xf000,
-    FLAG_ARCH_SPECIFIC = 0x100000,
-    FLAG_FAMILY_SPECIFIC = 0x200000
-};
+#include "image/cubin.h"
+#include "image/fatbin_layout.h"
+#include "os/text.h"
 
 static bool find_entries(const unsigned char *data, size_t size, size_t *start, size_t *end, cushim_code_error *error)
 {
@@ -177,7 +149,7 @@ static bool decompress(const cushim_fatbin_entry *entry, cushim_code_decoder *zs
                     entry->target.arch);
     cushim_code_decoder *decode = entry->compression == CUSHIM_FATBIN_LZ4 ? cushim_lz4_decode : zstd;
     if (!decode)
-        return FAIL(error, UNREADABLE,
+        return FAIL(error, NO_DECODER,
                     "the fatbin's sm_%u entry is compressed with zstd, and this mock was built without libzstd: "
                     "rebuild the mock with it, or the fatbin with nvcc --no-compress",
                     entry->target.arch);

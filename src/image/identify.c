@@ -1,20 +1,14 @@
 /* Tells the kinds of image apart, and names the files that people pass in their place. */
 #include "image/cubin.h"
+#include "image/encoding.h"
+#include "image/fatbin_layout.h"
 
-#include <elf.h>
-
-#define WRAPPER_MAGIC 0x466243b1u
 #define COMPILE_IT "compile it with nvcc -ptx, -cubin or -fatbin"
 
 /* Text that is not PTX is judged by this many characters. */
 enum {
     SAMPLE_SIZE = 4096
 };
-
-typedef struct {
-    uint32_t magic, version;
-    const void *fatbin, *extra;
-} fatbin_wrapper;
 
 static const struct {
     const char *magic, *reason;
@@ -61,31 +55,6 @@ typedef struct {
     size_t length; /* in characters */
     text_encoding encoding;
 } text_view;
-
-static bool is_blank(unsigned char c)
-{
-    return c == ' ' || c == '\t' || c == '\n' || c == '\r' || c == '\f';
-}
-
-static bool is_text(unsigned char c)
-{
-    return c >= ' ' || is_blank(c);
-}
-
-text_encoding cushim_code_encoding(const unsigned char *data, size_t size)
-{
-    if (has_prefix(data, size, "\xef\xbb\xbf"))
-        return (text_encoding){3, 1, false};
-    if (has_prefix(data, size, "\xff\xfe"))
-        return (text_encoding){2, 2, false};
-    if (has_prefix(data, size, "\xfe\xff"))
-        return (text_encoding){2, 2, true};
-    for (int low = 0; low < 2 && size >= 4; low++) {
-        if (is_text(data[low]) && is_text(data[low + 2]) && !data[1 - low] && !data[3 - low])
-            return (text_encoding){0, 2, low == 1};
-    }
-    return (text_encoding){0, 1, false};
-}
 
 static unsigned char peek(const text_view *text, size_t index)
 {
@@ -195,12 +164,12 @@ static bool is_ptx(const unsigned char *data, size_t size, cushim_code_error *er
 static bool is_cubin(const unsigned char *data, size_t size, cushim_code_error *error)
 {
     /* Too short to name its machine: validation will call it truncated. */
-    if (size < offsetof(Elf64_Ehdr, e_version) || load16(data + offsetof(Elf64_Ehdr, e_machine)) == CUBIN_MACHINE)
+    if (size < ELF_MACHINE_AT + 2 || load16(data + ELF_MACHINE_AT) == ELF_MACHINE_CUDA)
         return true;
-    if (load16(data + offsetof(Elf64_Ehdr, e_machine)) == 224)
+    if (load16(data + ELF_MACHINE_AT) == ELF_MACHINE_AMD_GPU)
         return FAIL(error, NOT_AN_IMAGE, "the image is code for an AMD GPU, which CUDA does not run");
     return FAIL(error, NOT_AN_IMAGE, "the image is a host ELF %s: build its kernels with nvcc -ptx, -cubin or -fatbin",
-                load16(data + offsetof(Elf64_Ehdr, e_type)) == ET_REL ? "object file" : "program or library");
+                load16(data + ELF_TYPE_AT) == ELF_TYPE_RELOCATABLE ? "object file" : "program or library");
 }
 
 cushim_code_kind cushim_code_identify(const void *data, size_t size, cushim_code_error *error)
@@ -211,33 +180,11 @@ cushim_code_kind cushim_code_identify(const void *data, size_t size, cushim_code
     }
     if (!cushim_code_check_size(size, error))
         return CUSHIM_CODE_OTHER;
-    if (has_prefix(data, size, ELFMAG))
+    if (has_prefix(data, size, ELF_MAGIC))
         return is_cubin(data, size, error) ? CUSHIM_CODE_CUBIN : CUSHIM_CODE_OTHER;
     if (size >= 4 && load32(data) == FATBIN_MAGIC)
         return CUSHIM_CODE_FATBIN;
     if (size >= sizeof(fatbin_wrapper) && load32(data) == WRAPPER_MAGIC)
         return CUSHIM_CODE_WRAPPER;
     return is_ptx(data, size, error) ? CUSHIM_CODE_PTX : CUSHIM_CODE_OTHER;
-}
-
-size_t cushim_code_claimed_size(const void *data)
-{
-    /* No magic number holds a zero byte, so this never looks past the end of a short string. */
-    const unsigned char *bytes = data;
-    if (strnlen(data, 4) == 4) {
-        if (load32(bytes) == WRAPPER_MAGIC)
-            return sizeof(fatbin_wrapper);
-        if (load32(bytes) == FATBIN_MAGIC)
-            return (size_t)add_saturating(load16(bytes + 6), load64(bytes + 8));
-        if (has_prefix(bytes, 4, ELFMAG))
-            return (size_t)cushim_cubin_claimed_size(bytes);
-    }
-    return strlen(data);
-}
-
-const void *cushim_code_unwrap(const void *wrapper)
-{
-    fatbin_wrapper fields;
-    memcpy(&fields, wrapper, sizeof fields);
-    return fields.fatbin;
 }

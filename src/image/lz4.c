@@ -1,5 +1,6 @@
 /* The LZ4 block format: runs of literal bytes, each but the last followed by a copy of earlier output. */
-#include "image/internal.h"
+#include "image/bytes.h"
+#include "image/fatbin.h"
 
 enum {
     LENGTH_CONTINUES = 15,
@@ -17,6 +18,13 @@ static bool extend_length(const unsigned char **in, const unsigned char *end, ui
             return true;
     }
     return false;
+}
+
+/* Copies a byte at a time: where @p distance is less than @p length, the new bytes must be copied again. */
+static void repeat_bytes(unsigned char *to, size_t distance, size_t length)
+{
+    for (const unsigned char *from = to - distance; length > 0; length--)
+        *to++ = *from++;
 }
 
 static bool decode_block(const unsigned char *in, size_t in_size, unsigned char *out, size_t out_size)

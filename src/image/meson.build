@@ -1,14 +1,20 @@
 image_sources = files(
+  'budget.c',
   'cubin.c',
-  'cubin_facts.c',
+  'cubin_kernels.c',
+  'encoding.c',
   'error.c',
-  'facts.c',
   'fatbin.c',
   'identify.c',
   'lz4.c',
   'prepare.c',
   'ptx_clean.c',
   'ptx_header.c',
+  'ptx_kernels.c',
   'ptx_lexer.c',
+  'signatures.c',
   'target.c',
 )
+
+# Only the mock links these, as part of ptx_sources.
+mock_image_sources = files('mock_only/cubin_facts.c', 'mock_only/facts.c', 'mock_only/unsized.c')

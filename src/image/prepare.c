@@ -1,4 +1,5 @@
 #include "image/cubin.h"
+#include "image/fatbin.h"
 #include "image/ptx.h"
 
 #include <stdlib.h>

@@ -1,8 +1,9 @@
-/* PTX as text: its tokens, its header, and cleaning. */
-#ifndef CUSHIM_IMAGE_PTX_H
-#define CUSHIM_IMAGE_PTX_H
+/* PTX as text: reading its tokens and its header, finding its kernels, and cleaning it. */
+#pragma once
 
-#include "image/internal.h"
+#include "image/budget.h"
+#include "image/bytes.h"
+#include "image/signatures.h"
 
 typedef enum {
     PTX_END,
@@ -26,7 +27,12 @@ typedef struct {
     cushim_code_error *error;
 } ptx_lexer;
 
-/* For "%.*s". */
+/* Lists for cushim_ptx_is_among. */
+#define PTX_STATE_SPACES ".reg .param .global .const .shared .local .tex "
+#define PTX_OPAQUE_TYPES ".texref .samplerref .surfref "
+#define PTX_VECTOR_WIDTHS ".v2 .v4 .v8 "
+
+/* The arguments for a "%.*s" that quotes a token. */
 #define PTX_QUOTE(token) (int)((token).length < 80 ? (token).length : 80), (token).text
 
 #define PTX_FAIL(lexer, fault, at, ...) \
@@ -43,8 +49,17 @@ size_t cushim_ptx_line(const char *start, const char *at);
 /** Reports that the current token is not @p what: as truncation if the text ends there, else as bad syntax. */
 void cushim_ptx_report_expected(const ptx_lexer *lexer, const char *what);
 
+/** Reports that the byte at @p at is one that the JIT refuses. */
+void cushim_ptx_report_stray(const char *start, const char *at, cushim_code_error *error);
+
 /** Whether the token is one of @p words, each of which has a space after it. */
 bool cushim_ptx_is_among(const ptx_token *token, const char *words);
+
+/** Passes over tokens up to and including @p closer. Fails if a brace, a semicolon or the end comes first. */
+bool cushim_ptx_skip_past(ptx_lexer *lexer, const char *closer);
+
+/** The bytes that a type such as .u32 takes; 0 if the token is no type. */
+uint32_t cushim_ptx_type_size(const ptx_token *token);
 
 bool cushim_ptx_integer(const ptx_token *token, uint64_t *value);
 bool cushim_ptx_take_integer(ptx_lexer *lexer, uint64_t *value);
@@ -89,11 +104,12 @@ bool cushim_ptx_read_header(ptx_lexer *lexer, cushim_code_target *target);
 /** What follows .file, which has no semicolon to end it. */
 bool cushim_ptx_skip_file(ptx_lexer *lexer);
 
+/* ---- ptx_kernels.c ---- */
+
+/** Adds to @p signatures, which the caller must free even on failure. @p size excludes any terminator. */
+bool cushim_ptx_find_kernels(const char *text, size_t size, code_budget *budget, cushim_code_signatures *signatures);
+
 /* ---- ptx_clean.c ---- */
 
 /** Fills in all of @p image but its kind. */
 bool cushim_ptx_clean(const unsigned char *data, size_t size, cushim_code_image *image, cushim_code_error *error);
-
-void cushim_ptx_report_stray(const char *start, const char *at, cushim_code_error *error);
-
-#endif

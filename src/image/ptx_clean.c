@@ -8,11 +8,10 @@
 
 #include <stdlib.h>
 
+#include "image/encoding.h"
 #include "os/compiler.h"
-
-typedef unsigned char byte_vector __attribute__((vector_size(16)));
-typedef signed char signed_vector __attribute__((vector_size(16)));
-typedef uint64_t word_vector __attribute__((vector_size(16)));
+#include "os/text.h"
+#include "os/vector.h"
 
 typedef struct {
     const char *start, *end;
@@ -21,49 +20,36 @@ typedef struct {
     cushim_code_error *error;
 } ptx_scan;
 
-void cushim_ptx_report_stray(const char *start, const char *at, cushim_code_error *error)
+/* Marks slashes, quotes, every byte from '{' up, and control characters but for tab and newline. */
+static inline cushim_vector mark_notable(cushim_vector bytes)
 {
-    size_t line = cushim_ptx_line(start, at);
-    if (*at == '\0')
-        (void)FAIL_ON_LINE(error, STRAY_BYTE, line,
-                           "a NUL byte at offset %zu has more text after it: check the size, and the file for damage",
-                           (size_t)(at - start));
-    else if ((unsigned char)*at > 0x7f)
-        (void)FAIL_ON_LINE(error, STRAY_BYTE, line,
-                           "a character outside ASCII (byte 0x%02x), perhaps an invisible one: retype the line",
-                           (unsigned char)*at);
-    else
-        (void)FAIL_ON_LINE(error, STRAY_BYTE, line, "a stray control character (byte 0x%02x): remove it", *at);
+    cushim_vector blanks = cushim_vector_or(cushim_vector_equal(bytes, '\t'), cushim_vector_equal(bytes, '\n'));
+    cushim_vector openers = cushim_vector_or(cushim_vector_equal(bytes, '/'), cushim_vector_equal(bytes, '"'));
+    return cushim_vector_or(cushim_vector_and_not(cushim_vector_outside(bytes, ' ', 'z'), blanks), openers);
 }
 
-/* Marks slashes, quotes, everything from '{' up, and control characters but for tab and newline. */
-static inline word_vector mark_notable(byte_vector bytes)
+/* Marks the bytes that can end a comment or string, and those that the JIT refuses in one. */
+static inline cushim_vector mark_notable_in_prose(cushim_vector bytes, unsigned char closer)
 {
-    signed_vector outside = (signed_vector)(bytes + (128 - '{')) < ' ' + (128 - '{');
-    return (word_vector)((outside & ~((bytes == '\t') | (bytes == '\n'))) | (bytes == '/') | (bytes == '"'));
+    cushim_vector ends = cushim_vector_or(cushim_vector_equal(bytes, '\r'), cushim_vector_equal(bytes, closer));
+    return cushim_vector_or(cushim_vector_outside(bytes, 1, 0x7f), ends);
 }
 
-/* Marks what can end a comment or string, and what cannot stay in one. */
-static inline word_vector mark_notable_in_prose(byte_vector bytes, unsigned char closer)
-{
-    return (word_vector)(((signed_vector)bytes <= 0) | (bytes == '\r') | (bytes == closer));
-}
-
-/* The next marked byte, or the end. @p closer is 0 in code. */
+/* The next marked byte, or the end. In a comment or string @p closer is the byte that can end it; in code it is 0. */
 static inline const char *find_notable(const char *at, const char *end, unsigned char closer)
 {
-    for (;; at += sizeof(byte_vector)) {
-        byte_vector bytes = {0}; /* zeros are marked, so the search stops at the end */
+    for (;; at += sizeof(cushim_vector)) {
+        cushim_vector bytes;
         if (CUSHIM_LIKELY((size_t)(end - at) >= sizeof bytes)) {
             memcpy(&bytes, at, sizeof bytes);
         } else {
-            unsigned char rest[sizeof bytes] = {0};
+            unsigned char rest[sizeof bytes] = {0}; /* zeros are marked, so the search stops at the end */
             memcpy(rest, at, (size_t)(end - at));
             memcpy(&bytes, rest, sizeof bytes);
         }
-        word_vector marks = closer ? mark_notable_in_prose(bytes, closer) : mark_notable(bytes);
-        if (marks[0] | marks[1])
-            return at + (marks[0] ? cushim_trailing_zeros(marks[0]) : 64 + cushim_trailing_zeros(marks[1])) / 8;
+        cushim_vector marks = closer ? mark_notable_in_prose(bytes, closer) : mark_notable(bytes);
+        if (cushim_vector_any(marks))
+            return at + cushim_vector_first(marks);
     }
 }
 

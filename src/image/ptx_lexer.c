@@ -1,4 +1,5 @@
 #include "image/ptx.h"
+#include "os/text.h"
 
 /* Not <ctype.h>: its answers depend on the host program's locale. */
 static bool is_letter(char c)
@@ -115,6 +116,21 @@ size_t cushim_ptx_line(const char *start, const char *at)
     return line;
 }
 
+void cushim_ptx_report_stray(const char *start, const char *at, cushim_code_error *error)
+{
+    size_t line = cushim_ptx_line(start, at);
+    if (*at == '\0')
+        (void)FAIL_ON_LINE(error, STRAY_BYTE, line,
+                           "a NUL byte at offset %zu has more text after it: check the size, and the file for damage",
+                           (size_t)(at - start));
+    else if ((unsigned char)*at > 0x7f)
+        (void)FAIL_ON_LINE(error, STRAY_BYTE, line,
+                           "a character outside ASCII (byte 0x%02x), perhaps an invisible one: retype the line",
+                           (unsigned char)*at);
+    else
+        (void)FAIL_ON_LINE(error, STRAY_BYTE, line, "a stray control character (byte 0x%02x): remove it", *at);
+}
+
 void cushim_ptx_report_expected(const ptx_lexer *lexer, const char *what)
 {
     const ptx_token *token = &lexer->token;
@@ -136,6 +152,34 @@ bool cushim_ptx_is_among(const ptx_token *token, const char *words)
             return true;
     }
     return false;
+}
+
+bool cushim_ptx_skip_past(ptx_lexer *lexer, const char *closer)
+{
+    while (!ptx_accept(lexer, closer)) {
+        if (lexer->token.kind == PTX_END || lexer->token.kind == PTX_UNCLOSED ||
+            cushim_ptx_is_among(&lexer->token, "{ } ; "))
+            return PTX_EXPECTED(lexer, closer);
+        cushim_ptx_advance(lexer);
+    }
+    return true;
+}
+
+uint32_t cushim_ptx_type_size(const ptx_token *token)
+{
+    /* Of 1, 2, 4, 8 and 16 bytes. */
+    static const char *const types[] = {
+        ".b8 .u8 .s8 .pred ",
+        ".b16 .u16 .s16 .f16 .bf16 ",
+        ".b32 .u32 .s32 .f32 .f16x2 .bf16x2 .tf32 ",
+        (".b64 .u64 .s64 .f64 " PTX_OPAQUE_TYPES),
+        ".b128 ",
+    };
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (cushim_ptx_is_among(token, types[i]))
+            return 1u << i;
+    }
+    return 0;
 }
 
 bool cushim_ptx_integer(const ptx_token *token, uint64_t *value)

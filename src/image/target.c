@@ -1,5 +1,6 @@
 /* Which drivers and GPUs can take an image. */
 #include "image/cubin.h"
+#include "image/encoding.h"
 #include "image/ptx.h"
 
 /* The first driver to read each PTX version. 12.6 brought no new one. */

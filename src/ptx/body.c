@@ -5,22 +5,13 @@ enum {
     MAX_BRACKET_DEPTH = 64
 };
 
-bool cushim_ptx_skip_past(ptx_lexer *lexer, const char *closer)
-{
-    while (!ptx_accept(lexer, closer)) {
-        if (lexer->token.kind == PTX_END || lexer->token.kind == PTX_UNCLOSED ||
-            cushim_ptx_is_among(&lexer->token, "{ } ; "))
-            return PTX_EXPECTED(lexer, closer);
-        cushim_ptx_advance(lexer);
-    }
-    return true;
-}
-
 /* .loc FILE LINE COLUMN [, function_name LABEL [+ OFFSET], inlined_at FILE LINE COLUMN] */
 static bool skip_location(ptx_lexer *lexer)
 {
     do {
         if (ptx_accept(lexer, "function_name")) {
+            if (lexer->token.kind != PTX_NAME && lexer->token.kind != PTX_DIRECTIVE)
+                return PTX_EXPECTED(lexer, "a label");
             cushim_ptx_advance(lexer);
             ptx_accept(lexer, "+");
         } else if (!ptx_accept(lexer, "inlined_at") && lexer->token.kind != PTX_NUMBER) {
@@ -106,7 +97,7 @@ static bool read_statement(ptx_parser *parser)
     if (ptx_accept(lexer, ".pragma") || ptx_accept(lexer, ".callprototype"))
         return cushim_ptx_skip_past(lexer, ";");
     bool external = ptx_accept(lexer, ".extern");
-    if (cushim_ptx_is_space(&lexer->token))
+    if (cushim_ptx_is_among(&lexer->token, PTX_STATE_SPACES))
         return cushim_ptx_read_variables(parser, external);
     return PTX_EXPECTED(lexer, "an instruction or a declaration");
 }

@@ -1,10 +1,8 @@
 /* Constant expressions, as initialisers hold them: C's operators, evaluated on two explicit stacks. */
 #include "ptx/parser.h"
 
-#include <locale.h>
-#include <stdlib.h>
-
 #include "os/compiler.h"
+#include "os/number.h"
 
 enum {
     MAX_PENDING = 64,
@@ -89,12 +87,8 @@ static bool read_decimal(ptx_lexer *lexer, ptx_value *value)
         memcpy(text, token->text, token->length);
     if (!strpbrk(text, ".eE") || strpbrk(text, "xX"))
         return PTX_EXPECTED(lexer, "a constant");
-    /* The host program's locale may want a decimal comma. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
+    if (!cushim_read_double(text, &end, &value->real))
         return FAIL_NO_MEMORY(lexer->error);
-    value->real = strtod_l(text, &end, plain);
-    freelocale(plain);
     return *end == '\0' || PTX_EXPECTED(lexer, "a constant");
 }
 

@@ -53,7 +53,7 @@ static size_t reach(ptx_parser *parser, ptx_node *kernel, ptx_node **reached)
             return PTX_FAIL(&parser->lexer, SYNTAX, node->token.text, "function '%.*s' is used but never defined",
                             PTX_QUOTE(node->token));
         /* Every kernel could reach every function, and so take quadratic time. */
-        if (!cushim_code_spend(&parser->builder, node->edge_end - node->first_edge))
+        if (!cushim_code_spend(&parser->builder.budget, node->edge_end - node->first_edge))
             return 0;
         for (size_t edge = node->first_edge; edge < node->edge_end; edge++) {
             ptx_node *next = &parser->nodes[parser->edges[edge] - 1];

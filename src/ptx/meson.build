@@ -1,4 +1,6 @@
-ptx_sources = files(
+# What the mock needs, beyond image_sources, to read a module. The library links none of it.
+ptx_sources = mock_image_sources + files(
+  '../os/posix/number.c',
   'body.c',
   'constant.c',
   'link.c',

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "image/encoding.h"
+
 /* The PTX version that introduced each architecture. */
 static const struct {
     unsigned arch, version;

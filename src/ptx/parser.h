@@ -1,7 +1,7 @@
 /* The state that the parts of the PTX parser share. */
-#ifndef CUSHIM_IMAGE_PTX_PARSER_H
-#define CUSHIM_IMAGE_PTX_PARSER_H
+#pragma once
 
+#include "image/mock_only/facts_builder.h"
 #include "image/ptx.h"
 #include "ptx/read.h"
 
@@ -87,7 +87,7 @@ typedef struct {
     double real;
 } ptx_value;
 
-/* ---- ptx_names.c ---- */
+/* ---- names.c ---- */
 
 bool cushim_ptx_begin_names(ptx_parser *parser, size_t text_size);
 
@@ -106,7 +106,7 @@ void cushim_ptx_close_scope(ptx_parser *parser, const ptx_scope *scope);
 /** Fails if a name that has been used is still unknown. */
 bool cushim_ptx_check_pending(const ptx_parser *parser);
 
-/* ---- ptx_link.c ---- */
+/* ---- link.c ---- */
 
 /** The name's node, made if it has none; valid until the next is made. NULL on failure. */
 ptx_node *cushim_ptx_node(ptx_parser *parser, ptx_name *name);
@@ -115,9 +115,7 @@ bool cushim_ptx_add_edge(ptx_parser *parser, size_t node);
 /** Checks that each function that a kernel reaches is defined, and works out the kernel's shared memory. */
 bool cushim_ptx_link(ptx_parser *parser);
 
-/* ---- ptx_variable.c ---- */
-
-bool cushim_ptx_is_space(const ptx_token *token);
+/* ---- variable.c ---- */
 
 /** From the state space to the semicolon. */
 bool cushim_ptx_read_variables(ptx_parser *parser, bool external);
@@ -125,16 +123,11 @@ bool cushim_ptx_read_variables(ptx_parser *parser, bool external);
 /** A parenthesised list, if there is one. It is recorded where a kernel is being read. */
 bool cushim_ptx_read_params(ptx_parser *parser);
 
-/* ---- ptx_constant.c ---- */
+/* ---- constant.c ---- */
 
 bool cushim_ptx_read_constant(ptx_parser *parser, ptx_value *value);
 
-/* ---- ptx_body.c ---- */
+/* ---- body.c ---- */
 
 /** From a function's '{' to its '}', in the scope of its parameters. */
 bool cushim_ptx_read_body(ptx_parser *parser);
-
-/** Passes over tokens up to and including @p closer. */
-bool cushim_ptx_skip_past(ptx_lexer *lexer, const char *closer);
-
-#endif

@@ -1,7 +1,9 @@
 /* The PTX parser, which only the mock uses. It keeps the rules of image/code.h. */
 #pragma once
 
-#include "image/code.h"
+#include "image/fatbin.h"
+#include "image/mock_only/facts.h"
+#include "image/mock_only/unsized.h"
 
 /**
  * Read PTX as strictly as the JIT does: nothing is cleaned, and @p size excludes any terminator.

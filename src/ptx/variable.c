@@ -15,26 +15,6 @@ enum {
     MAX_PARAM_BYTES_BEFORE_8_1 = 4352
 };
 
-static const struct {
-    const char *names;
-    uint32_t size;
-    bool is_float, opaque;
-} types[] = {
-    {".b32 .u32 .s32 .f16x2 .bf16x2 .tf32 ", 4, false, false},
-    {".b64 .u64 .s64 ", 8, false, false},
-    {".b8 .u8 .s8 .pred ", 1, false, false},
-    {".f32 ", 4, true, false},
-    {".f64 ", 8, true, false},
-    {".b16 .u16 .s16 .f16 .bf16 ", 2, false, false},
-    {".b128 ", 16, false, false},
-    {".texref .samplerref .surfref ", 8, false, true},
-};
-
-bool cushim_ptx_is_space(const ptx_token *token)
-{
-    return cushim_ptx_is_among(token, ".reg .param .global .const .shared .local .tex ");
-}
-
 static bool read_alignment(ptx_lexer *lexer, uint32_t *alignment)
 {
     const char *at = lexer->token.text;
@@ -62,16 +42,15 @@ static bool read_attributes(ptx_lexer *lexer, ptx_variable *variable)
 
 static bool read_type(ptx_lexer *lexer, ptx_variable *variable)
 {
-    for (size_t i = 0; i < COUNT_OF(types) && !variable->scalar_size; i++) {
-        if (cushim_ptx_is_among(&lexer->token, types[i].names)) {
-            variable->scalar_size = types[i].size;
-            variable->is_float = types[i].is_float;
-            variable->opaque = types[i].opaque || ptx_is(&variable->space, ".tex");
-            cushim_ptx_advance(lexer);
-            return true;
-        }
-    }
-    return PTX_EXPECTED(lexer, variable->scalar_size ? "a name" : "a type");
+    if (variable->scalar_size)
+        return PTX_EXPECTED(lexer, "a name");
+    variable->scalar_size = cushim_ptx_type_size(&lexer->token);
+    if (!variable->scalar_size)
+        return PTX_EXPECTED(lexer, "a type");
+    variable->is_float = cushim_ptx_is_among(&lexer->token, ".f32 .f64 ");
+    variable->opaque = cushim_ptx_is_among(&lexer->token, PTX_OPAQUE_TYPES) || ptx_is(&variable->space, ".tex");
+    cushim_ptx_advance(lexer);
+    return true;
 }
 
 /* From the state space up to the first name. */
@@ -84,14 +63,13 @@ static bool read_specifiers(ptx_lexer *lexer, ptx_variable *variable)
         bool read = true;
         if (ptx_accept(lexer, ".align")) {
             read = read_alignment(lexer, pointer ? &pointee_alignment : &variable->alignment);
-        } else if (ptx_accept(lexer, ".attribute")) {
+        } else if (!cushim_ptx_is_among(&variable->space, ".param .reg ") && ptx_accept(lexer, ".attribute")) {
             read = read_attributes(lexer, variable);
         } else if (ptx_accept(lexer, ".ptr")) {
             pointer = true;
-            if (cushim_ptx_is_space(&lexer->token) ||
-                cushim_ptx_is_among(&lexer->token, ".texref .samplerref .surfref "))
+            if (cushim_ptx_is_among(&lexer->token, PTX_STATE_SPACES PTX_OPAQUE_TYPES))
                 cushim_ptx_advance(lexer);
-        } else if (cushim_ptx_is_among(&lexer->token, ".v2 .v4 .v8 ")) {
+        } else if (cushim_ptx_is_among(&lexer->token, PTX_VECTOR_WIDTHS)) {
             variable->lanes = (uint32_t)(lexer->token.text[2] - '0');
             cushim_ptx_advance(lexer);
         } else {

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "agreement.h"
+
 enum {
     ARENA_SIZE = 4 << 20
 };
@@ -72,6 +74,13 @@ cushim_code_facts read_facts(const void *data, size_t size)
     bool is_cubin = cushim_code_identify(data, size, NULL) == CUSHIM_CODE_CUBIN;
     if (!(is_cubin ? cushim_cubin_read : cushim_ptx_read)(data, size, &facts, &error))
         fail_msg("%s", error.text);
+
+    cushim_code_image image = {is_cubin ? CUSHIM_CODE_CUBIN : CUSHIM_CODE_PTX, data, size, NULL};
+    cushim_code_signatures signatures;
+    if (!cushim_code_read_signatures(&image, &signatures, &error))
+        fail_msg("%s", error.text);
+    assert_true(signatures_match_facts(&signatures, &facts));
+    cushim_code_signatures_free(&signatures);
     return facts;
 }
 

@@ -33,7 +33,8 @@ cushim_code_error assert_refused(const void *data, size_t size, cushim_code_faul
 /** Asserts that each proper prefix of a cubin or fatbin is called truncated, with both sizes. */
 void assert_every_truncation_is_refused(const char *name);
 
-/** Reads PTX or a cubin, which must succeed. */
+/** Reads PTX or a cubin as the mock does. It asserts that this succeeds, and that the library finds the same kernels.
+ */
 cushim_code_facts read_facts(const void *data, size_t size);
 
 const cushim_code_kernel *find_kernel(const cushim_code_facts *facts, const char *name);

@@ -1,10 +1,10 @@
 /* Finding a kernel, and learning once what each launch checks. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "api/core/driver_log.h"
 #include "api/core/scope.h"
 #include "api/kernel/launch.h"
+#include "os/text.h"
 
 static void free_kernel(cushim_kernel *kernel)
 {
@@ -48,16 +48,16 @@ static cushim_status add_param(const char *call, cushim_kernel *kernel, size_t s
     return CUSHIM_OK;
 }
 
-static cushim_status params_from_facts(const char *call, const cushim_module *module, cushim_kernel *kernel)
+static cushim_status params_from_signatures(const char *call, const cushim_module *module, cushim_kernel *kernel)
 {
     size_t position = cushim_names_find(&module->kernel_names, kernel->name);
     if (position == CUSHIM_NO_SUCH_NAME)
         return CUSHIM_OK;
-    const cushim_code_kernel *found = &module->facts.kernels[position];
+    const cushim_code_signature *found = &module->signatures.kernels[position];
     kernel->knows_params = found->param_count <= CUSHIM_MOST_ARGUMENTS;
     cushim_status status = CUSHIM_OK;
     for (size_t i = 0; kernel->knows_params && status == CUSHIM_OK && i < found->param_count; i++)
-        status = add_param(call, kernel, found->params[i].size);
+        status = add_param(call, kernel, found->param_sizes[i]);
     return status;
 }
 
@@ -98,9 +98,9 @@ static cushim_status make_kernel(const char *call, cushim_module *module, const 
     if (!kernel)
         return cushim_fail_memory(call);
     *kernel = (cushim_kernel){.name = strdup(name), .native = native, .device = module->device};
-    cushim_status status = !kernel->name       ? cushim_fail_memory(call)
-                           : module->has_facts ? params_from_facts(call, module, kernel)
-                                               : params_from_driver(call, kernel);
+    cushim_status status = !kernel->name            ? cushim_fail_memory(call)
+                           : module->has_signatures ? params_from_signatures(call, module, kernel)
+                                                    : params_from_driver(call, kernel);
     if (status == CUSHIM_OK)
         *made = kernel;
     else
@@ -120,14 +120,43 @@ cushim_status cushim_module_kernel(cushim_module *module, const char *name, cush
     cushim_status status = cushim_enter_relaxed(__func__, module->device, &scope);
     if (status != CUSHIM_OK)
         return status;
-    pthread_mutex_lock(&module->lock);
+    cushim_mutex_lock(&module->lock);
     size_t hash = cushim_hash_bytes(name, strlen(name));
     *kernel = find_kernel(module, name, hash);
     if (!*kernel && (status = make_kernel(__func__, module, name, kernel)) == CUSHIM_OK)
         cushim_index_add(&module->kernels, &(*kernel)->by_name, hash);
-    pthread_mutex_unlock(&module->lock);
+    cushim_mutex_unlock(&module->lock);
     cushim_leave(&scope);
     return status;
+}
+
+unsigned cushim_kernel_attribute(const cushim_kernel *kernel, CUfunction_attribute attribute)
+{
+    int value = 0;
+    return CU(cuFuncGetAttribute)(&value, attribute, kernel->native) == CUDA_SUCCESS ? (unsigned)value : 0;
+}
+
+cushim_dim cushim_kernel_fixed_cluster(const cushim_kernel *kernel)
+{
+    if (!CU_HAS(cuOccupancyMaxActiveClusters))
+        return (cushim_dim){0};
+    return cushim_dim_whole((cushim_dim){cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
+                                         cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+                                         cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)});
+}
+
+/* No attribute tells. But the driver takes a grid of 1 for a larger cluster only from such a kernel. */
+bool cushim_kernel_counts_clusters(const cushim_kernel *kernel, const cushim_launch_config *config)
+{
+    if (cushim_dim_volume(cushim_kernel_fixed_cluster(kernel)) <= 1)
+        return false;
+    cushim_dim block = cushim_dim_whole(config->block);
+    CUlaunchConfig one = {
+        .gridDimX = 1, .gridDimY = 1, .gridDimZ = 1, .blockDimX = block.x, .blockDimY = block.y, .blockDimZ = block.z};
+    if (CU(cuOccupancyMaxActiveClusters)(&(int){0}, kernel->native, &one) == CUDA_SUCCESS)
+        return true;
+    cushim_driver_log_skip();
+    return false;
 }
 
 struct CUfunc_st *cushim_kernel_native(const cushim_kernel *kernel)

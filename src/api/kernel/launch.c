@@ -1,7 +1,5 @@
 #include "api/kernel/launch.h"
 
-#include <string.h>
-
 #include "api/stream/stream.h"
 #include "os/compiler.h"
 
@@ -10,28 +8,6 @@ enum {
 };
 
 static const char call[] = "cushim_launch";
-
-static inline bool reserved_is_zero(const cushim_launch_config *config)
-{
-    uint64_t words[sizeof config->reserved / sizeof(uint64_t)];
-    memcpy(words, config->reserved, sizeof words);
-    return (words[0] | words[1] | words[2] | words[3]) == 0;
-}
-
-cushim_status cushim_launch_check_config(const char *caller, const cushim_launch_config *config)
-{
-    if (!reserved_is_zero(config))
-        return cushim_fail_reserved(caller, "cushim_launch_config");
-    if (config->flags & ~(unsigned)CUSHIM_LAUNCH_COOPERATIVE)
-        return cushim_fail(caller, CUSHIM_ERROR_ARGUMENT, "the flags are %#x: pass 0 or CUSHIM_LAUNCH_COOPERATIVE",
-                           config->flags);
-    if (config->block.x == 0)
-        return cushim_fail(caller, CUSHIM_ERROR_ARGUMENT, "block.x is 0: a block has at least 1 thread");
-    if (config->cluster.x == 0 && cushim_launch_names_cluster(config))
-        return cushim_fail(caller, CUSHIM_ERROR_ARGUMENT,
-                           "cluster.x is 0, but its y or z is not: set x to 1 or more, or zero them all");
-    return CUSHIM_OK;
-}
 
 static cushim_status check_grid(const cushim_kernel *kernel, const cushim_launch_config *config)
 {
@@ -128,7 +104,7 @@ CUSHIM_COLD CUSHIM_NOINLINE static cushim_status fail_plain(const cushim_kernel 
 
 static inline bool is_plain(cushim_kernel *kernel, const cushim_launch_config *config)
 {
-    return config->flags == 0 && !cushim_launch_names_cluster(config) && reserved_is_zero(config) &&
+    return config->flags == 0 && !cushim_launch_names_cluster(config) && cushim_launch_reserved_is_zero(config) &&
            config->grid.x != 0 && config->block.x != 0 &&
            config->shared_bytes <= atomic_load_explicit(&kernel->shared_allowed, memory_order_acquire);
 }

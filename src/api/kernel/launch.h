@@ -1,6 +1,8 @@
 /* What the launch itself leaves to slower code. Each of these needs the kernel's context to be current. */
 #pragma once
 
+#include <string.h>
+
 #include <cushim/launch.h>
 
 #include "api/kernel/module.h"
@@ -26,6 +28,13 @@ static inline unsigned long long cushim_dim_volume(cushim_dim dim)
 static inline bool cushim_dim_divides(cushim_dim part, cushim_dim all)
 {
     return all.x % part.x == 0 && all.y % part.y == 0 && all.z % part.z == 0;
+}
+
+static inline bool cushim_launch_reserved_is_zero(const cushim_launch_config *config)
+{
+    uint64_t words[sizeof config->reserved / sizeof(uint64_t)];
+    memcpy(words, config->reserved, sizeof words);
+    return (words[0] | words[1] | words[2] | words[3]) == 0;
 }
 
 static inline bool cushim_launch_names_cluster(const cushim_launch_config *config)

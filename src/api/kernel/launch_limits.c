@@ -1,13 +1,27 @@
 /* What a kernel and its GPU allow: shared memory, clusters, and how many blocks fit at once. */
 #include <limits.h>
 
-#include "api/core/driver_log.h"
 #include "api/kernel/launch.h"
 #include "api/stream/stream.h"
 
 enum {
     SHARED_WITHOUT_OPT_IN = 48 * 1024
 };
+
+cushim_status cushim_launch_check_config(const char *call, const cushim_launch_config *config)
+{
+    if (!cushim_launch_reserved_is_zero(config))
+        return cushim_fail_reserved(call, "cushim_launch_config");
+    if (config->flags & ~(unsigned)CUSHIM_LAUNCH_COOPERATIVE)
+        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT, "the flags are %#x: pass 0 or CUSHIM_LAUNCH_COOPERATIVE",
+                           config->flags);
+    if (config->block.x == 0)
+        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT, "block.x is 0: a block has at least 1 thread");
+    if (config->cluster.x == 0 && cushim_launch_names_cluster(config))
+        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
+                           "cluster.x is 0, but its y or z is not: set x to 1 or more, or zero them all");
+    return CUSHIM_OK;
+}
 
 bool cushim_launch_needs_cluster(const cushim_kernel *kernel, const cushim_launch_config *config)
 {
@@ -16,35 +30,6 @@ bool cushim_launch_needs_cluster(const cushim_kernel *kernel, const cushim_launc
     return cushim_dim_volume(config->cluster) > 1 ||
            (CU_HAS(cuLaunchKernelEx) &&
             cushim_gpu_attribute_or(kernel->device->gpu, CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 0));
-}
-
-unsigned cushim_kernel_attribute(const cushim_kernel *kernel, CUfunction_attribute attribute)
-{
-    int value = 0;
-    return CU(cuFuncGetAttribute)(&value, attribute, kernel->native) == CUDA_SUCCESS ? (unsigned)value : 0;
-}
-
-cushim_dim cushim_kernel_fixed_cluster(const cushim_kernel *kernel)
-{
-    if (!CU_HAS(cuOccupancyMaxActiveClusters))
-        return (cushim_dim){0};
-    return cushim_dim_whole((cushim_dim){cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
-                                         cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
-                                         cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)});
-}
-
-/* No attribute tells. But the driver takes a grid of 1 for a larger cluster only from such a kernel. */
-bool cushim_kernel_counts_clusters(const cushim_kernel *kernel, const cushim_launch_config *config)
-{
-    if (cushim_dim_volume(cushim_kernel_fixed_cluster(kernel)) <= 1)
-        return false;
-    cushim_dim block = cushim_dim_whole(config->block);
-    CUlaunchConfig one = {
-        .gridDimX = 1, .gridDimY = 1, .gridDimZ = 1, .blockDimX = block.x, .blockDimY = block.y, .blockDimZ = block.z};
-    if (CU(cuOccupancyMaxActiveClusters)(&(int){0}, kernel->native, &one) == CUDA_SUCCESS)
-        return true;
-    cushim_driver_log_skip();
-    return false;
 }
 
 void cushim_launch_extend(const cushim_launch_config *config, struct cushim_extended_launch *extended)

@@ -4,51 +4,37 @@
 
 #include "api/core/scope.h"
 #include "api/memory/buffer.h"
-#include "ptx/read.h"
-
-unsigned cushim_gpu_arch(CUdevice gpu)
-{
-    int major = cushim_gpu_attribute_or(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, -1);
-    int minor = cushim_gpu_attribute_or(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, -1);
-    return major < 0 || minor < 0 ? 0 : (unsigned)(major * 10 + minor);
-}
+#include "image/fatbin.h"
 
 static bool driver_knows_parameters(const cushim_device *device)
 {
     return CU_HAS(cuFuncGetParamInfo) && (device->driver_version == 0 || device->driver_version >= 12040);
 }
 
-static bool read_facts(const cushim_code_image *image, cushim_code_facts *facts, cushim_code_error *error)
-{
-    return image->kind == CUSHIM_CODE_PTX ? cushim_ptx_read(image->data, image->size, facts, error)
-                                          : cushim_cubin_read(image->data, image->size, facts, error);
-}
-
 /* The driver decides what loads. An image that cushim cannot read only goes without the checks. */
-static cushim_status learn_facts(const char *call, const cushim_code_image *image, cushim_module *module)
+static cushim_status learn_signatures(const char *call, const cushim_code_image *image, cushim_module *module)
 {
     cushim_code_error error = {0};
     cushim_fatbin_entry entry;
     cushim_code_image unpacked;
     if (image->kind != CUSHIM_CODE_FATBIN) {
-        module->has_facts = read_facts(image, &module->facts, &error);
+        module->has_signatures = cushim_code_read_signatures(image, &module->signatures, &error);
     } else if (cushim_fatbin_choose(image->data, image->size, cushim_gpu_arch(module->device->gpu), &entry) &&
                cushim_fatbin_unpack(&entry, NULL, &unpacked, &error)) {
-        module->has_facts = read_facts(&unpacked, &module->facts, &error);
+        module->has_signatures = cushim_code_read_signatures(&unpacked, &module->signatures, &error);
         free(unpacked.owned);
     }
-    if (error.fault == CUSHIM_CODE_NO_MEMORY ||
-        !cushim_names_reserve(&module->kernel_names, module->facts.kernel_count))
+    if (error.fault == CUSHIM_CODE_NO_MEMORY || !cushim_names_reserve(&module->kernel_names, module->signatures.count))
         return cushim_fail_memory(call);
-    for (size_t i = 0; i < module->facts.kernel_count; i++)
-        cushim_names_add(&module->kernel_names, module->facts.kernels[i].name);
+    for (size_t i = 0; i < module->signatures.count; i++)
+        cushim_names_add(&module->kernel_names, module->signatures.kernels[i].name);
     return CUSHIM_OK;
 }
 
-static void forget_facts(cushim_module *module)
+static void forget_signatures(cushim_module *module)
 {
     cushim_names_free(&module->kernel_names);
-    cushim_code_facts_free(&module->facts);
+    cushim_code_signatures_free(&module->signatures);
 }
 
 static cushim_status load_native(const char *call, const cushim_code_image *image, cushim_module *module)
@@ -71,16 +57,16 @@ static cushim_status load(const char *call, cushim_device *device, const cushim_
     cushim_module *module = malloc(sizeof *module);
     if (!module)
         return cushim_fail_memory(call);
-    *module = (cushim_module){.device = device, .references = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *module = (cushim_module){.device = device, .references = 1};
     struct cushim_scope scope;
     cushim_status status = cushim_enter_relaxed(call, device, &scope);
     if (status == CUSHIM_OK && image->kind != CUSHIM_CODE_OTHER && !driver_knows_parameters(device))
-        status = learn_facts(call, image, module);
+        status = learn_signatures(call, image, module);
     if (status == CUSHIM_OK)
         status = load_native(call, image, module);
     cushim_leave(&scope);
     if (status != CUSHIM_OK) {
-        forget_facts(module);
+        forget_signatures(module);
         free(module);
         return status;
     }
@@ -136,8 +122,8 @@ static cushim_status drop_module(const char *call, cushim_module *module)
     cushim_leave(&scope);
     status = cushim_last_failure(status, cushim_device_drop(call, module->device));
     cushim_module_free_kernels(module);
-    forget_facts(module);
-    pthread_mutex_destroy(&module->lock);
+    forget_signatures(module);
+    cushim_mutex_destroy(&module->lock);
     free(module);
     return status;
 }

@@ -1,23 +1,22 @@
 /* What modules and kernels are. */
 #pragma once
 
-#include <pthread.h>
-
 #include <cushim/module.h>
 
 #include "api/core/device.h"
 #include "base/names.h"
-#include "image/code.h"
+#include "image/signatures.h"
+#include "os/lock.h"
 
 struct cushim_module {
     CUmodule native;
     cushim_device *device;
     cushim_references references; /* the user's, and one for each buffer of a variable */
     /* Read from the image only where the driver cannot list kernels and parameters itself. */
-    bool has_facts;
-    cushim_code_facts facts;
-    pthread_mutex_t lock;
-    struct cushim_names kernel_names; /* from the facts, or else from the driver once a name has been missed */
+    bool has_signatures;
+    cushim_code_signatures signatures;
+    cushim_mutex lock;
+    struct cushim_names kernel_names; /* from the signatures, or else from the driver once a name has been missed */
     struct cushim_index kernels;      /* those asked for so far, by name */
 };
 
@@ -41,7 +40,12 @@ cushim_status cushim_module_from_image(const char *call, cushim_device *device, 
 void cushim_module_free_kernels(cushim_module *module);
 
 /* The architecture of a GPU as images number it, or 0 if the driver does not say. */
-unsigned cushim_gpu_arch(CUdevice gpu);
+static inline unsigned cushim_gpu_arch(CUdevice gpu)
+{
+    int major = cushim_gpu_attribute_or(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, -1);
+    int minor = cushim_gpu_attribute_or(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, -1);
+    return major < 0 || minor < 0 ? 0 : (unsigned)(major * 10 + minor);
+}
 
 /* For an image that the driver refused. @p log is the compiler's. */
 cushim_status cushim_module_fail_load(const char *call, const cushim_device *device, const cushim_code_image *image,

@@ -1,8 +1,9 @@
 /* Saying why a module did not load, or lacks a kernel. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "api/kernel/module.h"
+#include "image/fatbin.h"
+#include "os/text.h"
 
 enum {
     MOST_SEARCHED = 1000, /* for a mangled name, so that many misses in a large module are not quadratic */
@@ -145,7 +146,7 @@ void cushim_module_blame_linking(void)
 cushim_status cushim_module_fail_no_kernel(const char *call, cushim_module *module, const char *name)
 {
     const struct cushim_names *names = &module->kernel_names;
-    bool knows_names = module->has_facts || names->count > 0 || ask_for_kernel_names(module);
+    bool knows_names = module->has_signatures || names->count > 0 || ask_for_kernel_names(module);
     if (cushim_names_find(names, name) != CUSHIM_NO_SUCH_NAME) {
         cushim_fail(call, CUDA_ERROR_NOT_FOUND,
                     "kernel \"%.1000s\" is in the module, but uses a function or variable that is not", name);

@@ -1,4 +1,4 @@
-#include "support.h"
+#include "image/support.h"
 
 #include <stdio.h>
 

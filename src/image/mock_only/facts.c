@@ -1,62 +1,33 @@
-#include "image/internal.h"
+#include "image/mock_only/facts_builder.h"
 
 #include <stdlib.h>
 
 facts_builder cushim_code_begin_facts(cushim_code_facts *facts, size_t image_size, cushim_code_error *error)
 {
     *facts = (cushim_code_facts){0};
-    return (facts_builder){facts, error, (16u << 20) + 16 * (uint64_t)image_size};
-}
-
-bool cushim_code_spend(facts_builder *builder, uint64_t amount)
-{
-    if (amount > builder->budget)
-        return FAIL(builder->error, TOO_LARGE, "the image describes over 16 times as much data as it holds");
-    builder->budget -= amount;
-    return true;
-}
-
-void *cushim_code_grow(void *items, size_t count, size_t item_size, cushim_code_error *error)
-{
-    /* The capacity is implied: the array doubles each time that the count reaches a power of two. */
-    if (count & (count - 1))
-        return items;
-    void *grown = count <= SIZE_MAX / 2 / item_size ? realloc(items, (count ? 2 * count : 1) * item_size) : NULL;
-    if (!grown)
-        (void)FAIL_NO_MEMORY(error);
-    return grown;
-}
-
-static char *copy_name(facts_builder *builder, const char *name, size_t length)
-{
-    if (!cushim_code_spend(builder, length))
-        return NULL;
-    char *copy = strndup(name, length);
-    if (!copy)
-        (void)FAIL_NO_MEMORY(builder->error);
-    return copy;
+    return (facts_builder){facts, budget_for(image_size, error)};
 }
 
 cushim_code_kernel *cushim_code_add_kernel(facts_builder *builder, const char *name, size_t length)
 {
     cushim_code_facts *facts = builder->facts;
     cushim_code_kernel *kernels =
-        cushim_code_grow(facts->kernels, facts->kernel_count, sizeof *kernels, builder->error);
+        cushim_code_grow(facts->kernels, facts->kernel_count, sizeof *kernels, builder->budget.error);
     if (!kernels)
         return NULL;
     facts->kernels = kernels;
-    kernels[facts->kernel_count] = (cushim_code_kernel){.name = copy_name(builder, name, length)};
+    kernels[facts->kernel_count] = (cushim_code_kernel){.name = cushim_code_copy_name(&builder->budget, name, length)};
     return kernels[facts->kernel_count].name ? &kernels[facts->kernel_count++] : NULL;
 }
 
 static cushim_code_global *add_variable(facts_builder *builder, cushim_code_global **list, size_t *count,
                                         const char *name, size_t length)
 {
-    cushim_code_global *grown = cushim_code_grow(*list, *count, sizeof *grown, builder->error);
+    cushim_code_global *grown = cushim_code_grow(*list, *count, sizeof *grown, builder->budget.error);
     if (!grown)
         return NULL;
     *list = grown;
-    grown[*count] = (cushim_code_global){.name = copy_name(builder, name, length)};
+    grown[*count] = (cushim_code_global){.name = cushim_code_copy_name(&builder->budget, name, length)};
     return grown[*count].name ? &grown[(*count)++] : NULL;
 }
 
@@ -74,11 +45,11 @@ bool cushim_code_add_reference(facts_builder *builder, cushim_code_global *globa
                                uint64_t addend)
 {
     cushim_code_reference *references =
-        cushim_code_grow(global->references, global->reference_count, sizeof *references, builder->error);
+        cushim_code_grow(global->references, global->reference_count, sizeof *references, builder->budget.error);
     if (!references)
         return false;
     global->references = references;
-    char *name = copy_name(builder, target, length);
+    char *name = cushim_code_copy_name(&builder->budget, target, length);
     if (name)
         references[global->reference_count++] = (cushim_code_reference){name, global->initial_size, addend};
     return name != NULL;
