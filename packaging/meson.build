@@ -11,6 +11,14 @@ else
   package_facts += {'PC_TOOLKIT': cuda_include.replace(' ', '\\ '), 'CMAKE_TOOLKIT': cuda_include}
 endif
 
+# Not "Requires.private: libzstd". That would make even --cflags need libzstd.pc, and add -pthread, which nvcc refuses.
+zstd_libs = ''
+if mock_needs_system_zstd
+  zstd_folder = libzstd.get_variable(pkgconfig: 'libdir', default_value: '')
+  zstd_libs = zstd_folder == '' ? '-lzstd' : '-L@0@ -lzstd'.format(zstd_folder.replace(' ', '\\ '))
+endif
+package_facts += {'ZSTD_LIBS': zstd_libs}
+
 installed_to = {
   'cushim.pc': 'pkgconfig',
   'cushim-dropin.pc': 'pkgconfig',

@@ -85,7 +85,7 @@ conformance = executable(
   'scene_processes.c',
   'scene_work.c',
   'workers.c',
-  c_args: '-DFIXTURE_FOLDER="@0@"'.format(meson.project_source_root() / 'tests/image/fixtures'),
+  c_args: ['-DFIXTURE_FOLDER="@0@"'.format(meson.project_source_root() / 'tests/image/fixtures'), zstd_cflags],
   include_directories: '..',
   dependencies: [cushim_dropin_dep, system_deps],
 )

@@ -6,6 +6,7 @@
 #include "api/sweep.h"
 #include "faults.h"
 #include "api/ipc/objects.h"
+#include "image/needs_zstd.h"
 
 static cushim_status load_from_a_file(void *name)
 {
@@ -29,12 +30,20 @@ DEFINE_TEST(loading_each_kind_of_image_survives_any_fault)
 {
     sweep(load_from_a_file, "sm_90.cubin");
     sweep(load_from_a_file, "lz4.fatbin");
-    sweep(load_from_a_file, "zstd.fatbin");
     /* Older drivers refuse this version of PTX. */
     if (rig.driver_version < 13000)
         return;
     sweep(load_from_a_file, "kernels.ptx");
-    sweep(load_from_a_file, "ptx_only.fatbin");
+}
+
+DEFINE_TEST(loading_an_image_that_is_compressed_with_zstd_survives_any_fault)
+{
+    /* Drivers before 12.4 cannot read zstd. */
+    needs_driver(12040);
+    needs_zstd();
+    sweep(load_from_a_file, "zstd.fatbin");
+    if (rig.driver_version >= 13000)
+        sweep(load_from_a_file, "ptx_only.fatbin");
 }
 
 static cushim_status load_a_decimal(void *unused)
@@ -156,6 +165,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(loading_each_kind_of_image_survives_any_fault),
+        TEST(loading_an_image_that_is_compressed_with_zstd_survives_any_fault),
         TEST(reading_a_decimal_in_ptx_survives_any_fault),
         TEST(sending_and_receiving_survive_any_fault),
         TEST(no_fault_makes_a_live_exporter_look_dead),

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "api/kernels.h"
+#include "image/needs_zstd.h"
 
 #define HEADER ".version 7.0\n.target sm_52\n.address_size 64\n"
 
@@ -62,43 +63,71 @@ DEFINE_TEST(ptx_loads_as_editors_save_it)
     }
 }
 
+static void assert_fixture_works(const char *name)
+{
+    size_t size;
+    char *bytes = read_fixture(name, &size);
+    cushim_module *module;
+    cushim_buffer *counter;
+    assert_ok(load_fenced(bytes, size, &module));
+    free(bytes);
+    cushim_launch_config config = one_block(1);
+    assert_ok(CUSHIM_LAUNCH(find_kernel(module, "nothing"), &config));
+    assert_refused(CUSHIM_LAUNCH(find_kernel(module, "saxpy"), &config), "takes 4 arguments");
+    assert_ok(cushim_module_global(module, "counter", &counter));
+    assert_int_equal(read_word(counter, 0), 7);
+    assert_ok(cushim_buffer_destroy(counter));
+    assert_ok(cushim_module_destroy(module));
+}
+
 DEFINE_TEST(images_from_nvcc_load_and_may_be_freed_at_once)
 {
     needs_hopper();
-    static const char *const names[] = {"kernels.ptx",  "sm_90.cubin", "default.fatbin", "ptx_only.fatbin",
-                                        "plain.fatbin", "lz4.fatbin",  "zstd.fatbin"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        size_t size;
-        char *bytes = read_fixture(names[i], &size);
-        cushim_module *module;
-        cushim_buffer *counter;
-        assert_ok(load_fenced(bytes, size, &module));
-        free(bytes);
-        cushim_launch_config config = one_block(1);
-        assert_ok(CUSHIM_LAUNCH(find_kernel(module, "nothing"), &config));
-        assert_refused(CUSHIM_LAUNCH(find_kernel(module, "saxpy"), &config), "takes 4 arguments");
-        assert_ok(cushim_module_global(module, "counter", &counter));
-        assert_int_equal(read_word(counter, 0), 7);
-        assert_ok(cushim_buffer_destroy(counter));
-        assert_ok(cushim_module_destroy(module));
-    }
+    static const char *const names[] = {"kernels.ptx", "sm_90.cubin", "default.fatbin", "plain.fatbin", "lz4.fatbin"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        assert_fixture_works(names[i]);
 }
 
+DEFINE_TEST(images_that_are_compressed_with_zstd_load_too)
+{
+    needs_hopper();
+    needs_zstd();
+    assert_fixture_works("zstd.fatbin");
+    assert_fixture_works("ptx_only.fatbin");
+}
+
+static void assert_saxpy_is_checked_then_destroy(cushim_module *module)
+{
+    cushim_launch_config config = one_block(1);
+    assert_refused(CUSHIM_LAUNCH(find_kernel(module, "saxpy"), &config, 1, 2.0, NULL, NULL), "4 bytes as argument 2");
+    assert_ok(cushim_module_destroy(module));
+}
+
+/* No zstd here: a driver that cannot report parameters is older than 12.4, and so cannot read zstd either. */
 DEFINE_TEST(an_older_driver_still_checks_the_arguments_of_compiled_images)
 {
     needs_mock();
     const cushim_symbol older[] = {{"cuFuncGetParamInfo", NULL}, {0}};
     needs_hopper();
     assert_ok(cushim_driver_override(older));
-    static const char *const names[] = {"sm_90.cubin", "zstd.fatbin", "ptx_only.fatbin"};
+    cushim_module *module;
+    static const char *const names[] = {"sm_90.cubin", "lz4.fatbin"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        cushim_module *module;
-        cushim_launch_config config = one_block(1);
         assert_ok(cushim_module_load_file(rig.device, fixture_path(names[i]), &module));
-        assert_refused(CUSHIM_LAUNCH(find_kernel(module, "saxpy"), &config, 1, 2.0, NULL, NULL),
-                       "4 bytes as argument 2");
-        assert_ok(cushim_module_destroy(module));
+        assert_saxpy_is_checked_then_destroy(module);
     }
+
+    /* Mark the fatbin's cubin as being for another GPU, so that its PTX is chosen. */
+    enum {
+        ARCH_OF_FIRST_ENTRY = 44
+    };
+    size_t size;
+    char *bytes = read_fixture("lz4.fatbin", &size);
+    assert_int_equal(bytes[ARCH_OF_FIRST_ENTRY], 90);
+    bytes[ARCH_OF_FIRST_ENTRY] = 80;
+    assert_ok(load_fenced(bytes, size, &module));
+    free(bytes);
+    assert_saxpy_is_checked_then_destroy(module);
 }
 
 DEFINE_TEST(a_truncated_image_never_reaches_the_driver)
@@ -312,6 +341,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(ptx_loads_as_editors_save_it),
         TEST(images_from_nvcc_load_and_may_be_freed_at_once),
+        TEST(images_that_are_compressed_with_zstd_load_too),
         TEST(an_older_driver_still_checks_the_arguments_of_compiled_images),
         TEST(a_truncated_image_never_reaches_the_driver),
         TEST(what_is_no_image_is_named_for_what_it_is),

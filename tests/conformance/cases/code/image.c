@@ -77,6 +77,8 @@ CASE(fatbin_compressed_with_lz4)
     see_image(FIXTURE("lz4.fatbin"));
 }
 
+/* Both of these files are compressed with zstd, which the mock reads only if it was built with libzstd. */
+#ifdef CUSHIM_HAVE_ZSTD
 CASE(fatbin_compressed_with_zstd)
 {
     see_image(FIXTURE("zstd.fatbin"));
@@ -86,6 +88,10 @@ CASE(fatbin_of_ptx_alone)
 {
     see_image(FIXTURE("ptx_only.fatbin"));
 }
+#else
+SKIP_CASE(fatbin_compressed_with_zstd)
+SKIP_CASE(fatbin_of_ptx_alone)
+#endif
 
 CASE(fatbin_loader_given_each_format)
 {
