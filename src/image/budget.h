@@ -1,4 +1,4 @@
-/* Memory and time for reading one image. A small, hostile image can describe huge results, so both are rationed. */
+/* Memory and time for reading one image. A small image can describe huge results, so both are limited by its size. */
 #pragma once
 
 #include "image/error.h"
@@ -13,7 +13,7 @@ static inline code_budget budget_for(size_t image_size, cushim_code_error *error
     return (code_budget){(16u << 20) + 16 * (uint64_t)image_size, error};
 }
 
-/** Fails if less than @p amount is left. It counts bytes that are copied, or steps of work. */
+/** Takes @p amount, in copied bytes or steps of work, from the budget. Fails if less than that is left. */
 bool cushim_code_spend(code_budget *budget, uint64_t amount);
 
 /** A terminated copy, to pass to free(). NULL on failure. */

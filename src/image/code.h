@@ -2,8 +2,8 @@
  * Readers of GPU code images: PTX, cubin and fatbin.
  *
  * Each takes a pointer and a size, needs no alignment and no terminator, never reads past the size and runs in linear
- * time. None calls the driver or keeps any state, so all are safe from any thread. One that returns false has filled
- * in its error, zeroed its outputs and left nothing allocated.
+ * time. None calls the driver or keeps any state, so all are safe from any thread. A reader that returns false has
+ * filled in its error, zeroed its outputs and left nothing allocated.
  */
 #pragma once
 
@@ -29,9 +29,9 @@ typedef enum {
 
 typedef struct {
     cushim_code_fault fault;
-    bool unrecognised; /**< it is no image that these readers know, nor any other kind of file that they know */
-    size_t line;       /**< of PTX, from 1; else 0 */
-    char text[256];    /**< the cause with its numbers (the line too), then the cure; lower case, ASCII, no full stop */
+    bool unrecognised; /**< the input is neither an image nor any other known kind of file */
+    size_t line;       /**< the line of PTX at fault, from 1; 0 if there is none */
+    char text[256];    /**< the line, the cause and the cure, in lower-case ASCII with no full stop */
 } cushim_code_error;
 
 /* ---- What an input is ---- */
@@ -51,7 +51,7 @@ cushim_code_kind cushim_code_identify(const void *data, size_t size, cushim_code
 
 typedef struct {
     cushim_code_kind kind;
-    const void *data; /**< the caller's own bytes where they would do, else a copy */
+    const void *data; /**< the caller's bytes if the driver can take them as they are, else a copy */
     size_t size;      /**< without PTX's terminator */
     void *owned;      /**< the copy, or NULL: pass it to free() */
 } cushim_code_image;
@@ -66,7 +66,7 @@ typedef struct {
  */
 bool cushim_code_prepare(const void *data, size_t size, cushim_code_image *image, cushim_code_error *error);
 
-/** An aligned copy with zeros after it, of kind CUSHIM_CODE_OTHER: the driver reads what it does not know as text. */
+/** Makes an aligned copy, of kind CUSHIM_CODE_OTHER. Zeros follow it, since the driver reads unknown input as text. */
 bool cushim_code_prepare_unrecognised(const void *data, size_t size, cushim_code_image *image,
                                       cushim_code_error *error);
 
@@ -80,7 +80,7 @@ typedef struct {
     unsigned address_bits; /**< 0 where PTX does not say */
 } cushim_code_target;
 
-/** Just the header of PTX or of a cubin: quick, and works on PTX too new to read. False if there is none. */
+/** Reads only the header of PTX or a cubin, so it works on PTX too new to parse. False if there is no header. */
 bool cushim_code_read_target(const void *data, size_t size, cushim_code_target *target);
 
 /** Whether a GPU of architecture @p gpu_arch runs this cubin, or can compile this PTX. */

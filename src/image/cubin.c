@@ -153,7 +153,7 @@ bool cushim_cubin_next_record(const cubin_file *cubin, const elf_section *sectio
 {
     if (!cubin_section_has_bytes(section) || !lies_within(*cursor, RECORD_HEADER_SIZE, section->size))
         return false;
-    /* A format, an attribute, and 16 bits that are either the value or the size of a value that follows. */
+    /* A record starts with a format, an attribute, and 16 bits: its value, or the size of a value that follows. */
     const unsigned char *at = cubin->data + section->offset + *cursor;
     size_t payload = at[0] == RECORD_WITH_PAYLOAD ? load16(at + 2) : 0;
     if (!lies_within(*cursor + RECORD_HEADER_SIZE, payload, section->size))
@@ -163,7 +163,7 @@ bool cushim_cubin_next_record(const cubin_file *cubin, const elf_section *sectio
     return true;
 }
 
-/* CUDA 13 moved this out of the header's flags. */
+/* From CUDA 13 on, the 'a' of a target such as sm_90a is a record in .nv.compat, not a flag in the header. */
 static bool compat_says_arch_specific(const cubin_file *cubin)
 {
     for (size_t i = 0; i < cubin->section_count; i++) {

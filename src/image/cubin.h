@@ -1,4 +1,4 @@
-/* A cubin is a 64-bit little-endian ELF file. NVIDIA documents none of its additions: they are as ptxas writes them. */
+/* A cubin is a 64-bit little-endian ELF file. NVIDIA's additions are undocumented, and follow ptxas's output. */
 #pragma once
 
 #include "image/elf.h"

@@ -120,7 +120,7 @@ bool cushim_fatbin_next(const void *data, size_t size, size_t *cursor, cushim_fa
     return *cursor < end && read_entry(data, end, cursor, entry, NULL);
 }
 
-/* A cubin beats PTX, then a newer architecture an older one, then code for this GPU alone the more general. */
+/* Prefers a cubin to PTX, then the newer architecture, then the more specific target (sm_90a over sm_90). */
 static uint64_t rank(const cushim_fatbin_entry *entry)
 {
     unsigned specific = entry->target.suffix == 'a' ? 2 : entry->target.suffix == 'f';

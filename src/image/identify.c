@@ -19,7 +19,7 @@ static const struct {
     {"BC\xc0\xde", "LLVM bitcode: compile it to PTX with llc -march=nvptx64"},
     {"\xde\xc0\x17\x0b", "LLVM bitcode: compile it to PTX with llc -march=nvptx64"},
     {"\xed\x43\x4e\x7f", "link-time or OptiX IR: link it to a cubin first, or compile without -dlto and -optix-ir"},
-    /* The driver would follow the pointers in these two. */
+    /* The next two formats hold pointers, which the driver would follow. */
     {"\xb1\x43\x62\x46", "a part of nvcc's fatbin wrapper: pass the fatbin that it points to"},
     {"\x01\x5a\xe5\x1e", "a fatbin from before CUDA 4: compile it again"},
     {"\x03\x02\x23\x07", "SPIR-V, which CUDA does not run"},
@@ -33,7 +33,7 @@ static const struct {
     {"version https://git-lfs", "a Git LFS pointer: fetch the real file with git lfs pull"},
 };
 
-/* In order: the first that the text contains decides. */
+/* The first telltale in this list that the text contains gives the reason. */
 static const struct {
     const char *telltale, *reason;
 } foreign_texts[] = {
@@ -94,7 +94,7 @@ static bool is_file_name(const char *text, size_t length)
                                    ends_with(text, length, ".fatbin") || ends_with(text, length, ".cu"));
 }
 
-/* Whether what follows a leading NUL, or the NUL that ends the comments, is more than padding. */
+/* Whether the text has anything but NULs and blanks at or after @p from. */
 static bool has_more(const text_view *text, size_t from)
 {
     while (from < text->length && (peek(text, from) == 0 || is_blank(peek(text, from))))
@@ -102,7 +102,7 @@ static bool has_more(const text_view *text, size_t from)
     return from < text->length;
 }
 
-/* After an error that says only what the input is not. */
+/* Call this after reporting an error that cannot say what the input is. Returns false. */
 static bool mark_unrecognised(cushim_code_error *error)
 {
     if (error)
@@ -163,7 +163,7 @@ static bool is_ptx(const unsigned char *data, size_t size, cushim_code_error *er
 
 static bool is_cubin(const unsigned char *data, size_t size, cushim_code_error *error)
 {
-    /* Too short to name its machine: validation will call it truncated. */
+    /* If the file is too short to name its machine, take it for a cubin. Validation will call it truncated. */
     if (size < ELF_MACHINE_AT + 2 || load16(data + ELF_MACHINE_AT) == ELF_MACHINE_CUDA)
         return true;
     if (load16(data + ELF_MACHINE_AT) == ELF_MACHINE_AMD_GPU)

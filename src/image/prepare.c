@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* The driver reads an image's 64-bit fields in place. */
+/* Copies the image if it is not 8-byte aligned, because the driver reads its 64-bit fields in place. */
 static bool keep_aligned(const void *data, size_t size, cushim_code_image *image, cushim_code_error *error)
 {
     if ((uintptr_t)data % sizeof(uint64_t) != 0) {

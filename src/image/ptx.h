@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     const char *start, *end;
-    ptx_token token; /**< the one that is next to be used */
+    ptx_token token; /**< the current token, which has not been consumed yet */
     cushim_code_error *error;
 } ptx_lexer;
 
@@ -58,7 +58,7 @@ bool cushim_ptx_is_among(const ptx_token *token, const char *words);
 /** Passes over tokens up to and including @p closer. Fails if a brace, a semicolon or the end comes first. */
 bool cushim_ptx_skip_past(ptx_lexer *lexer, const char *closer);
 
-/** The bytes that a type such as .u32 takes; 0 if the token is no type. */
+/** The size in bytes of a type such as .u32, or 0 if the token is not a type. */
 uint32_t cushim_ptx_type_size(const ptx_token *token);
 
 bool cushim_ptx_integer(const ptx_token *token, uint64_t *value);
@@ -101,7 +101,7 @@ static inline bool ptx_take(ptx_lexer *lexer, ptx_token_kind kind, const char *w
 
 bool cushim_ptx_read_header(ptx_lexer *lexer, cushim_code_target *target);
 
-/** What follows .file, which has no semicolon to end it. */
+/** Passes over the operands of .file. No semicolon ends that directive. */
 bool cushim_ptx_skip_file(ptx_lexer *lexer);
 
 /* ---- ptx_kernels.c ---- */

@@ -15,7 +15,7 @@
 
 typedef struct {
     const char *start, *end;
-    char *copy;      /* the same text where it may be mended, else NULL */
+    char *copy;      /* a writable pointer to the text if it is cushim's own copy, else NULL */
     bool needs_copy; /* the scan stopped, with no error, at something to mend */
     cushim_code_error *error;
 } ptx_scan;
@@ -53,8 +53,7 @@ static inline const char *find_notable(const char *at, const char *end, unsigned
     }
 }
 
-/* The JIT takes CR as a blank, so in a file with CR alone for its line ends, the first comment would swallow the rest.
- */
+/* The JIT takes CR as a blank. If a file ends its lines with CR alone, its first // comment would hide the rest. */
 static bool is_lone_return(const char *at, const char *end)
 {
     return *at == '\r' && at + 1 < end && at[1] != '\n' && at[1] != '\r';
@@ -106,7 +105,7 @@ static bool scan_enclosed(ptx_scan *scan, const char **at)
     return true;
 }
 
-/* The JIT takes a prototype with no semicolon. Only an external one is likelier to be whole than cut. */
+/* The JIT takes a prototype with no semicolon. If that ends the text, assume it is whole only if it is .extern. */
 static bool is_whole_prototype(ptx_lexer *lexer)
 {
     if (!ptx_accept(lexer, ".extern") || !ptx_accept(lexer, ".func"))
@@ -119,7 +118,7 @@ static bool is_whole_prototype(ptx_lexer *lexer)
     return named && !in_list;
 }
 
-/* Only truncation is for this file to report. The JIT explains bad syntax better. */
+/* If @p cause is truncation, reports it and fails. Bad syntax passes, because the JIT explains it better. */
 static bool unless_truncated(const ptx_scan *scan, const cushim_code_error *cause)
 {
     if (cause->fault == CUSHIM_CODE_TRUNCATED && scan->error)
@@ -213,7 +212,7 @@ static bool scan_text(ptx_scan *scan)
         return PTX_FAIL(scan, TRUNCATED, opening,
                         "this '{' is still open where the text ends, on line %zu: the PTX is truncated, or lacks a '}'",
                         cushim_ptx_line(scan->start, end));
-    /* A comment may end in '=' too, but a line end would come between it and the brace. */
+    /* An '=' just before the last block makes it an initialiser. If a comment ends in '=', a line end follows. */
     return check_last_statement(scan, tail, follows_equals(scan->start, opening));
 }
 
@@ -288,7 +287,7 @@ bool cushim_ptx_clean(const unsigned char *data, size_t size, cushim_code_image 
     data += encoding.mark;
     size -= encoding.mark;
 
-    /* The driver stops at the first NUL, whatever follows. Where that cuts the PTX short, the NUL is what to report. */
+    /* The driver stops at the first NUL. If that cuts the PTX short, scan all of it again to report the NUL. */
     cushim_code_error cause = {0};
     size_t used = size_through_first_nul(data, size, &encoding);
     if (clean_all(data, used, encoding, image, &cause))

@@ -1,7 +1,7 @@
 #include "image/ptx.h"
 #include "os/text.h"
 
-/* Not <ctype.h>: its answers depend on the host program's locale. */
+/* <ctype.h> is not used, because its answers depend on the host program's locale. */
 static bool is_letter(char c)
 {
     return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
@@ -31,7 +31,7 @@ static bool starts_ignored_line(const char *at, size_t left)
     return has_prefix(at, left, "//") || has_prefix(at, left, "@@DWARF");
 }
 
-/* Stops at the start of a comment that is never closed. */
+/* Passes over blanks and comments. If a comment is never closed, this stops at its start. */
 static const char *skip_space(const char *at, const char *end)
 {
     while (at < end) {
@@ -167,7 +167,7 @@ bool cushim_ptx_skip_past(ptx_lexer *lexer, const char *closer)
 
 uint32_t cushim_ptx_type_size(const ptx_token *token)
 {
-    /* Of 1, 2, 4, 8 and 16 bytes. */
+    /* The types of 1, 2, 4, 8 and 16 bytes. */
     static const char *const types[] = {
         ".b8 .u8 .s8 .pred ",
         ".b16 .u16 .s16 .f16 .bf16 ",

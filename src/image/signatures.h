@@ -9,7 +9,7 @@ typedef struct {
     size_t param_count;
 } cushim_code_signature;
 
-/** In the image's order. It owns all that it points to, so the image may be freed. */
+/** The kernels are in the image's order. This owns all that it points to, so the image may be freed. */
 typedef struct {
     cushim_code_signature *kernels;
     size_t count;

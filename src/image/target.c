@@ -3,7 +3,7 @@
 #include "image/encoding.h"
 #include "image/ptx.h"
 
-/* The first driver to read each PTX version. 12.6 brought no new one. */
+/* The first driver to read each PTX version. Driver 12.6 is absent because it reads the same versions as 12.5. */
 static const struct {
     int driver;
     unsigned ptx;

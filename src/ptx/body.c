@@ -50,7 +50,7 @@ static bool read_operands(ptx_parser *parser)
         if (*token->text == awaited[depth]) {
             if (depth-- == 0)
                 return ptx_expect(lexer, ";");
-            after_operand = *token->text != ')'; /* which may end a cast */
+            after_operand = *token->text != ')'; /* a ')' may end a cast, and then an operand follows */
         } else if (opener && depth < MAX_BRACKET_DEPTH) {
             awaited[++depth] = closers[opener - openers];
             after_operand = false;

@@ -202,7 +202,7 @@ static ptx_value apply_binary(operation op, const ptx_value *a, const ptx_value 
     }
 }
 
-/* Applies the waiting operations that bind at least this tightly, which stops at a '(' or '?'. */
+/* Applies the pending operations that have at least this precedence. It never goes past a '(' or a '?'. */
 static void reduce(evaluation *state, int precedence)
 {
     while (state->pending_count > 0 && operations[state->pending[state->pending_count - 1]].precedence >= precedence) {
@@ -238,7 +238,7 @@ static bool pop_if(evaluation *state, operation op)
     return true;
 }
 
-/* One value, with the prefixes before it and the closing parentheses after it. */
+/* Reads one value, with the prefixes before it and the closing parentheses after it. */
 static bool read_operand(evaluation *state)
 {
     ptx_lexer *lexer = &state->parser->lexer;
@@ -271,7 +271,7 @@ static bool read_operand(evaluation *state)
 
 static bool take_binary(ptx_lexer *lexer, operation *op)
 {
-    if (ptx_is(&lexer->token, ",")) /* by far the commonest, in tables of millions of values */
+    if (ptx_is(&lexer->token, ",")) /* a shortcut, for tables of millions of values */
         return false;
     for (*op = OP_SHIFT_LEFT; *op <= OP_ELSE; ++*op) {
         if (has_prefix(lexer->token.text, (size_t)(lexer->end - lexer->token.text), operations[*op].text)) {

@@ -52,7 +52,7 @@ static size_t reach(ptx_parser *parser, ptx_node *kernel, ptx_node **reached)
         if (node->is_function && !node->defined && !driver_provides(node))
             return PTX_FAIL(&parser->lexer, SYNTAX, node->token.text, "function '%.*s' is used but never defined",
                             PTX_QUOTE(node->token));
-        /* Every kernel could reach every function, and so take quadratic time. */
+        /* If every kernel reached every function, linking would take quadratic time. */
         if (!cushim_code_spend(&parser->builder.budget, node->edge_end - node->first_edge))
             return 0;
         for (size_t edge = node->first_edge; edge < node->edge_end; edge++) {
@@ -66,7 +66,7 @@ static size_t reach(ptx_parser *parser, ptx_node *kernel, ptx_node **reached)
     return count;
 }
 
-/* The JIT's order: what is .visible or inside a .visible function, then the rest, each as declared. */
+/* The JIT first places variables that are .visible or in a .visible function, then the rest, in source order. */
 static int compare_placement(const void *left, const void *right)
 {
     const ptx_node *a = *(ptx_node *const *)left, *b = *(ptx_node *const *)right;

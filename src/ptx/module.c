@@ -40,7 +40,7 @@ static bool read_shape(ptx_lexer *lexer, uint32_t shape[3])
     return true;
 }
 
-/* The directives between a function's parameters and its body. */
+/* Reads the directives between a function's parameters and its body. */
 static bool read_tuning(ptx_lexer *lexer, cushim_code_kernel *kernel)
 {
     for (bool read = true; read;) {
@@ -68,7 +68,7 @@ static bool read_tuning(ptx_lexer *lexer, cushim_code_kernel *kernel)
     return false;
 }
 
-/* Finds the name and whether a body follows, since the name belongs to the scope outside the parameters. */
+/* Finds a function's name and whether it has a body. The name must be declared before the parameters' scope opens. */
 static bool look_ahead(ptx_lexer lexer, bool is_kernel, ptx_token *name, bool *has_body)
 {
     if (!is_kernel && ptx_accept(&lexer, "(") && !cushim_ptx_skip_past(&lexer, ")"))

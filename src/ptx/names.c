@@ -31,13 +31,13 @@ static size_t bucket_of(const ptx_parser *parser, const char *text, size_t lengt
     return (size_t)(hash >> 32) & (parser->bucket_count - 1);
 }
 
-/* Ranges and opcodes are apart from other names: a kernel may be called "add". */
+/* Ranges and opcodes each have a namespace of their own, so a kernel may be called "add". */
 static ptx_name_kind family_of(ptx_name_kind kind)
 {
     return kind == PTX_RANGE || kind == PTX_OPCODE ? kind : PTX_VARIABLE;
 }
 
-/* The innermost match, and among ranges the innermost that reaches @p index. */
+/* Finds the innermost declaration of a name. A range matches only if it includes @p index. */
 static ptx_name *find(const ptx_parser *parser, const char *text, size_t length, ptx_name_kind kind, uint64_t index)
 {
     for (size_t link = parser->buckets[bucket_of(parser, text, length)]; link;) {

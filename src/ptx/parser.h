@@ -5,7 +5,7 @@
 #include "image/ptx.h"
 #include "ptx/read.h"
 
-/* Far above what compilers write. They bound the stacks that stand in for recursion. */
+/* The parser uses fixed stacks instead of recursion. These limits on them are far above what compilers write. */
 enum {
     PTX_MAX_BLOCK_DEPTH = 256,
     PTX_MAX_DIMENSIONS = 32
@@ -19,12 +19,12 @@ typedef enum {
     PTX_OPCODE
 } ptx_name_kind;
 
-/* Links between the items of these arrays are 1 + an index, and 0 for none. */
+/* Where a name or node refers to another item, it holds 1 + that item's index, or 0 for none. */
 
 typedef struct {
     ptx_token token;
     ptx_name_kind kind;
-    bool defined; /**< rather than only declared */
+    bool defined; /**< false if it has only been declared */
     uint64_t range;
     size_t node;
     size_t bucket, next_in_bucket;
@@ -38,7 +38,7 @@ typedef struct {
     uint32_t alignment;
     size_t first_edge, edge_end;
     size_t kernel;
-    size_t visitor; /**< the last kernel that reached it */
+    size_t visitor; /**< the last kernel whose search reached this node */
 } ptx_node;
 
 typedef struct {
@@ -51,7 +51,7 @@ typedef struct {
     size_t name_count, scope_start;
     size_t *buckets, bucket_count;
 
-    ptx_token *pending; /**< names used before any declaration, which only a label may be */
+    ptx_token *pending; /**< names that were used before being declared; each must turn out to be a label */
     size_t pending_count;
 
     ptx_node *nodes;
@@ -59,11 +59,11 @@ typedef struct {
     size_t node_count, edge_count;
 
     bool in_function;
-    bool visible;               /**< whether the function or module-scope variable being read is */
-    cushim_code_kernel *kernel; /**< the one being read, if any */
+    bool visible;               /**< whether the current function or module-scope variable is .visible */
+    cushim_code_kernel *kernel; /**< the kernel that is being read, or NULL */
 } ptx_parser;
 
-/** What the declarators of one declaration have in common, and then the current declarator. */
+/** A declaration. The first group of fields is common to all its names, and the second is for the current name. */
 typedef struct {
     ptx_token space;
     bool external, managed, is_float, opaque;
@@ -77,12 +77,12 @@ typedef struct {
     uint64_t size;
 } ptx_variable;
 
-/** The bits of a constant. */
+/** The value of a constant expression. */
 typedef struct {
     bool is_float, is_unsigned;
     bool is_exact;    /**< a float given as its bits, which are in `integer` and are stored unconverted */
     bool is_address;  /**< not known before the module is loaded, and so read as 0 */
-    ptx_token symbol; /**< whose address it is, with `integer` added */
+    ptx_token symbol; /**< for an address: the value is this symbol's address plus `integer` */
     uint64_t integer;
     double real;
 } ptx_value;
@@ -91,7 +91,7 @@ typedef struct {
 
 bool cushim_ptx_begin_names(ptx_parser *parser, size_t text_size);
 
-/** The name's entry, new or from an earlier declaration; valid until the next one. NULL on failure. */
+/** Returns the name's entry, which the next declaration may move, or NULL on failure. */
 ptx_name *cushim_ptx_declare(ptx_parser *parser, const ptx_token *token, ptx_name_kind kind, bool defines);
 bool cushim_ptx_is_opcode(const ptx_parser *parser, const ptx_token *token);
 bool cushim_ptx_use(ptx_parser *parser, const ptx_token *token);
@@ -108,7 +108,7 @@ bool cushim_ptx_check_pending(const ptx_parser *parser);
 
 /* ---- link.c ---- */
 
-/** The name's node, made if it has none; valid until the next is made. NULL on failure. */
+/** Returns the name's node, making one if need be, or NULL on failure. Making another node may move it. */
 ptx_node *cushim_ptx_node(ptx_parser *parser, ptx_name *name);
 bool cushim_ptx_add_edge(ptx_parser *parser, size_t node);
 
@@ -117,10 +117,10 @@ bool cushim_ptx_link(ptx_parser *parser);
 
 /* ---- variable.c ---- */
 
-/** From the state space to the semicolon. */
+/** Reads one declaration, from its state space to its semicolon. */
 bool cushim_ptx_read_variables(ptx_parser *parser, bool external);
 
-/** A parenthesised list, if there is one. It is recorded where a kernel is being read. */
+/** Reads a parameter list, if there is one. If a kernel is being read, the parameters are added to it. */
 bool cushim_ptx_read_params(ptx_parser *parser);
 
 /* ---- constant.c ---- */
@@ -129,5 +129,5 @@ bool cushim_ptx_read_constant(ptx_parser *parser, ptx_value *value);
 
 /* ---- body.c ---- */
 
-/** From a function's '{' to its '}', in the scope of its parameters. */
+/** Reads a function's body, from '{' to '}', in the scope of its parameters. */
 bool cushim_ptx_read_body(ptx_parser *parser);

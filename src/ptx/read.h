@@ -9,8 +9,8 @@
  * Read PTX as strictly as the JIT does: nothing is cleaned, and @p size excludes any terminator.
  *
  * It refuses stray bytes, a missing .version or .target, unbalanced braces, unknown directives and opcodes, and names
- * that are defined twice or never. So too a kernel or constants past the limits of every GPU. It checks no operand
- * types or modifiers, and not whether a driver or GPU can take the version or target. A byte-order mark gives
+ * that are defined twice or never. It also refuses kernels and constants that are too large for any GPU. It does not
+ * check operand types or modifiers, nor whether a driver or GPU can take the version or target. A byte-order mark gives
  * CUSHIM_CODE_NOT_AN_IMAGE.
  */
 bool cushim_ptx_read(const void *text, size_t size, cushim_code_facts *facts, cushim_code_error *error);

@@ -6,7 +6,7 @@
 
 #include "os/compiler.h"
 
-/* Beyond any GPU, and small enough that sums of sizes cannot overflow. */
+/* This is more than any GPU has, and small enough that sums of sizes cannot overflow. */
 #define MAX_VARIABLE_BYTES (UINT64_C(1) << 48)
 
 enum {
@@ -53,7 +53,7 @@ static bool read_type(ptx_lexer *lexer, ptx_variable *variable)
     return true;
 }
 
-/* From the state space up to the first name. */
+/* Reads a declaration from its state space up to its first name. */
 static bool read_specifiers(ptx_lexer *lexer, ptx_variable *variable)
 {
     *variable = (ptx_variable){.space = lexer->token, .lanes = 1, .alignment = 1};
@@ -205,7 +205,7 @@ static bool define_global(ptx_parser *parser, ptx_variable *variable)
         return PTX_FAIL(lexer, SYNTAX, variable->name.text, "the constants take %" PRIu64 " bytes and the limit is %d",
                         parser->constant_bytes, MAX_CONSTANT_BYTES);
 
-    /* Nothing outside a function can name its variables. */
+    /* Nothing outside a function can name the function's variables, so leave them out of the facts. */
     if (parser->in_function) {
         cushim_code_free_global(global);
         parser->builder.facts->global_count--;

@@ -1,4 +1,4 @@
-/* Finding a kernel, and learning once what each launch checks. */
+/* Finding a kernel, and learning its parameters and attributes. */
 #include <stdlib.h>
 
 #include "api/core/driver_log.h"
@@ -66,7 +66,7 @@ static cushim_status params_from_driver(const char *call, cushim_kernel *kernel)
     while (kernel->param_count <= CUSHIM_MOST_ARGUMENTS) {
         size_t offset = 0, size = 0;
         CUresult result = CU(cuFuncGetParamInfo)(kernel->native, kernel->param_count, &offset, &size);
-        /* Asking for one too many is the only way to learn the count. */
+        /* The only way to learn the number of parameters is to ask for one too many. */
         if (result == CUDA_ERROR_INVALID_VALUE) {
             kernel->knows_params = true;
             cushim_driver_log_skip();
@@ -115,7 +115,7 @@ cushim_status cushim_module_kernel(cushim_module *module, const char *name, cush
     *kernel = NULL;
     if (!module || !name)
         return cushim_fail_null(__func__, module ? "the name" : "the module");
-    /* Relaxed, because the driver may only now put the kernel's code on the GPU. */
+    /* The scope is relaxed because, with lazy loading, this call may put the kernel's code on the GPU. */
     struct cushim_scope scope;
     cushim_status status = cushim_enter_relaxed(__func__, module->device, &scope);
     if (status != CUSHIM_OK)
@@ -145,7 +145,7 @@ cushim_dim cushim_kernel_fixed_cluster(const cushim_kernel *kernel)
                                          cushim_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)});
 }
 
-/* No attribute tells. But the driver takes a grid of 1 for a larger cluster only from such a kernel. */
+/* No attribute shows .blocksareclusters. But only with it does the driver accept a grid of 1 for a larger cluster. */
 bool cushim_kernel_counts_clusters(const cushim_kernel *kernel, const cushim_launch_config *config)
 {
     if (cushim_dim_volume(cushim_kernel_fixed_cluster(kernel)) <= 1)

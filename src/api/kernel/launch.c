@@ -68,7 +68,7 @@ static cushim_status start(const cushim_kernel *kernel, const cushim_launch_conf
                        block.z, config->shared_bytes, config->stream, values);
 }
 
-/* Any launch at all. Those that need none of these steps go round it. */
+/* The general path. A plain launch that needs none of these steps skips it: see launch_through. */
 CUSHIM_NOINLINE static cushim_status launch_in_context(cushim_kernel *kernel, const cushim_launch_config *config,
                                                        void **values)
 {

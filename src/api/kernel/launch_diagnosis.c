@@ -1,4 +1,4 @@
-/* Saying why the driver refused a launch. A limit that the driver will not tell is never blamed. */
+/* Saying why the driver refused a launch. If the driver does not report a limit, that limit is not blamed. */
 #include "api/kernel/launch.h"
 #include "api/stream/stream.h"
 
@@ -6,7 +6,7 @@ enum {
     PORTABLE_CLUSTER_BLOCKS = 8
 };
 
-/* The attributes for y and z follow that for x. */
+/* The attributes for the largest y and z are numbered right after @p most_x. */
 static void blame_extent(const char *what, cushim_dim dim, CUdevice gpu, CUdevice_attribute most_x)
 {
     const unsigned extents[] = {dim.x, dim.y, dim.z};

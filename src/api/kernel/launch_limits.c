@@ -1,4 +1,4 @@
-/* What a kernel and its GPU allow: shared memory, clusters, and how many blocks fit at once. */
+/* What a launch may ask for: its flags, shared memory and clusters, and how many blocks fit at once. */
 #include <limits.h>
 
 #include "api/kernel/launch.h"
@@ -53,8 +53,8 @@ void cushim_launch_extend(const cushim_launch_config *config, struct cushim_exte
     };
 }
 
-/* Always for the most that the GPU has, so threads that race here set the same value and none undoes another's. The
- * setting is only a ceiling: occupancy goes by what each launch asks for. */
+/* Always opts in to the GPU's maximum, so that threads that race here all set the same value. That costs no occupancy,
+ * which depends on what each launch asks for. */
 static cushim_status opt_in(const char *call, const cushim_kernel *kernel, unsigned shared_bytes, int static_bytes,
                             int *allowed)
 {
@@ -85,7 +85,7 @@ cushim_status cushim_kernel_allow_shared(const char *call, cushim_kernel *kernel
     int allowed = SHARED_WITHOUT_OPT_IN - static_bytes;
     if (status == CUSHIM_OK && (long long)shared_bytes > allowed)
         status = opt_in(call, kernel, shared_bytes, static_bytes, &allowed);
-    /* Losing a race only makes a later launch ask again. */
+    /* If another thread wins this race, the only cost is that a later launch may ask the driver again. */
     if (status == CUSHIM_OK)
         atomic_compare_exchange_strong(&kernel->shared_allowed, &known, (unsigned)allowed);
     return status;
@@ -103,7 +103,7 @@ static cushim_status check_block(const char *call, const cushim_kernel *kernel, 
                        cushim_dim_volume(config->block), most, kernel->name);
 }
 
-/* @p cluster is all zero for a kernel that needs one and was given none, which the driver then refuses. */
+/* If the kernel needs a cluster and was given none, @p cluster is all zero, and the driver refuses it. */
 static cushim_status count_in_clusters(const char *call, const cushim_kernel *kernel,
                                        const cushim_launch_config *config, cushim_dim cluster, unsigned *count)
 {
@@ -122,7 +122,7 @@ static cushim_status count_in_clusters(const char *call, const cushim_kernel *ke
     return cushim_launch_explain(status, kernel, &one_cluster);
 }
 
-/* A green context has only some of the GPU's, and a launch gets those of its stream's context. */
+/* A launch gets the multiprocessors of its stream's context. A green context has only some of the GPU's. */
 static cushim_status count_multiprocessors(const char *call, const cushim_device *device, cushim_stream stream,
                                            int *count)
 {
@@ -136,7 +136,7 @@ static cushim_status count_multiprocessors(const char *call, const cushim_device
     return CUSHIM_OK;
 }
 
-/* In the unit of the kernel's grid. */
+/* Counts the blocks that fit at once, or the clusters if the kernel's grid counts clusters. */
 static cushim_status count_resident(const char *call, const cushim_kernel *kernel, const cushim_launch_config *config,
                                     unsigned *count)
 {
@@ -159,8 +159,8 @@ static cushim_status count_resident(const char *call, const cushim_kernel *kerne
     return status;
 }
 
-/* What the count depends on besides the stream, in the upper half of a word whose lower half is the count. 0 if it
- * does not fit. */
+/* last_fit caches a count of resident blocks in its lower half, under this key in its upper half: the block's size and
+ * its shared memory. Returns 0 if the configuration cannot be packed into a key. */
 static unsigned long long fit_key(const cushim_launch_config *config)
 {
     unsigned long long threads = cushim_dim_volume(config->block);

@@ -6,12 +6,13 @@
 #include "api/memory/buffer.h"
 #include "image/fatbin.h"
 
+/* Drivers report parameters from 12.4 on. Only those drivers read zstd, so cushim needs no decoder for it. */
 static bool driver_knows_parameters(const cushim_device *device)
 {
     return CU_HAS(cuFuncGetParamInfo) && (device->driver_version == 0 || device->driver_version >= 12040);
 }
 
-/* The driver decides what loads. An image that cushim cannot read only goes without the checks. */
+/* If cushim cannot read the image, the driver may still load it. Its kernels' arguments then go unchecked. */
 static cushim_status learn_signatures(const char *call, const cushim_code_image *image, cushim_module *module)
 {
     cushim_code_error error = {0};
@@ -39,7 +40,7 @@ static void forget_signatures(cushim_module *module)
 
 static cushim_status load_native(const char *call, const cushim_code_image *image, cushim_module *module)
 {
-    /* The driver is told of less room than there is: it overruns the size that it is given for its other log. */
+    /* The driver overruns the size that it is given for the info log, so leave spare room in the error log too. */
     char log[3072 + 256] = "";
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
     void *values[] = {log, (void *)(sizeof log - 256)};
@@ -86,7 +87,7 @@ cushim_status cushim_module_from_image(const char *call, cushim_device *device, 
 {
     cushim_code_image image;
     cushim_code_error error = {0};
-    /* What cushim does not recognise may be a kind of image that is newer than it is. */
+    /* If cushim does not recognise the input, let the driver try it: it may be a newer kind of image. */
     if (!cushim_code_prepare(data, size, &image, &error) &&
         !(error.unrecognised && cushim_code_prepare_unrecognised(data, size, &image, &error)))
         return fail_image(call, path, &error);

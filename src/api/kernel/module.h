@@ -1,4 +1,4 @@
-/* What modules and kernels are. */
+/* The private structs behind modules and kernels. */
 #pragma once
 
 #include <cushim/module.h>
@@ -11,16 +11,16 @@
 struct cushim_module {
     CUmodule native;
     cushim_device *device;
-    cushim_references references; /* the user's, and one for each buffer of a variable */
-    /* Read from the image only where the driver cannot list kernels and parameters itself. */
+    cushim_references references; /* one for the user, and one for each buffer from cushim_module_global */
+    /* The signatures are read from the image only if the driver cannot list kernels and parameters itself. */
     bool has_signatures;
     cushim_code_signatures signatures;
     cushim_mutex lock;
-    struct cushim_names kernel_names; /* from the signatures, or else from the driver once a name has been missed */
-    struct cushim_index kernels;      /* those asked for so far, by name */
+    struct cushim_names kernel_names; /* from the signatures, or else from the driver after a failed lookup */
+    struct cushim_index kernels;      /* the kernels that have been looked up, by name */
 };
 
-/* A launch reads it with no lock, so whatever changes is one atomic word. */
+/* A launch reads this struct with no lock, so each field that can change is one atomic word. */
 struct cushim_kernel {
     char *name;
     struct cushim_link by_name;
@@ -29,8 +29,8 @@ struct cushim_kernel {
     bool knows_params;
     size_t param_count;
     size_t *param_sizes;
-    atomic_uint shared_allowed; /* dynamic shared memory that is known to need nothing more */
-    atomic_ullong last_fit;     /* the last cooperative launch that was checked: see launch_limits.c */
+    atomic_uint shared_allowed; /* a launch with up to this much dynamic shared memory needs no opt-in */
+    atomic_ullong last_fit;     /* the result of the last cooperative check: see fit_key in launch_limits.c */
 };
 
 /* Makes a module of the bytes. @p path, if not NULL, is where they came from, for messages. */
@@ -47,12 +47,12 @@ static inline unsigned cushim_gpu_arch(CUdevice gpu)
     return major < 0 || minor < 0 ? 0 : (unsigned)(major * 10 + minor);
 }
 
-/* For an image that the driver refused. @p log is the compiler's. */
+/* Reports why the driver refused an image. @p log is the JIT's error log. */
 cushim_status cushim_module_fail_load(const char *call, const cushim_device *device, const cushim_code_image *image,
                                       const char *entry_point, CUresult result, char *log);
 
-/* For a name that the driver does not find. The module must be locked, and its context current. */
+/* Reports that the driver has no kernel of this name. The module must be locked, and its context current. */
 cushim_status cushim_module_fail_no_kernel(const char *call, cushim_module *module, const char *name);
 
-/* After the driver has refused a kernel that the module has. */
+/* Adds advice on linking to the message. Call this if the driver refuses a kernel that the module does have. */
 void cushim_module_blame_linking(void);

@@ -6,11 +6,11 @@
 #include "os/text.h"
 
 enum {
-    MOST_SEARCHED = 1000, /* for a mangled name, so that many misses in a large module are not quadratic */
+    MOST_SEARCHED = 1000, /* names to search for a mangled one, so that many failed lookups are not quadratic */
     MOST_LISTED = 40
 };
 
-/* The PTX that the driver will have tried to compile, if any. */
+/* Finds the target of the PTX that the driver tried to compile. False if it compiled none. */
 static bool find_ptx_target(const cushim_code_image *image, unsigned gpu_arch, cushim_code_target *target)
 {
     if (image->kind != CUSHIM_CODE_FATBIN)
@@ -90,10 +90,10 @@ static void append_log(char *log)
 cushim_status cushim_module_fail_load(const char *call, const cushim_device *device, const cushim_code_image *image,
                                       const char *entry_point, CUresult result, char *log)
 {
-    /* Beside the compiler's log the driver's own only misleads: it speaks of missing code for the GPU. */
+    /* If the JIT wrote a log, leave out the driver's log, which wrongly blames missing code for the GPU. */
     cushim_status status =
         *log ? cushim_fail_driver(call, entry_point, (int)result) : cushim_fail_call(call, entry_point, result);
-    /* Drivers before 11.1 have no code of their own for PTX that is too new. */
+    /* Drivers before 11.1 report PTX that is too new as invalid. */
     bool maybe_too_new = result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION ||
                          (result == CUDA_ERROR_INVALID_PTX && device->driver_version < 11010);
     bool maybe_misfit = result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_INVALID_PTX ||
@@ -105,7 +105,7 @@ cushim_status cushim_module_fail_load(const char *call, const cushim_device *dev
     return status;
 }
 
-/* False if the driver does not say. The names are its own, and last as long as the module. */
+/* False if the driver cannot list the kernels. The driver owns the names, which last as long as the module. */
 static bool ask_for_kernel_names(cushim_module *module)
 {
     unsigned count = 0;

@@ -34,7 +34,7 @@ static cushim_status fail_too_large(const char *call, const char *path)
                        path, CUSHIM_CODE_MAX_SIZE);
 }
 
-/* Waits first, because a named pipe that has had no writer yet reads as ended. */
+/* Polls before reading, because a named pipe reads as ended until its first writer opens it. */
 static ptrdiff_t read_more(struct contents *contents, size_t room)
 {
     struct cushim_way_out way_out = {contents->callers_cancellation, discard, contents};
@@ -43,7 +43,7 @@ static ptrdiff_t read_more(struct contents *contents, size_t room)
     return cushim_file_read(contents->fd, contents->bytes + contents->size, room);
 }
 
-/* A pipe has no size to go by, and a file's may change. */
+/* @p expected is only a hint: a pipe has no size, and a file's size may change. */
 static cushim_status read_to_end(const char *call, const char *path, size_t expected, struct contents *contents)
 {
     for (size_t capacity = 0;;) {

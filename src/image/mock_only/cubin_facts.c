@@ -55,7 +55,7 @@ static bool add_variable(cubin_reader *reader, const char *name, const elf_symbo
     global->size = symbol->size;
     global->constant = constant;
     global->managed = symbol->flags & SYMBOL_MANAGED;
-    /* A symbol records no alignment, so give the largest that its place has. */
+    /* A symbol records no alignment, so use the largest that both its offset and its section have. */
     uint32_t place = (uint32_t)(symbol->value | section->alignment);
     global->alignment = place ? place & -place : 1;
     if (!initialised)
@@ -136,7 +136,7 @@ static void apply_to_kernel(cushim_code_kernel *kernel, const cubin_record *reco
         kernel->blocks_are_clusters = true;
 }
 
-/* The module's own section holds pairs of a symbol and a value. */
+/* A record that belongs to the whole module holds a symbol's index and a value for that symbol. */
 static void apply_to_symbol(const cubin_reader *reader, const cubin_record *record)
 {
     if (record->size < 8)
@@ -151,7 +151,7 @@ static void apply_to_symbol(const cubin_reader *reader, const cubin_record *reco
         kernel->local_bytes = load32(record->value + 4);
 }
 
-/* Finding the kernels has already checked these records, and charged them to the budget. */
+/* cushim_cubin_find_kernels has already checked these records, and charged them to the budget. */
 static void read_info(cubin_reader *reader, const elf_section *section)
 {
     cushim_code_kernel *kernel = kernel_in_section(reader, section->info);

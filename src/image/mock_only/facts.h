@@ -3,7 +3,7 @@
 
 #include "image/code.h"
 
-/** From PTX, offsets follow each parameter's alignment. Past 16 bytes of it, a cubin's depend on the GPU. */
+/** In PTX, an offset follows from the alignment. In a cubin, if that is over 16 bytes, it depends on the GPU too. */
 typedef struct {
     uint32_t offset, size;
 } cushim_code_param;
@@ -16,13 +16,13 @@ typedef struct {
     uint32_t shared_bytes;        /**< static, with the module-scope variables that it or its callees use */
     uint32_t local_bytes;         /**< for PTX, what the kernel itself declares */
     uint32_t registers;           /**< 0 for PTX */
-    uint32_t max_threads[3];      /**< .maxntid; these three are all 0 when absent, else none is */
+    uint32_t max_threads[3];      /**< .maxntid. Each shape is all 0 if absent, and else has no 0 in it */
     uint32_t required_threads[3]; /**< .reqntid */
     uint32_t required_cluster[3]; /**< .reqnctapercluster */
     bool explicit_cluster;
     bool blocks_are_clusters; /**< its grid counts clusters */
-    bool uses_undefined;      /**< of an unlinked cubin: its code names a symbol that the cubin does not define */
-    bool uses_variables;      /**< likewise, a variable that the cubin does define */
+    bool uses_undefined;      /**< the cubin is unlinked, and this kernel names a symbol that it lacks */
+    bool uses_variables;      /**< the cubin is unlinked, and this kernel names one of its variables */
 } cushim_code_kernel;
 
 /** Eight bytes of a PTX variable that the loader sets to an address. */
@@ -42,7 +42,7 @@ typedef struct {
     size_t reference_count;
 } cushim_code_global;
 
-/** Owns all that it points to, so the image may be freed. In the image's order. */
+/** The lists are in the image's order. This owns all that it points to, so the image may be freed. */
 typedef struct {
     cushim_code_target target;
     cushim_code_kernel *kernels;

@@ -4,12 +4,12 @@
 #include "image/code.h"
 
 /**
- * The size of an image that comes with none, as cuModuleLoadData's does.
+ * Works out an image's size from its bytes.
  *
  * For a cubin, fatbin or wrapper it is what the header claims, and for anything else the length up to the first NUL.
- * This one trusts its caller, as the driver does: it reads the header and a cubin's section table.
+ * Like the driver, this reads the header and a cubin's section table with no bound to check them against.
  */
 size_t cushim_code_claimed_size(const void *data);
 
-/** The fatbin that a CUSHIM_CODE_WRAPPER points to. The pointer is only as good as the wrapper. */
+/** The fatbin that a CUSHIM_CODE_WRAPPER points to. The pointer is not checked. */
 const void *cushim_code_unwrap(const void *wrapper);
