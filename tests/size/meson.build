@@ -1,0 +1,19 @@
+size_skip_reason = ''
+if get_option('b_sanitize') != 'none' or get_option('b_coverage')
+  size_skip_reason = 'this build is instrumented'
+elif get_option('optimization') not in ['2', '3', 's']
+  size_skip_reason = 'this build is not optimised'
+elif host_machine.cpu_family() != 'x86_64' or meson.is_cross_build()
+  size_skip_reason = 'the limit is for native x86-64 builds'
+endif
+
+# It is linked as any user would link it, with no flag such as --gc-sections.
+size_program = executable('launch', 'launch.c', dependencies: cushim_static_dep)
+test(
+  'a program that launches a kernel is small',
+  python,
+  args: [files('test_size.py'), size_program, size_skip_reason],
+  suite: 'size',
+  # The limit is not met yet: all of libcushim.a is compiled for speed, and its slots are one member.
+  should_fail: true,
+)
