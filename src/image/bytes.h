@@ -42,7 +42,9 @@ static inline uint64_t round_up(uint64_t value, uint64_t alignment)
     return (value + alignment - 1) / alignment * alignment;
 }
 
+/* @p prefix must not be empty. The first byte usually decides, which saves two calls where this is not inlined. */
 static inline bool has_prefix(const void *data, size_t size, const char *prefix)
 {
-    return size >= strlen(prefix) && memcmp(data, prefix, strlen(prefix)) == 0;
+    return size > 0 && *(const char *)data == *prefix && size >= strlen(prefix) &&
+           memcmp(data, prefix, strlen(prefix)) == 0;
 }

@@ -71,7 +71,7 @@ static inline bool ptx_is_digit(char c)
 
 static inline bool ptx_is(const ptx_token *token, const char *text)
 {
-    return token->length == strlen(text) && memcmp(token->text, text, strlen(text)) == 0;
+    return has_prefix(token->text, token->length, text) && token->length == strlen(text);
 }
 
 static inline bool ptx_accept(ptx_lexer *lexer, const char *text)
