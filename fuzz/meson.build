@@ -10,7 +10,7 @@ fuzzed = static_library(
   library_sources,
   ptx_sources,
   api_slots,
-  '../src/mock/settings.c',
+  '../src/mock/control/settings.c',
   c_args: [library_arguments, fuzz_arguments],
   dependencies: internal_dep,
 )

@@ -1,5 +1,5 @@
 /* A libFuzzer target for the parser of CUSHIM_MOCK. */
-#include "mock/settings.h"
+#include "mock/control/settings.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/usage.h"
-#include "mock/call_names.h"
+#include "mock/control/call_names.h"
 #include "os/driver_files.h"
 #include "os/library.h"
 #include "os/program.h"

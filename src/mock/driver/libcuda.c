@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "mock/entries.h"
+#include "mock/base/entries.h"
 #include "os/compiler.h"
 
 /* A test that links the mock has a copy of its own. Calls go there, so that the process has one mock to inspect. */

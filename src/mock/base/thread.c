@@ -1,0 +1,99 @@
+/* The driver's own threads. Each does one job and ends, so an idle mock has none. */
+#include <signal.h>
+
+#include "mock/base/core.h"
+
+struct helper {
+    pthread_t thread;
+    void (*function)(void *);
+    void *data;
+    bool finished;
+};
+
+static struct list helpers;
+
+static void *run(void *pointer)
+{
+    struct helper *helper = pointer;
+    cushim_mock_lock();
+    helper->function(helper->data);
+    helper->finished = true;
+    cushim_mock_notify();
+    cushim_mock_unlock();
+    return NULL;
+}
+
+static void join_finished(void)
+{
+    for (size_t i = helpers.count; i-- > 0;) {
+        struct helper *helper = helpers.items[i];
+        if (helper->finished) {
+            pthread_join(helper->thread, NULL);
+            cushim_mock_list_erase(&helpers, i);
+            free(helper);
+        }
+    }
+}
+
+void cushim_mock_join_threads(bool all)
+{
+    join_finished();
+    /* At exit an idle thread ends as soon as it wakes, but one in the user's code may never. */
+    bool exiting = cushim_mock_state.phase == PHASE_EXITED;
+    uint64_t deadline = cushim_mock_now() + 50 * MILLISECOND;
+    while (helpers.count && (all || (exiting && cushim_mock_now() < deadline))) {
+        cushim_mock_notify();
+        cushim_mock_wait_until(cushim_mock_now() + MILLISECOND);
+        join_finished();
+    }
+}
+
+void cushim_mock_forget_threads(void)
+{
+    for (size_t i = 0; i < helpers.count; i++)
+        free(helpers.items[i]);
+    cushim_mock_list_clear(&helpers);
+}
+
+bool cushim_mock_spawn(void (*function)(void *), void *data)
+{
+    join_finished();
+    struct helper *helper = calloc(1, sizeof *helper);
+    if (!helper || !cushim_mock_list_add(&helpers, helper)) {
+        free(helper);
+        return false;
+    }
+    helper->function = function;
+    helper->data = data;
+
+    /* The host's signals belong on the host's threads. */
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 8 * MIB); /* musl's default is too small for a kernel's body */
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    bool started = pthread_create(&helper->thread, &attributes, run, helper) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    if (!started) {
+        helpers.count--;
+        free(helper);
+    }
+    return started;
+}
+
+void cushim_mock_call_back(void (*function)(void *), void *data)
+{
+    const struct entry *entry = cushim_mock_caller()->entry;
+    CUresult planned_result = cushim_mock_caller()->planned_result;
+    cushim_mock_caller()->in_callback = true;
+    int cancellation = cushim_mock_step_out();
+    function(data);
+    cushim_mock_step_in(cancellation);
+    cushim_mock_caller()->in_callback = false;
+    cushim_mock_caller()->entry = entry;
+    cushim_mock_caller()->planned_result = planned_result;
+}

@@ -1,0 +1,172 @@
+/* Memsets. Each becomes one fill in two dimensions. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "mock/memory/allocation.h"
+#include "mock/memory/ram.h"
+#include "mock/queue/work.h"
+#include "os/compiler.h"
+
+static bool is_within(const struct memory *memory, const CUDA_MEMSET_NODE_PARAMS *fill)
+{
+    size_t row, extent;
+    return !CUSHIM_MULTIPLY_OVERFLOWS(fill->width, fill->elementSize, &row) &&
+           (fill->height == 1 || row <= fill->pitch) &&
+           !CUSHIM_MULTIPLY_OVERFLOWS(fill->height - 1, fill->pitch, &extent) &&
+           !CUSHIM_ADD_OVERFLOWS(extent, row, &extent) && cushim_mock_can_reach(memory, fill->dst, extent, true);
+}
+
+CUresult cushim_mock_check_fill(const CUDA_MEMSET_NODE_PARAMS *fill)
+{
+    ARGUMENT(fill && fill->width && fill->height);
+    ARGUMENT(fill->elementSize == 1 || fill->elementSize == 2 || fill->elementSize == 4);
+    ARGUMENT(fill->dst % fill->elementSize == 0 && (fill->height == 1 || fill->pitch % fill->elementSize == 0));
+    ARGUMENT(is_within(cushim_mock_memory_at(fill->dst), fill));
+    return CUDA_SUCCESS;
+}
+
+/* qemu-user says yes to advice that it does not follow. */
+static bool zeroes_a_page(int sharing, int advice)
+{
+    volatile char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED)
+        return false;
+    *page = 1;
+    bool zeroed = madvise((void *)page, 1, advice) == 0 && *page == 0;
+    munmap((void *)page, 1);
+    return zeroed;
+}
+
+/* Gives the pages back to the system, which then has zeros for them and takes no RAM until they are touched. */
+static bool zero_without_touching(char *start, size_t size)
+{
+    const struct memory *memory = cushim_mock_resident_at((uintptr_t)start);
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), lead = round_up((uintptr_t)start, page) - (uintptr_t)start;
+    if (size < MIB || memory->kind == MEMORY_REGISTERED)
+        return false;
+    size_t whole = (size - lead) / page * page;
+    bool in_a_file = cushim_mock_is_in_a_file(memory);
+    int advice = in_a_file ? MADV_REMOVE : MADV_DONTNEED;
+    if (!zeroes_a_page(in_a_file ? MAP_SHARED : MAP_PRIVATE, advice) || madvise(start + lead, whole, advice) != 0)
+        return false;
+    memset(start, 0, lead);
+    memset(start + lead + whole, 0, size - lead - whole);
+    return true;
+}
+
+static CUresult fill_row(char *row, size_t size, const CUDA_MEMSET_NODE_PARAMS *fill)
+{
+    if (is_zero(&fill->value, fill->elementSize) && zero_without_touching(row, size))
+        return CUDA_SUCCESS;
+    if (size > RAM_STEP)
+        TRY(cushim_mock_check_ram((uintptr_t)row, size, size));
+    for (size_t at = 0; at < size; at += RAM_STEP) {
+        size_t step = smaller(size - at, RAM_STEP);
+        TRY(cushim_mock_check_ram((uintptr_t)row + at, step, step));
+        memcpy(row + at, &fill->value, fill->elementSize);
+        for (size_t done = fill->elementSize; done < step; done *= 2)
+            memcpy(row + at + done, row + at, smaller(done, step - done));
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_run_fill(const CUDA_MEMSET_NODE_PARAMS *fill)
+{
+    if (!is_within(cushim_mock_resident_at(fill->dst), fill))
+        return cushim_mock_log(CUDA_ERROR_ILLEGAL_ADDRESS, "a memset ran after its memory was freed");
+    size_t size = fill->width * fill->elementSize;
+    if (size == fill->pitch)
+        return fill_row((char *)(uintptr_t)fill->dst, size * fill->height, fill);
+    for (size_t y = 0; y < fill->height; y++)
+        TRY(fill_row((char *)(uintptr_t)(fill->dst + y * fill->pitch), size, fill));
+    return CUDA_SUCCESS;
+}
+
+/* What is sure not to fit is refused at the call, which spares the context. */
+static CUresult check_room(const CUDA_MEMSET_NODE_PARAMS *fill)
+{
+    size_t row = fill->width * fill->elementSize;
+    if (row * fill->height <= RAM_STEP ||
+        (is_zero(&fill->value, fill->elementSize) && (row >= MIB || row == fill->pitch)))
+        return CUDA_SUCCESS;
+    return cushim_mock_check_ram(fill->dst, (fill->height - 1) * fill->pitch + row, row * fill->height);
+}
+
+static CUresult start_fill(CUDA_MEMSET_NODE_PARAMS fill, struct pace pace)
+{
+    struct stream *stream;
+    TRY(cushim_mock_open_paced(pace, &stream));
+    if (!fill.width || !fill.height)
+        return CUDA_SUCCESS;
+    ARGUMENT(fill.dst % fill.elementSize == 0);
+    /* The range of a captured one is checked when its graph is instantiated. */
+    if (!stream->capture) {
+        TRY(cushim_mock_check_fill(&fill));
+        TRY(check_room(&fill));
+    }
+    return cushim_mock_submit_paced(stream, cushim_mock_new_work(&(struct work){.kind = WORK_FILL, .fill = fill}), pace,
+                                    !pace.async && cushim_mock_host_can_see(fill.dst), fill.dst);
+}
+
+CUresult cushim_mock_cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t count)
+{
+    return start_fill((CUDA_MEMSET_NODE_PARAMS){to, 0, value, sizeof value, count, 1}, PLAIN);
+}
+
+CUresult cushim_mock_cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUstream stream)
+{
+    return start_fill((CUDA_MEMSET_NODE_PARAMS){to, 0, value, sizeof value, count, 1}, ON(stream));
+}
+
+CUresult cushim_mock_cuMemsetD2D8_v2(CUdeviceptr to, size_t pitch, unsigned char value, size_t width, size_t height)
+{
+    return start_fill((CUDA_MEMSET_NODE_PARAMS){to, pitch, value, sizeof value, width, height}, PLAIN);
+}
+
+CUresult cushim_mock_cuMemsetD2D8Async(CUdeviceptr to, size_t pitch, unsigned char value, size_t width, size_t height,
+                                       CUstream stream)
+{
+    return start_fill((CUDA_MEMSET_NODE_PARAMS){to, pitch, value, sizeof value, width, height}, ON(stream));
+}
+
+CUresult cushim_mock_cuMemsetD16_v2(CUdeviceptr to, unsigned short value, size_t count)
+{
+    return start_fill((CUDA_MEMSET_NODE_PARAMS){to, 0, value, sizeof value, count, 1}, PLAIN);
+}
+
+CUresult cushim_mock_cuMemsetD16Async(CUdeviceptr to, unsigned short value, size_t count, CUstream stream)
+{
+    return start_fill((CUDA_MEMSET_NODE_PARAMS){to, 0, value, sizeof value, count, 1}, ON(stream));
+}
+
+CUresult cushim_mock_cuMemsetD2D16_v2(CUdeviceptr to, size_t pitch, unsigned short value, size_t width, size_t height)
+{
+    return start_fill((CUDA_MEMSET_NODE_PARAMS){to, pitch, value, sizeof value, width, height}, PLAIN);
+}
+
+CUresult cushim_mock_cuMemsetD2D16Async(CUdeviceptr to, size_t pitch, unsigned short value, size_t width, size_t height,
+                                        CUstream stream)
+{
+    return start_fill((CUDA_MEMSET_NODE_PARAMS){to, pitch, value, sizeof value, width, height}, ON(stream));
+}
+
+CUresult cushim_mock_cuMemsetD32_v2(CUdeviceptr to, unsigned value, size_t count)
+{
+    return start_fill((CUDA_MEMSET_NODE_PARAMS){to, 0, value, sizeof value, count, 1}, PLAIN);
+}
+
+CUresult cushim_mock_cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream stream)
+{
+    return start_fill((CUDA_MEMSET_NODE_PARAMS){to, 0, value, sizeof value, count, 1}, ON(stream));
+}
+
+CUresult cushim_mock_cuMemsetD2D32_v2(CUdeviceptr to, size_t pitch, unsigned value, size_t width, size_t height)
+{
+    return start_fill((CUDA_MEMSET_NODE_PARAMS){to, pitch, value, sizeof value, width, height}, PLAIN);
+}
+
+CUresult cushim_mock_cuMemsetD2D32Async(CUdeviceptr to, size_t pitch, unsigned value, size_t width, size_t height,
+                                        CUstream stream)
+{
+    return start_fill((CUDA_MEMSET_NODE_PARAMS){to, pitch, value, sizeof value, width, height}, ON(stream));
+}

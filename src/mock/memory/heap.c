@@ -1,0 +1,302 @@
+/*
+ * The allocator. As in the driver, small allocations share 2 MiB blocks, so that a hundred thousand of them need few
+ * mappings. That leaves no room for guard pages: known bytes after each allocation show an overrun instead.
+ */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "mock/memory/allocation.h"
+
+enum {
+    LEAST_GUARD = 64,
+    MOST_GUARD = 512,
+    FEW_ALLOCATIONS = 256
+};
+
+static struct span *regions;
+static struct chain open_blocks; /* those with a free slot */
+static size_t allocation_count;
+
+static const unsigned char *guard_bytes(void)
+{
+    static unsigned char bytes[MOST_GUARD];
+    /* They vary, and avoid what kernels commonly write, so that even one stray byte shows. */
+    if (!bytes[0]) {
+        for (size_t i = 0; i < sizeof bytes; i++)
+            bytes[i] = (unsigned char)(0x93 + i * 7 % 23);
+    }
+    return bytes;
+}
+
+bool cushim_mock_charge(struct device *device, size_t size)
+{
+    if (size > cushim_mock_state.config.memory - smaller(device->used, cushim_mock_state.config.memory))
+        return false;
+    device->used += round_up(size, ALLOCATION_UNIT);
+    return true;
+}
+
+void cushim_mock_refund(struct device *device, size_t size)
+{
+    device->used -= round_up(size, ALLOCATION_UNIT);
+}
+
+static bool is_charged(enum memory_kind kind)
+{
+    return kind == MEMORY_DEVICE || kind == MEMORY_GLOBAL;
+}
+
+static bool is_full(const struct region *region)
+{
+    return region->never_used == region->slot_count && !region->free_slots.count;
+}
+
+static struct region *new_region(enum memory_kind kind, uintptr_t start, size_t size, size_t slot_size)
+{
+    size_t slot_count = size / slot_size;
+    struct region *region = calloc(1, sizeof *region + slot_count * sizeof region->slots[0]);
+    if (!region)
+        return NULL;
+    region->span = (struct span){.start = start, .size = size, .owner = region};
+    region->kind = kind;
+    region->slot_size = slot_size;
+    region->slot_count = slot_count;
+    region->id = ++cushim_mock_state.last_id;
+    region->fd = -1;
+    cushim_mock_span_add(&regions, &region->span);
+    return region;
+}
+
+static void free_region(struct region *region)
+{
+    chain_remove(&open_blocks, &region->among_open);
+    cushim_mock_span_remove(&regions, &region->span);
+    if (region->kind != MEMORY_REGISTERED && region->kind != MEMORY_MAPPED)
+        cushim_mock_unmap(region->span.start, region->span.size);
+    if (region->fd >= 0)
+        close(region->fd);
+    cushim_mock_list_clear(&region->free_slots);
+    free(region);
+}
+
+static void destroy_memory(void *pointer)
+{
+    struct memory *memory = pointer;
+    struct region *region = memory->region;
+    if (memory->on_destroy)
+        memory->on_destroy(memory);
+    if (region) {
+        size_t slot = (memory->start - region->span.start) / region->slot_size;
+        bool was_full = is_full(region);
+        region->slots[slot] = NULL;
+        /* Without memory for the list, the slot just goes unused. */
+        if (--region->in_use == 0)
+            free_region(region);
+        else if (region->kind != MEMORY_IMPORTED && cushim_mock_list_add(&region->free_slots, (void *)slot) && was_full)
+            chain_add(&open_blocks, &region->among_open);
+        if (is_charged(memory->kind))
+            cushim_mock_refund(memory->device, memory->size);
+    }
+    allocation_count--;
+    free(memory->pages);
+    free(memory);
+}
+
+static struct memory *new_memory(enum memory_kind kind, size_t size, struct device *device, struct context *context)
+{
+    struct memory *memory = cushim_mock_new(KIND_MEMORY, sizeof *memory, context, destroy_memory);
+    if (!memory)
+        return NULL;
+    memory->object.bytes = memory->size = size;
+    memory->kind = kind;
+    memory->device = device;
+    memory->id = ++cushim_mock_state.last_id;
+    allocation_count++;
+    return memory;
+}
+
+static void place(struct memory *memory, struct region *region)
+{
+    struct list *free_slots = &region->free_slots;
+    size_t slot = free_slots->count ? (size_t)free_slots->items[--free_slots->count] : region->never_used++;
+    region->slots[slot] = memory;
+    region->in_use++;
+    memory->region = region;
+    memory->start = region->span.start + slot * region->slot_size;
+    if (is_full(region))
+        chain_remove(&open_blocks, &region->among_open);
+}
+
+static size_t slot_size_for(size_t size)
+{
+    size_t slot_size = ALLOCATION_UNIT;
+    while (slot_size < size + LEAST_GUARD && slot_size < BLOCK_SIZE)
+        slot_size *= 2;
+    return slot_size == BLOCK_SIZE ? round_up(size + LEAST_GUARD, BLOCK_SIZE) : slot_size;
+}
+
+static struct region *block_for(enum memory_kind kind, size_t size, const struct context *context)
+{
+    size_t slot_size = slot_size_for(size);
+    for (struct chain_link *link = open_blocks.last; link; link = link->previous) {
+        struct region *block = CUSHIM_ITEM(link, struct region, among_open);
+        if (block->slot_size == slot_size && block->kind == kind && block->context == context)
+            return block;
+    }
+
+    size_t block_size = larger(slot_size, BLOCK_SIZE);
+    uintptr_t start = cushim_mock_map_aligned(block_size, BLOCK_SIZE, PROT_READ | PROT_WRITE, 0);
+    struct region *block = start ? new_region(kind, start, block_size, slot_size) : NULL;
+    if (!block) {
+        if (start)
+            cushim_mock_unmap(start, block_size);
+        return NULL;
+    }
+    madvise((void *)start, block_size, MADV_NOHUGEPAGE); /* else writing a guard would commit 2 MiB */
+    block->context = context;
+    if (block->slot_count > 1)
+        chain_add(&open_blocks, &block->among_open);
+    return block;
+}
+
+CUresult cushim_mock_allocate(enum memory_kind kind, size_t size, struct device *device, struct context *context,
+                              struct memory **result)
+{
+    ALLOCATED(size <= SIZE_MAX / 2);
+    if (is_charged(kind) && !cushim_mock_charge(device, size))
+        return cushim_mock_log(CUDA_ERROR_OUT_OF_MEMORY, "%zu bytes do not fit in the GPU's free memory", size);
+    struct memory *memory = new_memory(kind, size, device, context);
+    struct region *block = memory ? block_for(kind, size, context) : NULL;
+    if (!block) {
+        if (is_charged(kind))
+            cushim_mock_refund(device, size);
+        cushim_mock_delete(memory);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    place(memory, block);
+    memory->guard_size = smaller(block->slot_size - size, MOST_GUARD);
+    memcpy((void *)(memory->start + size), guard_bytes(), memory->guard_size);
+    *result = memory;
+    return CUDA_SUCCESS;
+}
+
+struct memory *cushim_mock_adopt(enum memory_kind kind, uintptr_t start, size_t size, struct device *device,
+                                 struct context *context)
+{
+    struct memory *memory = new_memory(kind, size, device, context);
+    struct region *region = memory ? new_region(kind, start, size, size) : NULL;
+    if (!region) {
+        cushim_mock_delete(memory);
+        return NULL;
+    }
+    place(memory, region);
+    return memory;
+}
+
+bool cushim_mock_has_free_slot(const struct region *region, size_t offset, size_t size)
+{
+    return offset < region->span.size && fits(offset % region->slot_size, size, region->slot_size) &&
+           !region->slots[offset / region->slot_size];
+}
+
+struct memory *cushim_mock_adopt_import(struct region *region, uintptr_t start, size_t block_size, size_t offset,
+                                        size_t size, struct device *device, struct context *context)
+{
+    size_t slot_size = slot_size_for(size);
+    bool has_such_slots = block_size % slot_size == 0 && offset % slot_size == 0;
+    struct memory *memory = new_memory(MEMORY_IMPORTED, size, device, context);
+    if (memory && !region)
+        region = new_region(MEMORY_IMPORTED, start, block_size, has_such_slots ? slot_size : block_size);
+    if (!memory || !region) {
+        cushim_mock_delete(memory);
+        return NULL;
+    }
+    region->slots[offset / region->slot_size] = memory;
+    region->in_use++;
+    memory->region = region;
+    memory->start = region->span.start + offset;
+    return memory;
+}
+
+const struct region *cushim_mock_region_in(uintptr_t start, size_t size)
+{
+    return cushim_mock_span_find(regions, start, size);
+}
+
+struct memory *cushim_mock_resident_at(uintptr_t address)
+{
+    const struct region *region = cushim_mock_region_in(address, 1);
+    struct memory *memory = region ? region->slots[(address - region->span.start) / region->slot_size] : NULL;
+    return memory && address - memory->start < memory->size ? memory : NULL;
+}
+
+struct memory *cushim_mock_memory_at(uintptr_t address)
+{
+    struct memory *memory = cushim_mock_resident_at(address);
+    /* What a graph allocates keeps its address for as long as the graph lives. */
+    return memory && (!memory->freed || !memory->source) ? memory : NULL;
+}
+
+struct memory *cushim_mock_described_at(uintptr_t address)
+{
+    struct memory *memory = cushim_mock_resident_at(address);
+    return memory && !memory->freed ? memory : NULL;
+}
+
+bool cushim_mock_can_reach(const struct memory *memory, uintptr_t address, size_t size, bool write)
+{
+    /* Mappings side by side are one range to the GPU. */
+    while (memory && memory->kind == MEMORY_MAPPED) {
+        if (!(write ? memory->access.writers : memory->access.readers))
+            return false;
+        size_t rest = memory->start + memory->size - address;
+        if (size <= rest)
+            return true;
+        address += rest;
+        size -= rest;
+        memory = cushim_mock_memory_at(address);
+        if (memory && memory->kind != MEMORY_MAPPED)
+            return false;
+    }
+    return memory && !(write && memory->read_only) && fits(address - memory->start, size, memory->size);
+}
+
+bool cushim_mock_is_host_memory(const struct memory *memory)
+{
+    return memory->on_host || memory->kind == MEMORY_PINNED || memory->kind == MEMORY_REGISTERED;
+}
+
+bool cushim_mock_is_in_a_file(const struct memory *memory)
+{
+    return memory->kind == MEMORY_MAPPED || memory->kind == MEMORY_IMPORTED || memory->kind == MEMORY_EXTERNAL ||
+           memory->region->fd >= 0;
+}
+
+bool cushim_mock_host_can_see(uintptr_t address)
+{
+    const struct memory *memory = cushim_mock_memory_at(address);
+    return memory && (cushim_mock_is_host_memory(memory) || memory->kind == MEMORY_MANAGED);
+}
+
+bool cushim_mock_was_overrun(const struct memory *memory)
+{
+    void *guard = (void *)(memory->start + memory->size);
+    if (memcmp(guard, guard_bytes(), memory->guard_size) == 0)
+        return false;
+    memcpy(guard, guard_bytes(), memory->guard_size);
+    return true;
+}
+
+const struct memory *cushim_mock_find_overrun(const struct context *context)
+{
+    if (allocation_count > FEW_ALLOCATIONS)
+        return NULL;
+    for (const struct region *region = cushim_mock_region_in(0, SIZE_MAX); region;
+         region = cushim_mock_region_in(region->span.start + region->span.size, SIZE_MAX)) {
+        for (size_t slot = 0; region->context == context && slot < region->never_used; slot++) {
+            if (region->slots[slot] && cushim_mock_was_overrun(region->slots[slot]))
+                return region->slots[slot];
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,91 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "mock/memory/allocation.h"
+
+void *cushim_mock_span_find(const struct span *root, uintptr_t start, size_t size)
+{
+    const struct span *first = NULL; /* that ends after the start */
+    while (root) {
+        bool ends_after = root->start + root->size > start;
+        first = ends_after ? root : first;
+        root = ends_after ? root->lower : root->higher;
+    }
+    return first && (first->start <= start || first->start - start < size) ? first->owner : NULL;
+}
+
+/* Two can start at one address: registered memory that the host unmapped overlaps what came later. */
+static bool is_lower(const struct span *span, const struct span *other)
+{
+    return span->start != other->start ? span->start < other->start : (uintptr_t)span < (uintptr_t)other;
+}
+
+/* The tree is a treap: a parent outranks its children, and since ranks are as good as random, that balances it. */
+static bool outranks(const struct span *span, const struct span *other)
+{
+    return cushim_hash_bytes(&span->start, sizeof span->start) > cushim_hash_bytes(&other->start, sizeof other->start);
+}
+
+void cushim_mock_span_add(struct span **root, struct span *span)
+{
+    while (*root && outranks(*root, span))
+        root = is_lower(span, *root) ? &(*root)->lower : &(*root)->higher;
+    struct span **lower = &span->lower, **higher = &span->higher;
+    for (struct span *rest = *root; rest;) {
+        if (is_lower(rest, span)) {
+            *lower = rest;
+            rest = *(lower = &rest->higher);
+        } else {
+            *higher = rest;
+            rest = *(higher = &rest->lower);
+        }
+    }
+    *lower = *higher = NULL;
+    *root = span;
+}
+
+void cushim_mock_span_remove(struct span **root, const struct span *span)
+{
+    while (*root != span)
+        root = is_lower(span, *root) ? &(*root)->lower : &(*root)->higher;
+    struct span *lower = span->lower, *higher = span->higher;
+    while (lower && higher) {
+        if (outranks(lower, higher)) {
+            *root = lower;
+            lower = *(root = &lower->higher);
+        } else {
+            *root = higher;
+            higher = *(root = &higher->lower);
+        }
+    }
+    *root = lower ? lower : higher;
+}
+
+uintptr_t cushim_mock_map_aligned(size_t size, size_t alignment, int protection, uintptr_t hint)
+{
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    if (size > SIZE_MAX / 2 || alignment > SIZE_MAX / 2)
+        return 0;
+    /* The kernel packs mappings, so the next one is often aligned already, and then merges with its neighbour. */
+    void *mapped = mmap((void *)hint, size, protection, flags, -1, 0);
+    if (mapped == MAP_FAILED)
+        return 0;
+    if ((uintptr_t)mapped % alignment == 0)
+        return (uintptr_t)mapped;
+    munmap(mapped, size);
+    mapped = mmap(NULL, size + alignment, protection, flags, -1, 0);
+    if (mapped == MAP_FAILED)
+        return 0;
+    uintptr_t start = round_up((uintptr_t)mapped, alignment);
+    size_t before = start - (uintptr_t)mapped;
+    if (before)
+        munmap(mapped, before);
+    munmap((void *)(start + size), alignment - before);
+    return start;
+}
+
+void cushim_mock_unmap(uintptr_t start, size_t size)
+{
+    size_t lead = start % (size_t)sysconf(_SC_PAGESIZE);
+    munmap((void *)(start - lead), size + lead);
+}

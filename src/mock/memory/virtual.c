@@ -1,0 +1,341 @@
+/* Virtual memory management. An allocation is a nameless file, so it can be mapped twice and sent to other processes.
+ */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "mock/memory/allocation.h"
+#include "mock/queue/work.h"
+#include "os/descriptor.h"
+
+/* The driver cuts reservations from larger ranges, and holds a mapping only to those. */
+#define ARENA_SIZE (32 * MIB)
+
+static struct span *reservations;
+
+bool cushim_mock_is_host_location(CUmemLocation location)
+{
+    return cushim_mock_state.config.driver_version >= 12020 &&
+           (location.type == CU_MEM_LOCATION_TYPE_HOST ||
+            (location.type == CU_MEM_LOCATION_TYPE_HOST_NUMA && location.id == 0));
+}
+
+static struct device *device_of(const CUmemAllocationProp *properties)
+{
+    return cushim_mock_device(cushim_mock_is_host_location(properties->location) ? 0 : properties->location.id);
+}
+
+void cushim_mock_grant(struct access *access, const CUmemAccessDesc *grant)
+{
+    uint64_t bit = (uint64_t)1 << grant->location.id;
+    access->readers = (access->readers & ~bit) | (grant->flags != CU_MEM_ACCESS_FLAGS_PROT_NONE ? bit : 0);
+    access->writers = (access->writers & ~bit) | (grant->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE ? bit : 0);
+}
+
+CUmemAccess_flags cushim_mock_granted(struct access access, int ordinal)
+{
+    if (access.writers >> ordinal & 1)
+        return CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+    return access.readers >> ordinal & 1 ? CU_MEM_ACCESS_FLAGS_PROT_READ : CU_MEM_ACCESS_FLAGS_PROT_NONE;
+}
+
+const struct reservation *cushim_mock_reservation_at(uintptr_t address)
+{
+    return cushim_mock_span_find(reservations, address, 1);
+}
+
+static void destroy_reservation(void *pointer)
+{
+    struct reservation *reservation = pointer;
+    if (reservation->span.start) {
+        cushim_mock_span_remove(&reservations, &reservation->span);
+        cushim_mock_unmap(reservation->span.start, reservation->span.size + reservation->spare);
+    }
+    free(reservation);
+}
+
+static uintptr_t claim_addresses(size_t size, size_t alignment, uintptr_t hint, size_t *spare)
+{
+    struct reservation *before = cushim_mock_span_find(reservations, hint - 1, 1);
+    if (before && before->span.start + before->span.size == hint && size <= before->spare && hint % alignment == 0 &&
+        !cushim_mock_region_in(hint, size)) {
+        *spare = before->spare - size;
+        before->spare = 0;
+        return hint;
+    }
+    /* A hint may name a gap with no room to spare. A size that overflows comes to 0. */
+    *spare = hint ? 0 : round_up(size, ARENA_SIZE) - size;
+    return size + *spare ? cushim_mock_map_aligned(size + *spare, alignment, PROT_NONE, hint) : 0;
+}
+
+CUresult cushim_mock_cuMemAddressReserve(CUdeviceptr *address, size_t size, size_t alignment, CUdeviceptr hint,
+                                         unsigned long long flags)
+{
+    ARGUMENT(address && size && size % BLOCK_SIZE == 0 && hint % BLOCK_SIZE == 0);
+    ARGUMENT(!(alignment & (alignment - 1)) && flags == 0);
+    struct reservation *reservation = cushim_mock_new(KIND_RESERVATION, sizeof *reservation, NULL, destroy_reservation);
+    ALLOCATED(reservation);
+    reservation->object.bytes = size;
+    uintptr_t start = claim_addresses(size, larger(alignment, BLOCK_SIZE), hint, &reservation->spare);
+    if (!start) {
+        cushim_mock_delete(reservation);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    reservation->span = (struct span){.start = start, .size = size, .owner = reservation};
+    cushim_mock_span_add(&reservations, &reservation->span);
+    *address = reservation->span.start;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuMemAddressFree(CUdeviceptr address, size_t size)
+{
+    struct reservation *reservation = cushim_mock_span_find(reservations, address, 1);
+    ARGUMENT(reservation && reservation->span.start == address && reservation->span.size == size);
+    ARGUMENT(!cushim_mock_region_in(address, size));
+    cushim_mock_delete(reservation);
+    return CUDA_SUCCESS;
+}
+
+static void destroy_physical(void *pointer)
+{
+    struct physical *physical = pointer;
+    if (physical->charged)
+        cushim_mock_refund(physical->charged, physical->size);
+    close(physical->fd);
+    free(physical);
+}
+
+/* Takes the descriptor. */
+static CUresult new_physical(int fd, size_t size, const CUmemAllocationProp *properties, struct physical **result)
+{
+    ALLOCATED(fd >= 0);
+    struct physical *physical = cushim_mock_new(KIND_PHYSICAL, sizeof *physical, NULL, destroy_physical);
+    if (!physical)
+        close(fd);
+    ALLOCATED(physical);
+    physical->object.bytes = physical->size = size;
+    physical->properties = *properties;
+    physical->fd = fd;
+    physical->handles = 1;
+    *result = physical;
+    return CUDA_SUCCESS;
+}
+
+static CUresult find_physical(CUmemGenericAllocationHandle handle, struct physical **physical)
+{
+    *physical = cushim_mock_find(KIND_PHYSICAL, (void *)(uintptr_t)handle);
+    ARGUMENT(*physical && (*physical)->handles);
+    return CUDA_SUCCESS;
+}
+
+static void settle(struct physical *physical)
+{
+    physical->object.internal = !physical->handles;
+    if (!physical->handles && !physical->mappings)
+        cushim_mock_delete(physical);
+}
+
+static CUresult check_properties(const CUmemAllocationProp *properties)
+{
+    ARGUMENT(properties && properties->type == CU_MEM_ALLOCATION_TYPE_PINNED);
+    ARGUMENT(properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE ||
+             cushim_mock_is_host_location(properties->location));
+    REQUIRE(device_of(properties), CUDA_ERROR_INVALID_DEVICE);
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuMemGetAllocationGranularity(size_t *granularity, const CUmemAllocationProp *properties,
+                                                   CUmemAllocationGranularity_flags option)
+{
+    ARGUMENT(granularity && properties && (unsigned)option <= CU_MEM_ALLOC_GRANULARITY_RECOMMENDED);
+    *granularity = BLOCK_SIZE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size,
+                                 const CUmemAllocationProp *properties, unsigned long long flags)
+{
+    ARGUMENT(handle && size && size % BLOCK_SIZE == 0 && flags == 0);
+    TRY(check_properties(properties));
+    ARGUMENT(properties->requestedHandleTypes <= CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR &&
+             !properties->win32HandleMetaData);
+    struct device *device = device_of(properties);
+    struct physical *physical;
+    ALLOCATED(cushim_mock_charge(device, size));
+    CUresult result = new_physical(cushim_mock_create_descriptor(DESCRIPTOR_ALLOCATION, size, device->physical), size,
+                                   properties, &physical);
+    if (result != CUDA_SUCCESS) {
+        cushim_mock_refund(device, size);
+        return result;
+    }
+    physical->charged = device;
+    *handle = (uintptr_t)physical->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuMemRelease(CUmemGenericAllocationHandle handle)
+{
+    struct physical *physical;
+    TRY(find_physical(handle, &physical));
+    physical->handles--;
+    settle(physical);
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuMemRetainAllocationHandle(CUmemGenericAllocationHandle *handle, void *address)
+{
+    const struct memory *memory = cushim_mock_memory_at((uintptr_t)address);
+    struct physical *physical = memory ? cushim_mock_find(KIND_PHYSICAL, memory->source) : NULL;
+    ARGUMENT(handle && physical);
+    physical->handles++;
+    physical->object.internal = false;
+    *handle = (uintptr_t)physical->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp *properties,
+                                                            CUmemGenericAllocationHandle handle)
+{
+    struct physical *physical;
+    ARGUMENT(properties);
+    TRY(find_physical(handle, &physical));
+    *properties = physical->properties;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuMemExportToShareableHandle(void *shareable, CUmemGenericAllocationHandle handle,
+                                                  CUmemAllocationHandleType type, unsigned long long flags)
+{
+    struct physical *physical;
+    TRY(find_physical(handle, &physical));
+    ARGUMENT(shareable && flags == 0 && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR &&
+             physical->properties.requestedHandleTypes == type);
+    int fd = cushim_descriptor_duplicate(physical->fd);
+    REQUIRE(fd >= 0, CUDA_ERROR_OPERATING_SYSTEM);
+    *(int *)shareable = fd;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *handle, void *shareable,
+                                                    CUmemAllocationHandleType type)
+{
+    ARGUMENT(handle && type != CU_MEM_HANDLE_TYPE_NONE);
+    REQUIRE(type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, CUDA_ERROR_NOT_SUPPORTED);
+    int fd = (int)(intptr_t)shareable;
+    struct label label;
+
+    REQUIRE(cushim_mock_read_label(fd, &label) && label.kind == DESCRIPTOR_ALLOCATION, CUDA_ERROR_UNKNOWN);
+    const struct device *device = cushim_mock_physical_device((int)label.device);
+    REQUIRE(device, CUDA_ERROR_INVALID_DEVICE);
+    CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+
+                                      .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device->ordinal}};
+    struct physical *physical;
+    TRY(new_physical(cushim_descriptor_duplicate(fd), label.size, &properties, &physical));
+    *handle = (uintptr_t)physical->object.handle;
+    return CUDA_SUCCESS;
+}
+
+static void cover(uintptr_t start, size_t size)
+{
+    (void)mmap((void *)start, size, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
+/* A reset may have taken the reservation or the allocation first. */
+static void on_unmap(struct memory *memory)
+{
+    struct physical *physical = cushim_mock_find(KIND_PHYSICAL, memory->source);
+    if (cushim_mock_find(KIND_RESERVATION, memory->reservation))
+        cover(memory->start, memory->size);
+    if (physical) {
+        physical->mappings--;
+        settle(physical);
+    }
+}
+
+static const struct reservation *reservation_around(CUdeviceptr address, size_t size)
+{
+    const struct reservation *reservation = cushim_mock_reservation_at(address);
+    bool whole_blocks = size && size % BLOCK_SIZE == 0 && address % BLOCK_SIZE == 0;
+    if (!reservation || !whole_blocks)
+        return NULL;
+    size_t room = reservation->span.size + reservation->spare;
+    return fits(address - reservation->span.start, size, room) ? reservation : NULL;
+}
+
+CUresult cushim_mock_cuMemMap(CUdeviceptr address, size_t size, size_t offset, CUmemGenericAllocationHandle handle,
+                              unsigned long long flags)
+{
+    struct physical *physical;
+    const struct reservation *reservation = reservation_around(address, round_up(size, BLOCK_SIZE));
+    ARGUMENT(reservation && flags == 0);
+    TRY(find_physical(handle, &physical));
+    REQUIRE(offset == 0 && size == physical->size, CUDA_ERROR_NOT_SUPPORTED);
+    ARGUMENT(!cushim_mock_region_in(address, size));
+    struct memory *memory = cushim_mock_adopt(MEMORY_MAPPED, address, size, device_of(&physical->properties), NULL);
+    ALLOCATED(memory);
+    memory->source = physical->object.handle;
+    memory->reservation = reservation->object.handle;
+    memory->flags = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
+    memory->on_host = cushim_mock_is_host_location(physical->properties.location);
+    memory->on_destroy = on_unmap;
+    physical->mappings++;
+    if (mmap((void *)(uintptr_t)address, size, PROT_NONE, MAP_FIXED | MAP_SHARED, physical->fd, 0) != MAP_FAILED)
+        return CUDA_SUCCESS;
+    cushim_mock_delete(memory);
+    return CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+/* Whether the range cuts no mapping in two. */
+static bool takes_whole_mappings(CUdeviceptr address, size_t size, bool allow_holes)
+{
+    for (CUdeviceptr at = address; at < address + size;) {
+        const struct memory *memory = cushim_mock_memory_at(at);
+        if (memory ? memory->start != at || memory->size > address + size - at : !allow_holes)
+            return false;
+        at += memory ? memory->size : BLOCK_SIZE;
+    }
+    return true;
+}
+
+CUresult cushim_mock_cuMemUnmap(CUdeviceptr address, size_t size)
+{
+    /* A size may be odd where it ends in a hole. */
+    size_t whole = size / BLOCK_SIZE * BLOCK_SIZE;
+    if (size != whole && whole && !cushim_mock_memory_at(address + whole))
+        size = whole;
+    ARGUMENT(reservation_around(address, round_up(size, BLOCK_SIZE)) && takes_whole_mappings(address, size, true));
+    /* A hole must be a reserved one. */
+    ARGUMENT(cushim_mock_reservation_at(address + size - 1) || cushim_mock_memory_at(address + size - 1));
+    for (const struct region *region; (region = cushim_mock_region_in(address, size));)
+        cushim_mock_delete(region->slots[0]);
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuMemSetAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc *grants, size_t count)
+{
+    ARGUMENT(grants && count && reservation_around(address, size) && takes_whole_mappings(address, size, false));
+    for (size_t i = 0; i < count; i++) {
+        ARGUMENT(grants[i].location.type == CU_MEM_LOCATION_TYPE_DEVICE && cushim_mock_device(grants[i].location.id));
+        ARGUMENT((unsigned)grants[i].flags <= CU_MEM_ACCESS_FLAGS_PROT_READ ||
+                 grants[i].flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
+    }
+    for (CUdeviceptr at = address; at < address + size;) {
+        struct memory *memory = cushim_mock_memory_at(at);
+        for (size_t i = 0; i < count; i++)
+            cushim_mock_grant(&memory->access, &grants[i]);
+        int protection = (memory->access.readers ? PROT_READ : 0) | (memory->access.writers ? PROT_WRITE : 0);
+        ALLOCATED(mprotect((void *)memory->start, memory->size, protection) == 0);
+        at += memory->size;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuMemGetAccess(unsigned long long *flags, const CUmemLocation *location, CUdeviceptr address)
+{
+    const struct memory *memory = cushim_mock_memory_at(address);
+    ARGUMENT(flags && location && location->type == CU_MEM_LOCATION_TYPE_DEVICE);
+    DEVICE(location->id);
+    ARGUMENT(memory);
+    *flags = cushim_mock_granted(memory->access, location->id);
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,366 @@
+/*
+ * When work runs: as late as it may, so that a missing synchronisation shows.
+ *
+ * A caller that has to wait runs the work itself. Where the caller must not block, as in a query or when another
+ * process could be waiting, whatever might take long goes to a helper thread: the user's code, and waits for the
+ * outside.
+ */
+#include "mock/code/module.h"
+#include "mock/graph/graph.h"
+#include "mock/memory/allocation.h"
+
+#define CALLBACK_DELAY (500 * MILLISECOND) /* after which a host function runs although nothing has waited for it */
+#define MAX_BACKLOG 65536                  /* like the driver's, a queue that is full blocks */
+
+enum role {
+    MUST_NOT_BLOCK,
+    WAITING_CALLER,
+    HELPER
+};
+
+static struct chain busy;    /* the streams with work, each held by this chain */
+static struct chain watched; /* those of them with a host function that nothing waits for, the first due first */
+static bool watching;
+
+static bool is_blocking(const struct stream *stream)
+{
+    return !(stream->flags & CU_STREAM_NON_BLOCKING);
+}
+
+struct point cushim_mock_end_of(struct stream *stream)
+{
+    return (struct point){stream, stream->submitted};
+}
+
+bool cushim_mock_has_passed(struct point point)
+{
+    return !point.stream || point.stream->done >= point.position;
+}
+
+void cushim_mock_keep_point(struct point *kept, struct point point)
+{
+    if (point.stream)
+        point.stream->references++;
+    cushim_mock_release_stream(kept->stream);
+    *kept = point;
+}
+
+/* The caller holds the stream. */
+static void retire_first(struct stream *stream)
+{
+    struct work *work = stream->first;
+    stream->first = work->next;
+    stream->done++;
+    if (!stream->first) {
+        chain_remove(&busy, &stream->among_busy);
+        chain_remove(&watched, &stream->among_watched);
+        chain_remove(&stream->context->busy_streams, &stream->among_busy_in_context);
+        chain_remove(&stream->context->unordered_streams, &stream->among_unordered);
+        stream->references--;
+    }
+    cushim_mock_free_work(work);
+    cushim_mock_notify();
+}
+
+static bool advance(struct point goal, enum role role, struct stream *root);
+
+static void help(void *pointer)
+{
+    struct stream *stream = pointer;
+    while (stream->done < stream->hurried && advance((struct point){stream, stream->hurried}, HELPER, stream))
+        continue;
+    stream->helped = false;
+    cushim_mock_release_stream(stream);
+}
+
+static bool hand_to_helper(struct point point)
+{
+    struct stream *stream = point.stream;
+    stream->hurried = larger(stream->hurried, point.position);
+    if (!stream->helped && cushim_mock_spawn(help, stream)) {
+        stream->references++;
+        stream->helped = true;
+        stream->stalled = false;
+    }
+    return stream->helped;
+}
+
+/* Any stream might write the value that another waits for. */
+static void start_other_streams(const struct stream *waiter)
+{
+    for (struct chain_link *link = busy.first; link; link = link->next) {
+        if (link != &waiter->among_busy)
+            hand_to_helper(cushim_mock_end_of(CUSHIM_ITEM(link, struct stream, among_busy)));
+    }
+}
+
+static bool runs_user_code(const struct work *work)
+{
+    return work->kind == WORK_HOST || (work->kind == WORK_KERNEL && cushim_mock_has_body(work));
+}
+
+static bool waits_for_another_stream(const struct stream *stream)
+{
+    const struct work *work = stream->first;
+    return !stream->running && !stream->context->fault && work->kind == WORK_WAIT &&
+           !cushim_mock_has_passed(work->wait);
+}
+
+/* Does the stream's first work, or waits a while for it. False where the role forbids that. */
+static bool step(struct stream *stream, enum role role, struct stream *root)
+{
+    const struct work *work = stream->first;
+    bool healthy = !stream->context->fault;
+    /* Only when advance had no memory for another goal. */
+    if (waits_for_another_stream(stream))
+        return advance(work->wait, role, root);
+    if (role == MUST_NOT_BLOCK && (stream->running || runs_user_code(work)))
+        return false;
+    /* As in the driver, a host function never runs on the caller's thread. */
+    if (stream->running || (role == WAITING_CALLER && work->kind == WORK_HOST &&
+                            hand_to_helper((struct point){stream, stream->done + 1}))) {
+        cushim_mock_wait();
+        return true;
+    }
+    if (healthy && !cushim_mock_try_pass(work)) {
+        if (role == MUST_NOT_BLOCK)
+            return false;
+        if (work->kind == WORK_AWAIT_VALUE)
+            start_other_streams(stream);
+        if (!root->stalled)
+            cushim_mock_notify();
+        root->stalled = true;
+        cushim_mock_wait_until(cushim_mock_now() + POLL_INTERVAL);
+        return true;
+    }
+    stream->running = true;
+    cushim_mock_execute(stream, work);
+    stream->running = false;
+    retire_first(stream);
+    return true;
+}
+
+/* Streams that wait for one another can be too many for the stack, so their goals are kept on the heap. */
+struct goal {
+    struct point point; /* held */
+    struct goal *needed_by;
+};
+
+static struct goal *drop_goal(struct goal *goal)
+{
+    struct goal *next = goal->needed_by;
+    cushim_mock_release_stream(goal->point.stream);
+    free(goal);
+    return next;
+}
+
+static bool advance(struct point point, enum role role, struct stream *root)
+{
+    struct goal last = {0}, *goal = &last, *earlier;
+    cushim_mock_keep_point(&last.point, point);
+    while (!cushim_mock_has_passed(point) && !cushim_mock_state.resetting &&
+           (role != HELPER || cushim_mock_state.phase == PHASE_READY)) {
+        struct stream *stream = goal->point.stream;
+        if (goal != &last && cushim_mock_has_passed(goal->point)) {
+            goal = drop_goal(goal);
+        } else if (waits_for_another_stream(stream) && (earlier = calloc(1, sizeof *earlier))) {
+            cushim_mock_keep_point(&earlier->point, stream->first->wait);
+            earlier->needed_by = goal;
+            goal = earlier;
+        } else if (!step(stream, role, root)) {
+            break;
+        }
+    }
+    while (goal != &last)
+        goal = drop_goal(goal);
+    bool passed = cushim_mock_has_passed(point);
+    cushim_mock_release_stream(last.point.stream);
+    return passed;
+}
+
+CUresult cushim_mock_finish(struct point point)
+{
+    if (!point.stream)
+        return CUDA_SUCCESS;
+    const struct context *context = point.stream->context;
+    advance(point, WAITING_CALLER, point.stream);
+    return context->fault;
+}
+
+void cushim_mock_hurry(struct point point)
+{
+    struct point held = {0};
+    cushim_mock_keep_point(&held, point);
+    if (!advance(point, MUST_NOT_BLOCK, point.stream)) {
+        bool was_helped = point.stream->helped;
+        uint64_t deadline = cushim_mock_now() + GRACE;
+        if (hand_to_helper(point) && !was_helped) {
+            while (!cushim_mock_has_passed(point) && !point.stream->stalled && cushim_mock_wait_until(deadline))
+                continue;
+        }
+    }
+    cushim_mock_release_stream(held.stream);
+}
+
+static struct stream *busy_legacy_stream(const struct context *context)
+{
+    struct stream *legacy = context->legacy_stream;
+    return legacy && legacy->first ? legacy : NULL;
+}
+
+void cushim_mock_hurry_legacy(const struct context *context)
+{
+    struct stream *legacy = busy_legacy_stream(context);
+    if (legacy && legacy->last_plain > legacy->done)
+        cushim_mock_hurry((struct point){legacy, legacy->last_plain});
+}
+
+CUresult cushim_mock_finish_context(struct context *context)
+{
+    /* Only what is queued now counts, or other threads could keep this one waiting for ever. */
+    uint64_t round = ++cushim_mock_state.last_id;
+    for (struct chain_link *link = context->busy_streams.first; link && !cushim_mock_state.resetting;) {
+        struct stream *stream = CUSHIM_ITEM(link, struct stream, among_busy_in_context);
+        link = link->next;
+        if (stream->first->serial > round)
+            continue;
+        struct point goal = {stream, stream->done};
+        for (const struct work *work = stream->first; work && work->serial < round; work = work->next)
+            goal.position++;
+        cushim_mock_finish(goal);
+        link = context->busy_streams.first;
+    }
+    return context->fault;
+}
+
+void cushim_mock_drop_work(const struct context *context)
+{
+    for (struct chain_link *link = busy.first; link;) {
+        struct stream *stream = CUSHIM_ITEM(link, struct stream, among_busy);
+        link = link->next;
+        if (context && (stream->context != context || stream->running))
+            continue;
+        stream->references++;
+        while (stream->first)
+            retire_first(stream);
+        cushim_mock_release_stream(stream);
+    }
+    if (!context) {
+        watching = false;
+        cushim_mock_keep_point(&cushim_mock_caller()->unsettled, (struct point){0});
+    }
+}
+
+static bool has_idle_callback(const struct stream *stream)
+{
+    return stream->last_callback > larger(stream->done, stream->hurried);
+}
+
+/* A program may wait for a host function by means of its own, which the driver never sees. */
+static void watch(void *unused)
+{
+    (void)unused;
+    while (watched.first && cushim_mock_state.phase == PHASE_READY && !cushim_mock_state.resetting) {
+        struct stream *stream = CUSHIM_ITEM(watched.first, struct stream, among_watched);
+        if (has_idle_callback(stream) && stream->callback_due > cushim_mock_now()) {
+            cushim_mock_wait_until(stream->callback_due);
+            continue;
+        }
+        chain_remove(&watched, watched.first);
+        /* A short wait lets the helper finish, or there could be a thread for every stream at once. */
+        if (has_idle_callback(stream) && hand_to_helper((struct point){stream, stream->last_callback}))
+            cushim_mock_wait_until(cushim_mock_now() + POLL_INTERVAL);
+    }
+    watching = false;
+}
+
+static CUresult append(struct stream *stream, struct work *work)
+{
+    ALLOCATED(work);
+    chain_add(&busy, &stream->among_busy);
+    chain_add(&stream->context->busy_streams, &stream->among_busy_in_context);
+    if (is_blocking(stream) && !stream->legacy)
+        chain_add(&stream->context->unordered_streams, &stream->among_unordered);
+    work->serial = ++cushim_mock_state.last_id;
+    if (stream->first) {
+        stream->last->next = work;
+    } else {
+        stream->first = work;
+        stream->references++;
+    }
+    stream->last = work;
+    stream->submitted++;
+    stream->last_submission = cushim_mock_now();
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_submit_wait(struct stream *stream, struct point point)
+{
+    if (cushim_mock_has_passed(point) || point.stream == stream)
+        return CUDA_SUCCESS;
+    return append(stream, cushim_mock_new_work(&(struct work){.kind = WORK_WAIT, .wait = point}));
+}
+
+CUresult cushim_mock_order_with_context(struct stream *stream)
+{
+    for (struct chain_link *link = stream->context->busy_streams.first; link; link = link->next)
+        TRY(cushim_mock_submit_wait(stream,
+                                    cushim_mock_end_of(CUSHIM_ITEM(link, struct stream, among_busy_in_context))));
+    return CUDA_SUCCESS;
+}
+
+static CUresult wait_for_blocking_streams(struct stream *legacy)
+{
+    for (struct chain *unordered = &legacy->context->unordered_streams; unordered->first;
+         chain_remove(unordered, unordered->first))
+        TRY(cushim_mock_submit_wait(legacy,
+                                    cushim_mock_end_of(CUSHIM_ITEM(unordered->first, struct stream, among_unordered))));
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_order_with_legacy(struct stream *stream)
+{
+    TRY(cushim_mock_submit_wait(stream, stream->context->gate));
+    if (stream->legacy)
+        return wait_for_blocking_streams(stream);
+    struct stream *legacy = is_blocking(stream) ? busy_legacy_stream(stream->context) : NULL;
+    return legacy ? cushim_mock_submit_wait(stream, cushim_mock_end_of(legacy)) : CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_submit(struct stream *stream, struct work *work)
+{
+    ALLOCATED(work);
+    if (stream->capture)
+        return cushim_mock_capture_work(stream, work);
+    enum work_kind kind = work->kind;
+    CUresult ordered = cushim_mock_order_with_legacy(stream);
+    if (ordered != CUDA_SUCCESS) {
+        cushim_mock_free_work(work);
+        return ordered;
+    }
+    TRY(append(stream, work));
+    if (kind == WORK_HOST || kind == WORK_HOLD_OBJECT) {
+        if (!has_idle_callback(stream)) {
+            stream->callback_due = cushim_mock_now() + CALLBACK_DELAY;
+            chain_remove(&watched, &stream->among_watched);
+        }
+        chain_add(&watched, &stream->among_watched);
+        stream->last_callback = stream->submitted;
+        watching = watching || cushim_mock_spawn(watch, NULL);
+    }
+    if (kind == WORK_RAISE_COUNTER || kind == WORK_WRITE_VALUE)
+        stream->awaited = stream->submitted;
+    cushim_mock_keep_point(&cushim_mock_caller()->unsettled, cushim_mock_end_of(stream));
+    return CUDA_SUCCESS;
+}
+
+void cushim_mock_settle(void)
+{
+    struct stream *stream = cushim_mock_caller()->unsettled.stream;
+    cushim_mock_caller()->unsettled.stream = NULL;
+    if (stream && stream->awaited > larger(stream->done, stream->hurried))
+        cushim_mock_hurry((struct point){stream, stream->awaited});
+    else if (stream && stream->submitted - stream->done > MAX_BACKLOG)
+        cushim_mock_finish((struct point){stream, stream->submitted - MAX_BACKLOG / 2});
+    cushim_mock_release_stream(stream);
+}
