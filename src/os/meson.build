@@ -38,8 +38,13 @@ api_os_sources = api_and_mock_os_sources + files(
 command_os_sources = files('linux/child.c', 'linux/program.c', 'posix/file_append.c', 'posix/options.c')
 
 mock_os_sources = common_os_sources + api_and_mock_os_sources + files(
-  'linux/condition.c',
   'linux/own_symbol.c',
+  'linux/ram.c',
+  'linux/shared_file.c',
+  'posix/condition.c',
   'posix/file_append.c',
+  'posix/memory.c',
+  'posix/text_file.c',
   'posix/thread_start.c',
+  'posix/trap.c',
 )

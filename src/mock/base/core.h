@@ -6,7 +6,6 @@
  */
 #pragma once
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,6 +112,8 @@ void *cushim_mock_next(enum kind kind, size_t *cursor);
 void cushim_mock_delete(void *object);
 /* Deletes what a context owns; NULL deletes every object that is not internal. */
 void cushim_mock_delete_owned(const struct context *context);
+size_t cushim_mock_count_leaks(void);
+char *cushim_mock_describe_leaks(void);
 /* Credits the object to the call in progress. */
 void cushim_mock_stamp(struct object *object);
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "mock/base/core.h"
+#include "os/text.h"
 
 static char lines[100][256];
 static unsigned written;

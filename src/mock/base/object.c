@@ -115,7 +115,21 @@ void cushim_mock_delete_parts(struct list *parts)
     cushim_mock_list_clear(parts);
 }
 
-static size_t list_leaks(FILE *report)
+static bool is_leak(const struct object *object)
+{
+    return object && !object->internal;
+}
+
+size_t cushim_mock_count_leaks(void)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < slots.count; i++)
+        count += is_leak(slots.items[i]);
+    return count;
+}
+
+/* Gives the length of the report. If @p text is NULL, it writes nothing. */
+static size_t write_leaks(char *text, size_t room)
 {
     static const char *const names[KIND_COUNT] = {
         [KIND_CONTEXT] = "context",
@@ -137,26 +151,34 @@ static size_t list_leaks(FILE *report)
         [KIND_SURFACE] = "surface",
         [KIND_TEXTURE] = "texture",
     };
-    size_t count = 0;
+    size_t length = 0;
     for (size_t i = 0; i < slots.count; i++) {
         const struct object *object = slots.items[i];
-        if (!object || object->internal)
+        if (!is_leak(object))
             continue;
-        count++;
-        if (!report)
-            continue;
-        fputs(names[kind_of(object->handle)], report);
+        char size[32] = "";
         if (object->bytes)
-            fprintf(report, " of %zu bytes", object->bytes);
-        fprintf(report, ", made by %s (call %llu)\n", object->made_by, (unsigned long long)object->call);
+            snprintf(size, sizeof size, " of %zu bytes", object->bytes);
+        length +=
+            (size_t)snprintf(text ? text + length : NULL, text ? room - length : 0, "%s%s, made by %s (call %llu)\n",
+                             names[kind_of(object->handle)], size, object->made_by, (unsigned long long)object->call);
     }
-    return count;
+    return length;
+}
+
+char *cushim_mock_describe_leaks(void)
+{
+    size_t room = write_leaks(NULL, 0) + 1;
+    char *text = calloc(room, 1);
+    if (text)
+        write_leaks(text, room);
+    return text;
 }
 
 size_t cushim_mock_leaks(void)
 {
     cushim_mock_lock();
-    size_t count = list_leaks(NULL);
+    size_t count = cushim_mock_count_leaks();
     cushim_mock_unlock();
     return count;
 }
@@ -164,15 +186,9 @@ size_t cushim_mock_leaks(void)
 const char *cushim_mock_leak_report(void)
 {
     static char *text;
-    static size_t length;
     cushim_mock_lock();
     free(text);
-    text = NULL;
-    FILE *report = open_memstream(&text, &length);
-    if (report) {
-        list_leaks(report);
-        fclose(report);
-    }
+    text = cushim_mock_describe_leaks();
     const char *result = text ? text : "no memory for the leak report\n";
     cushim_mock_unlock();
     return result;

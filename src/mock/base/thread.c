@@ -1,10 +1,12 @@
 /* The driver's own threads. Each does one job and ends, so an idle mock has none. */
-#include <signal.h>
 
+#include "os/thread.h"
 #include "mock/base/core.h"
 
+#define STACK_SIZE (8 * MIB) /* musl's default is too small for a kernel's body */
+
 struct helper {
-    pthread_t thread;
+    cushim_thread thread;
     void (*function)(void *);
     void *data;
     bool finished;
@@ -28,7 +30,7 @@ static void join_finished(void)
     for (size_t i = helpers.count; i-- > 0;) {
         struct helper *helper = helpers.items[i];
         if (helper->finished) {
-            pthread_join(helper->thread, NULL);
+            cushim_thread_join(helper->thread);
             cushim_mock_list_erase(&helpers, i);
             free(helper);
         }
@@ -66,18 +68,7 @@ bool cushim_mock_spawn(void (*function)(void *), void *data)
     helper->function = function;
     helper->data = data;
 
-    /* The host's signals belong on the host's threads. */
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, 8 * MIB); /* musl's default is too small for a kernel's body */
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    bool started = pthread_create(&helper->thread, &attributes, run, helper) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
+    bool started = cushim_thread_start(&helper->thread, STACK_SIZE, run, helper);
     if (!started) {
         helpers.count--;
         free(helper);

@@ -1,11 +1,11 @@
 /* The host functions that stand in for kernels. */
-#include <dlfcn.h>
-#include <link.h>
 #include <stdio.h>
 
 #include "mock/code/module.h"
 #include "mock/memory/allocation.h"
 #include "os/compiler.h"
+#include "os/library.h"
+#include "os/trap.h"
 
 struct body {
     struct cushim_link by_name;
@@ -20,6 +20,9 @@ struct call {
     void (*function)(const cushim_mock_launch *, void *);
     void *data;
     cushim_mock_launch launch;
+    struct cushim_trap *trap;
+    bool returned;
+    void *bad_address;
 };
 
 static struct cushim_index bodies; /* one for each name that was registered or launched, until the reset */
@@ -37,13 +40,14 @@ bool cushim_mock_load_body_library(void)
     if (!library_path[0] || body_library)
         return true;
     int cancellation = cushim_mock_step_out(); /* a constructor in it may call the mock */
-    void *library = dlopen(library_path, RTLD_NOW | RTLD_LOCAL);
+    struct cushim_attempt attempt = {0};
+    bool loaded = cushim_library_open(library_path, CUSHIM_LIBRARY_BIND_NOW, &attempt);
     cushim_mock_step_in(cancellation);
-    body_library = library;
-    if (!library)
+    body_library = attempt.library;
+    if (!loaded)
         snprintf(cushim_mock_state.config_error, sizeof cushim_mock_state.config_error,
-                 "CUSHIM_MOCK: \"kernels\" cannot be loaded: %.200s", dlerror());
-    return library != NULL;
+                 "CUSHIM_MOCK: \"kernels\" %.218s", attempt.reason);
+    return loaded;
 }
 
 static void free_body(struct cushim_link *link)
@@ -80,20 +84,6 @@ static struct body *body_named(const char *name)
     return body;
 }
 
-/* dlsym also searches what the library depends on, where a kernel named "index" or "sync" would find libc's.
- * ThreadSanitizer cannot see the linker's lock, so the two names are compared by address and never read. */
-CUSHIM_NO_THREAD_SANITIZER static void *exported_by(void *library, const char *name)
-{
-    struct link_map *map;
-    Dl_info info;
-    void *address = dlsym(library, name);
-    if (!address)
-        (void)dlerror();
-    bool is_own = address && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 && dladdr(address, &info) &&
-                  info.dli_fname == map->l_name;
-    return is_own ? address : NULL;
-}
-
 static void look_in_library(struct body *body)
 {
     void *library = body_library;
@@ -101,11 +91,11 @@ static void look_in_library(struct body *body)
         return;
     /* The linker's lock comes before the mock's in any constructor that calls the driver. */
     int cancellation = cushim_mock_step_out();
-    void *address = exported_by(library, body->name);
+    cushim_library_code code = cushim_library_own_symbol(library, body->name);
     cushim_mock_step_in(cancellation);
     body->looked_up = true;
     if (!body->function)
-        memcpy(&body->function, &address, sizeof body->function);
+        body->function = (void (*)(const cushim_mock_launch *, void *))code;
 }
 
 static struct body *body_of(const struct work *work)
@@ -128,6 +118,12 @@ static void call_body(void *pointer)
     call->function(&call->launch, call->data);
 }
 
+static void call_in_trap(void *pointer)
+{
+    struct call *call = pointer;
+    call->returned = cushim_trap_run(call->trap, call_body, call, &call->bad_address);
+}
+
 /* The buffers that the arguments point to are always checked, however much other memory there is. */
 static const struct memory *find_overrun(const struct context *context, const struct work *work)
 {
@@ -147,14 +143,19 @@ static CUresult run_body(const struct context *context, const struct body *body,
     const struct launch *launch = &work->launch;
     void *args[cushim_mock_point_to_args(work, NULL) + 1];
     cushim_mock_point_to_args(work, args);
-    struct call call = {body->function, body->data, {launch->grid, launch->block, launch->shared_bytes, args}};
+    struct call call = {.function = body->function,
+                        .data = body->data,
+                        .launch = {launch->grid, launch->block, launch->shared_bytes, args}};
     if (launch->counts_clusters) {
         const cushim_dim grid = launch->grid, cluster = launch->cluster;
         call.launch.grid = (cushim_dim){grid.x * cluster.x, grid.y * cluster.y, grid.z * cluster.z};
     }
-    void *address;
-    if (!cushim_mock_run_trapped(call_body, &call, &address))
-        return cushim_mock_log(CUDA_ERROR_ILLEGAL_ADDRESS, "kernel %s may not touch address %p", body->name, address);
+    call.trap = cushim_trap_set();
+    cushim_mock_call_back(call_in_trap, &call);
+    cushim_trap_clear(call.trap);
+    if (!call.returned)
+        return cushim_mock_log(CUDA_ERROR_ILLEGAL_ADDRESS, "kernel %s may not touch address %p", body->name,
+                               call.bad_address);
     const struct memory *memory = find_overrun(context, work);
     if (memory)
         return cushim_mock_log(CUDA_ERROR_ILLEGAL_ADDRESS,

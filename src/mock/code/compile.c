@@ -1,12 +1,12 @@
 /* The JIT's part: choosing code from an image, refusing what the driver would, and writing its logs. */
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "mock/code/module.h"
 #include "mock/code/zstd.h"
+#include "os/descriptor.h"
+#include "os/file.h"
+#include "os/text.h"
 
 static CUresult refuse(CUresult result, cushim_code_error *error, const char *format, unsigned first, unsigned second)
 {
@@ -155,17 +155,18 @@ const void *cushim_mock_unwrap_image(const void *image, size_t *size)
 CUresult cushim_mock_read_file(const char *path, char **bytes, size_t *size)
 {
     ARGUMENT(path && path[0]);
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = cushim_file_open_to_read(path);
     REQUIRE(fd >= 0, CUDA_ERROR_FILE_NOT_FOUND);
-    struct stat status = {0};
-    bool is_file = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && (size_t)status.st_size <= CUSHIM_CODE_MAX_SIZE;
-    *bytes = is_file ? malloc((size_t)status.st_size + 1) : NULL;
+    struct cushim_file_facts file = {0};
+    bool is_file =
+        cushim_file_describe(fd, &file) && file.kind == CUSHIM_FILE_REGULAR && file.size <= CUSHIM_CODE_MAX_SIZE;
+    *bytes = is_file ? malloc(file.size + 1) : NULL;
     *size = 0;
-    for (ssize_t got; *bytes && (got = read(fd, *bytes + *size, (size_t)status.st_size - *size)) > 0;)
+    for (ptrdiff_t got; *bytes && (got = cushim_file_read(fd, *bytes + *size, file.size - *size)) > 0;)
         *size += (size_t)got;
-    close(fd);
-    /* The driver takes a folder for a file of the largest size. */
-    ALLOCATED(!S_ISDIR(status.st_mode));
+    cushim_descriptor_close(fd);
+    /* Given a folder, the driver runs out of memory, since it takes that for a file of the largest size. */
+    ALLOCATED(file.kind != CUSHIM_FILE_FOLDER);
     REQUIRE(is_file, CUDA_ERROR_INVALID_IMAGE);
     ALLOCATED(*bytes);
     (*bytes)[*size] = 0;

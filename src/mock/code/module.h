@@ -86,10 +86,3 @@ void cushim_mock_name_body_library(const char *path);
 /* Drops the lock meanwhile. A failure becomes the configuration's error. */
 bool cushim_mock_load_body_library(void);
 void cushim_mock_reset_bodies(void);
-
-/* Runs the function without the lock. False, with the address, if it touched memory that is not there. */
-bool cushim_mock_run_trapped(void (*function)(void *), void *data, void **address);
-/* Between these two, a body that faults waits and tries again. */
-void cushim_mock_begin_remap(void);
-void cushim_mock_end_remap(void);
-void cushim_mock_forget_bodies(void); /* those running in threads that a fork left behind */

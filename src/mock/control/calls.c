@@ -1,12 +1,11 @@
 /* What happens around every call: counting, planned failures, the trace, and the checks that all calls share. */
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "mock/control/call_names.h"
 #include "mock/graph/graph.h"
 #include "os/descriptor.h"
+#include "os/file.h"
 
 #define NEEDS_NEWER_DRIVER ((CUresult)36) /* which headers before 13.0 have no name for */
 
@@ -148,7 +147,7 @@ CUresult cushim_mock_leave(CUresult result)
 bool cushim_mock_open_trace(const char *path)
 {
     /* Appending keeps the lines of a program's children, which inherit the setting. */
-    trace_fd = cushim_descriptor_move_up(open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+    trace_fd = cushim_file_open_to_append(path);
     return trace_fd >= 0;
 }
 
@@ -163,9 +162,9 @@ void cushim_mock_trace(const char *format, ...)
     va_end(arguments);
     size_t length = strlen(line);
     line[length++] = '\n';
-    if (write(trace_fd, line, length) < 0) {
+    if (cushim_file_write(trace_fd, line, length) < 0) {
         perror("cushim mock: the trace ends here");
-        close(trace_fd);
+        cushim_descriptor_close(trace_fd);
         trace_fd = -1;
     }
 }
@@ -175,7 +174,7 @@ void cushim_mock_reset_calls(void)
     memset(counts, 0, sizeof counts);
     failure_count = 0;
     if (trace_fd >= 0)
-        close(trace_fd);
+        cushim_descriptor_close(trace_fd);
     trace_fd = -1;
 }
 

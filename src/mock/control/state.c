@@ -1,15 +1,18 @@
 /* The lock, and the mock's life: configuration, reset, fork and exit. */
 #include <errno.h>
 #include <stdio.h>
-#include <sys/auxv.h>
-#include <time.h>
 
 #include "mock/code/module.h"
 #include "mock/control/call_names.h"
 #include "mock/graph/graph.h"
 #include "os/clock.h"
 #include "os/compiler.h"
+#include "os/fork.h"
+#include "os/lock.h"
+#include "os/process.h"
+#include "os/text.h"
 #include "os/thread.h"
+#include "os/trap.h"
 
 _Static_assert(sizeof(cushim_mock_config) == 64, "the size is part of the ABI");
 
@@ -18,55 +21,46 @@ _Static_assert(sizeof(cushim_mock_config) == 64, "the size is part of the ABI");
 
 struct mock_state cushim_mock_state;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t changed;
-static pthread_once_t prepared = PTHREAD_ONCE_INIT;
+static cushim_mutex lock;
+static cushim_condition changed;
+static cushim_once prepared;
 static uint64_t epoch; /* counts resets; 0 until the mock is configured */
-
-static void create_condition(void)
-{
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&changed, &attributes);
-    pthread_condattr_destroy(&attributes);
-}
 
 static void before_fork(void)
 {
     int cancellation = cushim_cancellation_off();
-    pthread_mutex_lock(&lock);
+    cushim_mutex_lock(&lock);
     cushim_mock_join_threads(false);
     cushim_cancellation_restore(cancellation);
 }
 
 static void after_fork(void)
 {
-    pthread_mutex_unlock(&lock);
+    cushim_mutex_unlock(&lock);
 }
 
 static void in_forked_child(void)
 {
     if (cushim_mock_state.phase == PHASE_READY)
         cushim_mock_state.phase = PHASE_FORKED;
-    create_condition();
+    cushim_condition_create(&changed);
     cushim_mock_forget_threads();
-    cushim_mock_forget_bodies();
+    cushim_trap_clear_all();
     cushim_mock_forget_destructors();
-    pthread_mutex_unlock(&lock);
+    cushim_mutex_unlock(&lock);
 }
 
 static void prepare(void)
 {
-    create_condition();
+    cushim_condition_create(&changed);
     cushim_mock_prepare_callers();
-    pthread_atfork(before_fork, after_fork, in_forked_child);
+    cushim_fork_add_handlers(before_fork, after_fork, in_forked_child);
 }
 
 /* At load, not at the first call: outside glibc, a child forked during a pthread_once waits for it for ever. */
 CUSHIM_AT_LOAD(prepare_once)
 {
-    pthread_once(&prepared, prepare);
+    cushim_run_once(&prepared, prepare);
 }
 
 static void take_lock(void)
@@ -87,7 +81,7 @@ static void tear_down(void)
     cushim_mock_free_lingering_streams();
     cushim_mock_reset_bodies();
     /* A failed assertion in a body jumps out past the mock, and the next test starts here. */
-    cushim_mock_forget_bodies();
+    cushim_trap_clear_all();
     cushim_mock_caller()->in_callback = false;
     cushim_mock_reset_calls();
     cushim_mock_reset_log();
@@ -147,7 +141,7 @@ void cushim_mock_lock(void)
 {
     take_lock();
     if (!epoch)
-        apply_settings(getauxval(AT_SECURE) ? NULL : getenv("CUSHIM_MOCK"));
+        apply_settings(cushim_trusted_variable("CUSHIM_MOCK"));
     if (cushim_mock_caller()->epoch != epoch) {
         cushim_mock_caller()->epoch = epoch;
         cushim_mock_caller()->id = ++cushim_mock_state.last_id;
@@ -165,13 +159,13 @@ void cushim_mock_unlock(void)
 int cushim_mock_step_out(void)
 {
     int cancellation = cushim_mock_caller()->cancellation;
-    pthread_mutex_unlock(&lock);
+    cushim_mutex_unlock(&lock);
     return cancellation;
 }
 
 void cushim_mock_step_in(int cancellation)
 {
-    pthread_mutex_lock(&lock);
+    cushim_mutex_lock(&lock);
     cushim_mock_caller()->cancellation = cancellation;
 }
 
@@ -182,18 +176,17 @@ uint64_t cushim_mock_now(void)
 
 void cushim_mock_wait(void)
 {
-    pthread_cond_wait(&changed, &lock);
+    cushim_condition_wait(&changed, &lock);
 }
 
 bool cushim_mock_wait_until(uint64_t deadline)
 {
-    struct timespec time = {(time_t)(deadline / (1000 * MILLISECOND)), (long)(deadline % (1000 * MILLISECOND))};
-    return pthread_cond_timedwait(&changed, &lock, &time) != ETIMEDOUT;
+    return cushim_condition_wait_until(&changed, &lock, (int64_t)deadline);
 }
 
 void cushim_mock_notify(void)
 {
-    pthread_cond_broadcast(&changed);
+    cushim_condition_wake_all(&changed);
 }
 
 static void shut_down(void)

@@ -1,23 +1,19 @@
 /* The mock as libcuda.so.1: the cu* names, which the library behind cushim-mock.pc must not define. */
-#include <dlfcn.h>
 #include <stdatomic.h>
 #include <string.h>
 
 #include "mock/base/entries.h"
 #include "os/compiler.h"
+#include "os/library.h"
 
 /* A test that links the mock has a copy of its own. Calls go there, so that the process has one mock to inspect. */
 static const cushim_symbol *choose_copy(void)
 {
     const cushim_symbol *own = cushim_mock_all_symbols();
-    const cushim_symbol *(*linked)(void) = NULL;
-    void *address = dlsym(RTLD_DEFAULT, "cushim_mock_all_symbols");
-    memcpy(&linked, &address, sizeof linked);
-    if (!linked) {
-        (void)dlerror();
+    cushim_library_code linked = cushim_library_symbol(NULL, "cushim_mock_all_symbols");
+    if (!linked)
         return own;
-    }
-    const cushim_symbol *other = linked();
+    const cushim_symbol *other = ((const cushim_symbol *(*)(void))linked)();
     for (int i = 0; i < ENTRY_COUNT; i++) {
         if (!other[i].name || strcmp(other[i].name, own[i].name) != 0)
             return own; /* built from other headers */

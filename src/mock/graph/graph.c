@@ -3,6 +3,7 @@
 
 #include "mock/graph/graph.h"
 #include "mock/memory/allocation.h"
+#include "os/text_file.h"
 
 void cushim_mock_free_action(struct action action)
 {
@@ -374,7 +375,7 @@ CUresult cushim_mock_cuGraphDebugDotPrint(CUgraph handle, const char *path, unsi
     (void)detail;
     TRY(cushim_mock_graph(handle, &graph));
     ARGUMENT(path);
-    FILE *file = fopen(path, "we");
+    FILE *file = cushim_text_file_create(path);
     REQUIRE(file, CUDA_ERROR_OPERATING_SYSTEM);
     fputs("digraph {\n", file);
     for (size_t i = 0; i < graph->nodes.count; i++) {

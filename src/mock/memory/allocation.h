@@ -21,8 +21,6 @@ struct span {
 void *cushim_mock_span_find(const struct span *root, uintptr_t start, size_t size);
 void cushim_mock_span_add(struct span **root, struct span *span);
 void cushim_mock_span_remove(struct span **root, const struct span *span);
-/* Fresh private pages at a multiple of the alignment, or 0. */
-uintptr_t cushim_mock_map_aligned(size_t size, size_t alignment, int protection, uintptr_t hint);
 
 /* ---- Allocations ---- */
 
@@ -147,6 +145,8 @@ void cushim_mock_free_pools(void);
 
 /* ---- Descriptors: nameless files with a label behind their contents ---- */
 
+#define LABELLED_FILE_TAG "cushim-mock"
+
 enum descriptor_kind {
     DESCRIPTOR_ALLOCATION = 1,
     DESCRIPTOR_FOREIGN_MEMORY,
@@ -164,9 +164,6 @@ struct label {
 
 int cushim_mock_create_descriptor(enum descriptor_kind kind, size_t size, int physical_device);
 bool cushim_mock_read_label(int fd, struct label *label);
-/* Maps any range of the contents, or gives 0. */
-uintptr_t cushim_mock_map_descriptor(int fd, size_t offset, size_t size);
-void cushim_mock_unmap(uintptr_t start, size_t size);
 
 /* Both use the 64 bytes of an IPC handle. */
 CUresult cushim_mock_export_memory(struct memory *memory, void *handle);

@@ -1,8 +1,8 @@
 /* Arrays, stored row after row, and the surface and texture objects through which a kernel's body reaches them. */
-#include <sys/mman.h>
 
 #include "mock/graph/graph.h"
 #include "mock/memory/allocation.h"
+#include "os/memory.h"
 
 enum {
     MAX_LEVELS = 18
@@ -87,7 +87,7 @@ static void destroy_mipmap(void *pointer)
     for (unsigned i = 0; i < mipmap->level_count; i++)
         cushim_mock_delete(mipmap->levels[i]);
     if (mipmap->start)
-        cushim_mock_unmap(mipmap->start, mipmap->size);
+        cushim_pages_unmap(mipmap->start, mipmap->size);
     if (mipmap->charged)
         cushim_mock_refund(mipmap->charged, mipmap->size);
     free(mipmap);
@@ -125,11 +125,11 @@ static CUresult add_storage(struct mipmap *mipmap, int fd, size_t offset, size_t
 {
     if (fd >= 0) {
         ARGUMENT(fits(offset, mipmap->size, limit));
-        mipmap->start = cushim_mock_map_descriptor(fd, offset, mipmap->size);
+        mipmap->start = cushim_pages_map_file(fd, offset, mipmap->size);
     } else {
         ALLOCATED(cushim_mock_charge(mipmap->object.context->device, mipmap->size));
         mipmap->charged = mipmap->object.context->device;
-        mipmap->start = cushim_mock_map_aligned(mipmap->size, 1, PROT_READ | PROT_WRITE, 0);
+        mipmap->start = cushim_pages_map(mipmap->size, 1, CUSHIM_PAGES_READ_WRITE, 0);
     }
     ALLOCATED(mipmap->start);
     mipmap->object.bytes = mipmap->size;

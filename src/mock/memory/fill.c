@@ -1,11 +1,11 @@
 /* Memsets. Each becomes one fill in two dimensions. */
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "mock/memory/allocation.h"
 #include "mock/memory/ram.h"
 #include "mock/queue/work.h"
 #include "os/compiler.h"
+#include "os/memory.h"
+#include "os/ram.h"
 
 static bool is_within(const struct memory *memory, const CUDA_MEMSET_NODE_PARAMS *fill)
 {
@@ -25,29 +25,15 @@ CUresult cushim_mock_check_fill(const CUDA_MEMSET_NODE_PARAMS *fill)
     return CUDA_SUCCESS;
 }
 
-/* qemu-user says yes to advice that it does not follow. */
-static bool zeroes_a_page(int sharing, int advice)
-{
-    volatile char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
-    if (page == MAP_FAILED)
-        return false;
-    *page = 1;
-    bool zeroed = madvise((void *)page, 1, advice) == 0 && *page == 0;
-    munmap((void *)page, 1);
-    return zeroed;
-}
-
 /* Gives the pages back to the system, which then has zeros for them and takes no RAM until they are touched. */
 static bool zero_without_touching(char *start, size_t size)
 {
     const struct memory *memory = cushim_mock_resident_at((uintptr_t)start);
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), lead = round_up((uintptr_t)start, page) - (uintptr_t)start;
+    size_t page = cushim_page_size(), lead = round_up((uintptr_t)start, page) - (uintptr_t)start;
     if (size < MIB || memory->kind == MEMORY_REGISTERED)
         return false;
     size_t whole = (size - lead) / page * page;
-    bool in_a_file = cushim_mock_is_in_a_file(memory);
-    int advice = in_a_file ? MADV_REMOVE : MADV_DONTNEED;
-    if (!zeroes_a_page(in_a_file ? MAP_SHARED : MAP_PRIVATE, advice) || madvise(start + lead, whole, advice) != 0)
+    if (!cushim_ram_discard((uintptr_t)start + lead, whole, cushim_mock_is_in_a_file(memory)))
         return false;
     memset(start, 0, lead);
     memset(start + lead + whole, 0, size - lead - whole);

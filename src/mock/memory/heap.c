@@ -2,10 +2,11 @@
  * The allocator. As in the driver, small allocations share 2 MiB blocks, so that a hundred thousand of them need few
  * mappings. That leaves no room for guard pages: known bytes after each allocation show an overrun instead.
  */
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "mock/memory/allocation.h"
+#include "os/descriptor.h"
+#include "os/memory.h"
+#include "os/ram.h"
 
 enum {
     LEAST_GUARD = 64,
@@ -72,9 +73,9 @@ static void free_region(struct region *region)
     chain_remove(&open_blocks, &region->among_open);
     cushim_mock_span_remove(&regions, &region->span);
     if (region->kind != MEMORY_REGISTERED && region->kind != MEMORY_MAPPED)
-        cushim_mock_unmap(region->span.start, region->span.size);
+        cushim_pages_unmap(region->span.start, region->span.size);
     if (region->fd >= 0)
-        close(region->fd);
+        cushim_descriptor_close(region->fd);
     cushim_mock_list_clear(&region->free_slots);
     free(region);
 }
@@ -145,14 +146,14 @@ static struct region *block_for(enum memory_kind kind, size_t size, const struct
     }
 
     size_t block_size = larger(slot_size, BLOCK_SIZE);
-    uintptr_t start = cushim_mock_map_aligned(block_size, BLOCK_SIZE, PROT_READ | PROT_WRITE, 0);
+    uintptr_t start = cushim_pages_map(block_size, BLOCK_SIZE, CUSHIM_PAGES_READ_WRITE, 0);
     struct region *block = start ? new_region(kind, start, block_size, slot_size) : NULL;
     if (!block) {
         if (start)
-            cushim_mock_unmap(start, block_size);
+            cushim_pages_unmap(start, block_size);
         return NULL;
     }
-    madvise((void *)start, block_size, MADV_NOHUGEPAGE); /* else writing a guard would commit 2 MiB */
+    cushim_ram_use_small_pages(start, block_size); /* or writing one guard would take 2 MiB of RAM */
     block->context = context;
     if (block->slot_count > 1)
         chain_add(&open_blocks, &block->among_open);

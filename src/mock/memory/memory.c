@@ -1,10 +1,10 @@
 /* Allocating and freeing device, managed and host memory. */
 #include <stdio.h>
-#include <unistd.h>
 
 #include "mock/graph/graph.h"
 #include "mock/memory/allocation.h"
 #include "os/compiler.h"
+#include "os/ram.h"
 
 static CUresult allocate(enum memory_kind kind, size_t size, unsigned flags, CUdeviceptr *address)
 {
@@ -100,7 +100,7 @@ CUresult cushim_mock_cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
     *pointer = NULL;
     ARGUMENT(
         !(flags & ~(unsigned)(CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED)));
-    ALLOCATED(size < 1024 * MIB || size / (size_t)sysconf(_SC_PAGESIZE) < (size_t)sysconf(_SC_PHYS_PAGES));
+    ALLOCATED(size < 1024 * MIB || size < cushim_ram_total());
     if (!size)
         return CUDA_SUCCESS;
     CUdeviceptr address;
@@ -163,26 +163,6 @@ CUresult cushim_mock_cuMemFreeHost(void *pointer)
     return free_when_idle(memory);
 }
 
-/* Whether the process has all of the range mapped. Without /proc it is taken on trust. */
-static bool can_pin(uintptr_t start, size_t size, bool write)
-{
-    if (!fits(start, size, UINTPTR_MAX))
-        return false;
-    FILE *maps = fopen("/proc/self/maps", "re");
-    if (!maps)
-        return true;
-    uintptr_t end = start + size;
-    char *line = NULL, *rest;
-    for (size_t room = 0; start < end && getline(&line, &room, maps) > 0;) {
-        uintptr_t first = strtoull(line, &rest, 16), last = strtoull(rest + 1, &rest, 16);
-        if (first <= start && start < last && strncmp(rest, " rw", write ? 3 : 2) == 0)
-            start = last;
-    }
-    free(line);
-    fclose(maps);
-    return start >= end;
-}
-
 CUresult cushim_mock_cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags)
 {
     struct context *context;
@@ -193,7 +173,7 @@ CUresult cushim_mock_cuMemHostRegister_v2(void *pointer, size_t size, unsigned f
     const struct region *taken = cushim_mock_region_in((uintptr_t)pointer, size);
     REQUIRE(!taken || taken->kind != MEMORY_REGISTERED, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
     ARGUMENT(!taken && !(flags & CU_MEMHOSTREGISTER_IOMEMORY) &&
-             can_pin((uintptr_t)pointer, size, !(flags & CU_MEMHOSTREGISTER_READ_ONLY)));
+             cushim_ram_can_pin((uintptr_t)pointer, size, !(flags & CU_MEMHOSTREGISTER_READ_ONLY)));
     struct memory *memory = cushim_mock_adopt(MEMORY_REGISTERED, (uintptr_t)pointer, size, context->device, context);
     ALLOCATED(memory);
     memory->read_only = flags & CU_MEMHOSTREGISTER_READ_ONLY;

@@ -9,6 +9,3 @@
 
 /* Before touching at most @p size bytes, spread over @p extent from @p start. A start of 0 is memory yet to be made. */
 CUresult cushim_mock_check_ram(uintptr_t start, size_t extent, size_t size);
-
-/* What can still be taken, within the machine and each of this process's cgroups. SIZE_MAX if nothing says. */
-size_t cushim_mock_spare_ram(void);

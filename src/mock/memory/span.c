@@ -1,6 +1,3 @@
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "mock/memory/allocation.h"
 
 void *cushim_mock_span_find(const struct span *root, uintptr_t start, size_t size)
@@ -59,33 +56,4 @@ void cushim_mock_span_remove(struct span **root, const struct span *span)
         }
     }
     *root = lower ? lower : higher;
-}
-
-uintptr_t cushim_mock_map_aligned(size_t size, size_t alignment, int protection, uintptr_t hint)
-{
-    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-    if (size > SIZE_MAX / 2 || alignment > SIZE_MAX / 2)
-        return 0;
-    /* The kernel packs mappings, so the next one is often aligned already, and then merges with its neighbour. */
-    void *mapped = mmap((void *)hint, size, protection, flags, -1, 0);
-    if (mapped == MAP_FAILED)
-        return 0;
-    if ((uintptr_t)mapped % alignment == 0)
-        return (uintptr_t)mapped;
-    munmap(mapped, size);
-    mapped = mmap(NULL, size + alignment, protection, flags, -1, 0);
-    if (mapped == MAP_FAILED)
-        return 0;
-    uintptr_t start = round_up((uintptr_t)mapped, alignment);
-    size_t before = start - (uintptr_t)mapped;
-    if (before)
-        munmap(mapped, before);
-    munmap((void *)(start + size), alignment - before);
-    return start;
-}
-
-void cushim_mock_unmap(uintptr_t start, size_t size)
-{
-    size_t lead = start % (size_t)sysconf(_SC_PAGESIZE);
-    munmap((void *)(start - lead), size + lead);
 }

@@ -1,11 +1,10 @@
 /* Virtual memory management. An allocation is a nameless file, so it can be mapped twice and sent to other processes.
  */
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "mock/memory/allocation.h"
 #include "mock/queue/work.h"
 #include "os/descriptor.h"
+#include "os/memory.h"
 
 /* The driver cuts reservations from larger ranges, and holds a mapping only to those. */
 #define ARENA_SIZE (32 * MIB)
@@ -48,7 +47,7 @@ static void destroy_reservation(void *pointer)
     struct reservation *reservation = pointer;
     if (reservation->span.start) {
         cushim_mock_span_remove(&reservations, &reservation->span);
-        cushim_mock_unmap(reservation->span.start, reservation->span.size + reservation->spare);
+        cushim_pages_unmap(reservation->span.start, reservation->span.size + reservation->spare);
     }
     free(reservation);
 }
@@ -64,7 +63,7 @@ static uintptr_t claim_addresses(size_t size, size_t alignment, uintptr_t hint, 
     }
     /* A hint may name a gap with no room to spare. A size that overflows comes to 0. */
     *spare = hint ? 0 : round_up(size, ARENA_SIZE) - size;
-    return size + *spare ? cushim_mock_map_aligned(size + *spare, alignment, PROT_NONE, hint) : 0;
+    return size + *spare ? cushim_pages_map(size + *spare, alignment, CUSHIM_PAGES_NO_ACCESS, hint) : 0;
 }
 
 CUresult cushim_mock_cuMemAddressReserve(CUdeviceptr *address, size_t size, size_t alignment, CUdeviceptr hint,
@@ -100,7 +99,7 @@ static void destroy_physical(void *pointer)
     struct physical *physical = pointer;
     if (physical->charged)
         cushim_mock_refund(physical->charged, physical->size);
-    close(physical->fd);
+    cushim_descriptor_close(physical->fd);
     free(physical);
 }
 
@@ -110,7 +109,7 @@ static CUresult new_physical(int fd, size_t size, const CUmemAllocationProp *pro
     ALLOCATED(fd >= 0);
     struct physical *physical = cushim_mock_new(KIND_PHYSICAL, sizeof *physical, NULL, destroy_physical);
     if (!physical)
-        close(fd);
+        cushim_descriptor_close(fd);
     ALLOCATED(physical);
     physical->object.bytes = physical->size = size;
     physical->properties = *properties;
@@ -235,17 +234,12 @@ CUresult cushim_mock_cuMemImportFromShareableHandle(CUmemGenericAllocationHandle
     return CUDA_SUCCESS;
 }
 
-static void cover(uintptr_t start, size_t size)
-{
-    (void)mmap((void *)start, size, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-}
-
 /* A reset may have taken the reservation or the allocation first. */
 static void on_unmap(struct memory *memory)
 {
     struct physical *physical = cushim_mock_find(KIND_PHYSICAL, memory->source);
     if (cushim_mock_find(KIND_RESERVATION, memory->reservation))
-        cover(memory->start, memory->size);
+        cushim_pages_replace_with_nothing(memory->start, memory->size);
     if (physical) {
         physical->mappings--;
         settle(physical);
@@ -279,7 +273,7 @@ CUresult cushim_mock_cuMemMap(CUdeviceptr address, size_t size, size_t offset, C
     memory->on_host = cushim_mock_is_host_location(physical->properties.location);
     memory->on_destroy = on_unmap;
     physical->mappings++;
-    if (mmap((void *)(uintptr_t)address, size, PROT_NONE, MAP_FIXED | MAP_SHARED, physical->fd, 0) != MAP_FAILED)
+    if (cushim_pages_replace_with_file(address, size, CUSHIM_PAGES_NO_ACCESS, physical->fd))
         return CUDA_SUCCESS;
     cushim_mock_delete(memory);
     return CUDA_ERROR_OUT_OF_MEMORY;
@@ -323,8 +317,10 @@ CUresult cushim_mock_cuMemSetAccess(CUdeviceptr address, size_t size, const CUme
         struct memory *memory = cushim_mock_memory_at(at);
         for (size_t i = 0; i < count; i++)
             cushim_mock_grant(&memory->access, &grants[i]);
-        int protection = (memory->access.readers ? PROT_READ : 0) | (memory->access.writers ? PROT_WRITE : 0);
-        ALLOCATED(mprotect((void *)memory->start, memory->size, protection) == 0);
+        enum cushim_page_access access = memory->access.writers   ? CUSHIM_PAGES_READ_WRITE
+                                         : memory->access.readers ? CUSHIM_PAGES_READ
+                                                                  : CUSHIM_PAGES_NO_ACCESS;
+        ALLOCATED(cushim_pages_protect(memory->start, memory->size, access));
         at += memory->size;
     }
     return CUDA_SUCCESS;

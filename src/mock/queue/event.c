@@ -1,7 +1,6 @@
-#include <unistd.h>
-
 #include "mock/graph/graph.h"
 #include "mock/memory/allocation.h"
+#include "os/descriptor.h"
 
 static void destroy_event(void *pointer)
 {
@@ -9,7 +8,7 @@ static void destroy_event(void *pointer)
     cushim_mock_release_stream(event->point.stream);
     cushim_mock_release_counter(event->counter);
     if (event->fd >= 0)
-        close(event->fd);
+        cushim_descriptor_close(event->fd);
     cushim_mock_list_clear(&event->frontier);
     free(event);
 }

@@ -1,9 +1,9 @@
 /* Memory and semaphores from another API, and the means for a test to play that API. */
-#include <unistd.h>
 
 #include "mock/graph/graph.h"
 #include "mock/memory/allocation.h"
 #include "os/descriptor.h"
+#include "os/memory.h"
 
 struct external {
     struct object object;
@@ -20,14 +20,14 @@ struct semaphore {
 static void destroy_external(void *pointer)
 {
     struct external *external = pointer;
-    close(external->fd);
+    cushim_descriptor_close(external->fd);
     free(external);
 }
 
 /* As in the driver, a failure this late has already taken the descriptor. */
 static CUresult refuse_descriptor(int fd, CUresult result)
 {
-    close(fd);
+    cushim_descriptor_close(fd);
     return result;
 }
 
@@ -52,7 +52,7 @@ CUresult cushim_mock_cuImportExternalMemory(CUexternalMemory *handle,
         own >= 0 ? cushim_mock_new(KIND_EXTERNAL, sizeof *external, context, destroy_external) : NULL;
     if (!external)
         return refuse_descriptor(own, CUDA_ERROR_OUT_OF_MEMORY);
-    close(fd);
+    cushim_descriptor_close(fd);
     external->fd = own;
     external->dedicated = description->flags == CUDA_EXTERNAL_MEMORY_DEDICATED;
     external->object.bytes = external->size = smaller(description->size, label.size);
@@ -77,11 +77,11 @@ CUresult cushim_mock_cuExternalMemoryGetMappedBuffer(CUdeviceptr *address, CUext
     ARGUMENT(address && range && range->size && range->flags == 0 && fits(range->offset, range->size, external->size));
     ARGUMENT(!external->dedicated || range->offset == 0);
     struct context *context = external->object.context;
-    uintptr_t start = cushim_mock_map_descriptor(external->fd, range->offset, range->size);
+    uintptr_t start = cushim_pages_map_file(external->fd, range->offset, range->size);
     ALLOCATED(start);
     struct memory *memory = cushim_mock_adopt(MEMORY_EXTERNAL, start, range->size, context->device, context);
     if (!memory)
-        cushim_mock_unmap(start, range->size);
+        cushim_pages_unmap(start, range->size);
     ALLOCATED(memory);
     memory->shared = true;
     *address = start;
@@ -136,7 +136,7 @@ CUresult cushim_mock_cuImportExternalSemaphore(CUexternalSemaphore *handle,
         cushim_mock_delete(semaphore);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    close(fd);
+    cushim_descriptor_close(fd);
     semaphore->counter->binary = !timeline;
     *handle = semaphore->object.handle;
     return CUDA_SUCCESS;

@@ -1,10 +1,10 @@
 /* Opening another process's memory. As in the driver, all imports from one block share one mapping of it. */
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "mock/graph/graph.h"
 #include "mock/memory/allocation.h"
 #include "mock/share/ticket.h"
+#include "os/descriptor.h"
+#include "os/memory.h"
 
 struct import {
     struct cushim_link by_ticket;
@@ -109,10 +109,10 @@ static void on_close(struct memory *memory)
 
 static CUresult map_block(int fd, size_t size, uintptr_t *start)
 {
-    ALLOCATED(*start = cushim_mock_map_aligned(size, BLOCK_SIZE, PROT_NONE, 0));
-    if (mmap((void *)*start, size, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_SHARED, fd, 0) != MAP_FAILED)
+    ALLOCATED(*start = cushim_pages_map(size, BLOCK_SIZE, CUSHIM_PAGES_NO_ACCESS, 0));
+    if (cushim_pages_replace_with_file(*start, size, CUSHIM_PAGES_READ_WRITE, fd))
         return CUDA_SUCCESS;
-    cushim_mock_unmap(*start, size);
+    cushim_pages_unmap(*start, size);
     return CUDA_ERROR_OUT_OF_MEMORY;
 }
 
@@ -131,7 +131,7 @@ static CUresult place_import(int fd, const struct label *label, const struct tic
     *memory = cushim_mock_adopt_import(region, start, label->size, ticket->offset, ticket->size,
                                        device ? device : context->device, context);
     if (!*memory && !region)
-        cushim_mock_unmap(start, label->size);
+        cushim_pages_unmap(start, label->size);
     ALLOCATED(*memory);
     (*memory)->guard_size = ticket->guard_size;
     (*memory)->shared = true;
@@ -145,7 +145,7 @@ static CUresult open_ticket(const struct ticket *ticket, struct context *context
     struct label label = {0};
     TRY(cushim_mock_redeem(ticket, DESCRIPTOR_BLOCK, &fd, &label));
     CUresult placed = place_import(fd, &label, ticket, context, region, memory);
-    close(fd);
+    cushim_descriptor_close(fd);
     return placed;
 }
 

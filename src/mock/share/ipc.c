@@ -1,16 +1,16 @@
 /* Making IPC handles, following one to its descriptor, and opening events. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "mock/code/module.h"
 #include "mock/graph/graph.h"
 #include "mock/memory/ram.h"
 #include "mock/share/ticket.h"
 #include "os/descriptor.h"
+#include "os/memory.h"
+#include "os/process.h"
+#include "os/shared_file.h"
+#include "os/trap.h"
 
 #define TICKET_MAGIC UINT32_C(0x6b636f6d)
 
@@ -19,20 +19,13 @@ CUresult cushim_mock_require_ipc(void)
     return cushim_mock_state.lacks_ipc ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS;
 }
 
-/* This process as /proc numbers it, which in a new PID namespace is not what getpid says. */
-static int32_t own_number(void)
-{
-    char text[16] = "";
-    return readlink("/proc/self", text, sizeof text - 1) > 0 ? (int32_t)strtol(text, NULL, 10) : getpid();
-}
-
 static CUresult issue(int fd, struct ticket ticket, void *handle)
 {
     struct label label;
     REQUIRE(cushim_mock_read_label(fd, &label), CUDA_ERROR_OPERATING_SYSTEM);
     ticket.magic = TICKET_MAGIC;
-    ticket.process = own_number();
-    ticket.pid = (uint64_t)getpid();
+    ticket.process = cushim_shared_file_own_holder();
+    ticket.pid = cushim_process_id();
     ticket.fd = fd;
     ticket.kind = label.kind;
     ticket.nonce = label.nonce;
@@ -45,22 +38,16 @@ CUresult cushim_mock_redeem(const struct ticket *ticket, enum descriptor_kind ki
     REQUIRE(ticket->magic == TICKET_MAGIC && ticket->kind == kind,
             kind == DESCRIPTOR_EVENT ? CUDA_ERROR_MAP_FAILED : CUDA_ERROR_INVALID_VALUE);
     /* The driver goes by the id alone, so it also refuses an exporter that has the same in another PID namespace. */
-    REQUIRE(ticket->process != own_number() && ticket->pid != (uint64_t)getpid(), CUDA_ERROR_INVALID_CONTEXT);
-    char path[64], target[64] = "";
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)ticket->process, (int)ticket->fd);
-    /* The number may mean a device or a pipe by now, and opening those has effects. */
-    bool ours = readlink(path, target, sizeof target - 1) > 0 && strstr(target, "memfd:cushim-mock");
-    /* O_APPEND makes a stray write fail. */
-    *fd = ours ? open(path, O_RDWR | O_APPEND | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
-    REQUIRE(*fd >= 0 || !ours || !cushim_is_shortage(errno), CUDA_ERROR_OPERATING_SYSTEM);
+    REQUIRE(ticket->process != cushim_shared_file_own_holder() && ticket->pid != cushim_process_id(),
+            CUDA_ERROR_INVALID_CONTEXT);
+    *fd = cushim_shared_file_open(ticket->process, ticket->fd, LABELLED_FILE_TAG);
+    REQUIRE(*fd >= 0 || !cushim_is_shortage(errno), CUDA_ERROR_OPERATING_SYSTEM);
     if (*fd >= 0 && cushim_mock_read_label(*fd, label) && label->nonce == ticket->nonce && label->kind == kind)
         return CUDA_SUCCESS;
     if (*fd >= 0)
-        close(*fd);
+        cushim_descriptor_close(*fd);
     *fd = -1;
-    /* A process that has died, even as a zombie, has no program. */
-    snprintf(path, sizeof path, "/proc/%d/exe", (int)ticket->process);
-    bool alive = readlink(path, target, sizeof target) > 0;
+    bool alive = cushim_shared_file_holder_lives(ticket->process);
     return cushim_mock_log(alive ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_INVALID_HANDLE,
                            "process %d no longer has what this handle names, or is hidden from this one's /proc",
                            (int)ticket->process);
@@ -72,8 +59,8 @@ static bool write_contents(int fd, const struct region *block)
     const size_t unit = 4 * KIB;
     for (size_t at = 0; at < block->never_used * block->slot_size; at += unit) {
         const void *page = (const void *)(block->span.start + at);
-        if (!is_zero(page, unit) && (cushim_mock_check_ram(0, unit, unit) != CUDA_SUCCESS ||
-                                     pwrite(fd, page, unit, (off_t)at) != (ssize_t)unit))
+        if (!is_zero(page, unit) &&
+            (cushim_mock_check_ram(0, unit, unit) != CUDA_SUCCESS || !cushim_shared_file_write(fd, at, page, unit)))
             return false;
     }
     return true;
@@ -82,19 +69,19 @@ static bool write_contents(int fd, const struct region *block)
 /* A block moves into a file only when it is exported, so that ordinary memory costs no descriptors. */
 static CUresult share(struct region *block, const struct device *device)
 {
-    void *start = (void *)block->span.start;
+    uintptr_t start = block->span.start;
     int fd = cushim_mock_create_descriptor(DESCRIPTOR_BLOCK, block->span.size, device->physical);
     REQUIRE(fd >= 0, CUDA_ERROR_OPERATING_SYSTEM);
-    cushim_mock_begin_remap();
-    bool moved = mprotect(start, block->span.size, PROT_READ) == 0 && write_contents(fd, block) &&
-                 mmap(start, block->span.size, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_SHARED, fd, 0) != MAP_FAILED;
+    cushim_trap_begin_remap();
+    bool moved = cushim_pages_protect(start, block->span.size, CUSHIM_PAGES_READ) && write_contents(fd, block) &&
+                 cushim_pages_replace_with_file(start, block->span.size, CUSHIM_PAGES_READ_WRITE, fd);
     if (moved) {
         block->fd = fd;
     } else {
-        mprotect(start, block->span.size, PROT_READ | PROT_WRITE);
-        close(fd);
+        cushim_pages_protect(start, block->span.size, CUSHIM_PAGES_READ_WRITE);
+        cushim_descriptor_close(fd);
     }
-    cushim_mock_end_remap();
+    cushim_trap_end_remap();
     return moved ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
@@ -155,7 +142,7 @@ CUresult cushim_mock_cuIpcOpenEventHandle(CUevent *event_handle, CUipcEventHandl
     else
         TRY(found);
     struct counter *counter = cushim_mock_open_counter(fd);
-    close(fd);
+    cushim_descriptor_close(fd);
     ALLOCATED(counter);
     CUresult result = cushim_mock_create_event(CU_EVENT_INTERPROCESS | CU_EVENT_DISABLE_TIMING, &event);
     if (result != CUDA_SUCCESS) {

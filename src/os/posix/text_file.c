@@ -1,0 +1,6 @@
+#include "os/text_file.h"
+
+FILE *cushim_text_file_create(const char *path)
+{
+    return fopen(path, "we");
+}

@@ -1,0 +1,23 @@
+/* Files in RAM that have no path, so that nothing is left when their last user dies. For the mock. Each is a descriptor
+ * of os/descriptor.h, and a call that fails sets errno. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "os/descriptor.h"
+
+/* A zeroed file whose size can never change, or -1. The tag tells it from files that other code has made. */
+int cushim_shared_file_create(const char *tag, size_t size);
+
+/* Both give false unless every byte was moved. */
+bool cushim_shared_file_read(int file, size_t offset, void *bytes, size_t size);
+bool cushim_shared_file_write(int file, size_t offset, const void *bytes, size_t size);
+
+/* The number by which another process finds this one's files. In a new PID namespace it is not the process id. */
+int32_t cushim_shared_file_own_holder(void);
+bool cushim_shared_file_holder_lives(int32_t holder);
+
+/* Opens the file that another process holds as descriptor @p file. Gives -1 unless that file has this tag. */
+int cushim_shared_file_open(int32_t holder, int32_t file, const char *tag);
