@@ -1,13 +1,17 @@
-/* What the mock keeps for each thread. It is not thread-local data: in a library that was opened with dlopen, glibc
- * ends the process if it has no memory for that. */
+/* A thread's state is not thread-local data. In a library that was opened with dlopen, glibc allocates such data late,
+ * and ends the process if it has no memory for it. */
+#include "mock/base/caller.h"
 
-#include "mock/base/core.h"
+#include <stdlib.h>
+
+#include "mock/base/state.h"
 #include "os/compiler.h"
 #include "os/library.h"
 #include "os/thread.h"
 
 static cushim_thread_key key;
 static bool has_key;
+static uint64_t epoch; /* counts the resets */
 /* Shared by the threads that could not get their own. Their driver calls fail at once. */
 static struct thread_state starved = {.is_starved = true};
 
@@ -44,4 +48,28 @@ void cushim_mock_welcome_caller(void)
     struct thread_state *state = calloc(1, sizeof *state);
     if (state && !cushim_thread_key_set(key, state))
         free(state);
+}
+
+void cushim_mock_reset_callers(void)
+{
+    epoch++;
+}
+
+void cushim_mock_refresh_caller(void)
+{
+    struct thread_state *caller = cushim_mock_caller();
+    if (caller->epoch == epoch)
+        return;
+    caller->epoch = epoch;
+    caller->id = ++cushim_mock_state.last_id;
+    caller->depth = 0;
+    cushim_mock_list_clear(&caller->deep_stack);
+    caller->capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+}
+
+CUresult cushim_mock_ready(void)
+{
+    if (cushim_mock_state.phase == PHASE_READY)
+        return cushim_mock_caller()->in_callback ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS;
+    return cushim_mock_state.phase == PHASE_EXITED ? CUDA_ERROR_DEINITIALIZED : CUDA_ERROR_NOT_INITIALIZED;
 }

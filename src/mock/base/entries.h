@@ -1,7 +1,7 @@
-/* The list of entry points, and the way into each. */
+/* The list of the driver's entry points. */
 #pragma once
 
-#include <cushim/mock.h>
+#include <stdbool.h>
 
 #include "loader/cuda_all.h"
 
@@ -13,21 +13,9 @@ enum {
 };
 
 struct entry {
-    const char *name, *base;
-    int since;
-    bool per_thread;
-    cushim_function function;
+    const char *name, *base; /* the base is the name without endings such as _v2 */
+    int since;               /* the first driver version that has it */
+    bool per_thread;         /* a NULL stream is the thread's own default stream, not the legacy one */
 };
 
 extern const struct entry cushim_mock_entries[ENTRY_COUNT];
-
-/* Takes the lock and counts the call. True if its implementation is to run; else the result is set. */
-bool cushim_mock_enter(int entry, CUresult *result);
-/* Traces the call and drops the lock. Returns what the caller is to see. */
-CUresult cushim_mock_leave(CUresult result);
-
-/* Whether the driver version that the mock acts as has this entry point. */
-bool cushim_mock_has_entry(const struct entry *entry);
-
-/* Every entry point, hidden or not. Exported, so that a second copy of the mock can defer to the first. */
-CUSHIM_MOCK_API const cushim_symbol *cushim_mock_all_symbols(void);

@@ -1,4 +1,9 @@
-#include "mock/base/core.h"
+#include "mock/base/list.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "mock/base/size.h"
 
 bool cushim_mock_list_add(struct list *list, void *item)
 {

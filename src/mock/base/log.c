@@ -1,8 +1,10 @@
-/* The driver's error log: the last hundred lines. */
+#include "mock/base/log.h"
+
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
-#include "mock/base/core.h"
+#include "mock/base/size.h"
 #include "os/text.h"
 
 static char lines[100][256];

@@ -1,7 +1,11 @@
 /* The table of handles, and the leak report that reads it. */
-#include <stdio.h>
+#include "mock/base/object.h"
 
-#include "mock/base/core.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "mock/base/caller.h"
+#include "mock/base/state.h"
 
 /* From the low end a handle holds four zero bits, the kind, the slot, and a serial number. */
 enum {
@@ -173,23 +177,4 @@ char *cushim_mock_describe_leaks(void)
     if (text)
         write_leaks(text, room);
     return text;
-}
-
-size_t cushim_mock_leaks(void)
-{
-    cushim_mock_lock();
-    size_t count = cushim_mock_count_leaks();
-    cushim_mock_unlock();
-    return count;
-}
-
-const char *cushim_mock_leak_report(void)
-{
-    static char *text;
-    cushim_mock_lock();
-    free(text);
-    text = cushim_mock_describe_leaks();
-    const char *result = text ? text : "no memory for the leak report\n";
-    cushim_mock_unlock();
-    return result;
 }

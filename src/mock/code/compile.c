@@ -1,10 +1,14 @@
-/* The JIT's part: choosing code from an image, refusing what the driver would, and writing its logs. */
+#include "mock/code/compile.h"
+
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "mock/code/module.h"
+#include "mock/base/log.h"
+#include "mock/base/state.h"
 #include "mock/code/zstd.h"
-#include "os/descriptor.h"
+#include "mock/device/device.h"
 #include "os/file.h"
 #include "os/text.h"
 

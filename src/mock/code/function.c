@@ -1,5 +1,9 @@
-/* A kernel's attributes and parameters. */
-#include "mock/code/module.h"
+#include "mock/code/function.h"
+
+#include <stdlib.h>
+
+#include "mock/base/caller.h"
+#include "mock/code/capacity.h"
 
 enum {
     ASSUMED_REGISTERS = 16 /* of PTX, which would have to be compiled to tell */

@@ -1,8 +1,13 @@
-/* Launches, and the limits that they are held to. */
-#include <limits.h>
+#include "mock/code/launch.h"
 
-#include "mock/code/module.h"
-#include "mock/graph/graph.h"
+#include <limits.h>
+#include <string.h>
+
+#include "mock/base/log.h"
+#include "mock/code/capacity.h"
+#include "mock/code/library.h"
+#include "mock/queue/queue.h"
+#include "mock/queue/stream_capture.h"
 
 static bool is_within(cushim_dim dim, unsigned x, unsigned y, unsigned z)
 {
@@ -97,23 +102,13 @@ CUresult cushim_mock_plan_launch(struct context *context, struct launch launch, 
     for (size_t i = 0; params && i < facts->param_count; i++)
         ARGUMENT(params[i]);
 
-    ALLOCATED(*work = cushim_mock_new_work(
-                  &(struct work){.kind = WORK_KERNEL, .launch = launch, .payload_size = facts->param_bytes}));
+    ALLOCATED(*work = cushim_mock_new_work(&cushim_mock_kernel_work, &launch, facts->param_bytes));
     memset((*work)->payload, 0, facts->param_bytes);
     if (buffer)
         memcpy((*work)->payload, buffer, buffer_size);
     for (size_t i = 0; params && i < facts->param_count; i++)
         memcpy((*work)->payload + facts->params[i].offset, params[i], facts->params[i].size);
     return CUDA_SUCCESS;
-}
-
-size_t cushim_mock_point_to_args(const struct work *work, void **args)
-{
-    const struct function *function = cushim_mock_find(KIND_FUNCTION, work->launch.function);
-    size_t count = function ? function->facts->param_count : 0;
-    for (size_t i = 0; args && i < count; i++)
-        args[i] = (void *)(work->payload + function->facts->params[i].offset);
-    return count;
 }
 
 static bool has_what_it_needs(CUfunction handle, void **params, void **extra)

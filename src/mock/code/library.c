@@ -1,6 +1,10 @@
-/* Libraries: an image that becomes a module in each context where it is used. */
-#include "mock/code/module.h"
-#include "mock/memory/allocation.h"
+#include "mock/code/library.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "mock/memory/heap.h"
+#include "mock/queue/queue.h"
 
 struct library {
     struct object object;

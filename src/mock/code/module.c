@@ -1,6 +1,13 @@
 #include "mock/code/module.h"
-#include "mock/graph/graph.h"
-#include "mock/memory/allocation.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "mock/base/state.h"
+#include "mock/code/function.h"
+#include "mock/device/capture_rules.h"
+#include "mock/memory/heap.h"
+#include "mock/queue/queue.h"
 
 static void destroy_module(void *pointer)
 {

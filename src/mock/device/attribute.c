@@ -1,7 +1,8 @@
-/* The GPU's attributes, after an H200's. */
+#include "mock/device/attribute.h"
+
 #include <limits.h>
 
-#include "mock/base/core.h"
+#include "mock/base/state.h"
 
 /* The 12.0 headers have no names for these. */
 enum {
@@ -152,7 +153,7 @@ int cushim_mock_device_attribute(const struct device *device, int attribute)
 {
     switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID:
-        return 1 + device->physical;
+        return pci_bus_of(device);
     case CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD_GROUP_ID:
         return device->physical;
     case CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED:

@@ -1,17 +1,21 @@
-/* Which GPUs there are, what they are called, and which can reach each other. */
-#include <limits.h>
-#include <stdio.h>
+#include "mock/device/device.h"
 
-#include "mock/base/core.h"
-#include "mock/graph/graph.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "mock/base/state.h"
 
 enum {
     UUID_TEXT = 41
 };
 
+static struct device devices[CUSHIM_MOCK_MAX_DEVICES];
+static int device_count;
+
 struct device *cushim_mock_device(int ordinal)
 {
-    return ordinal >= 0 && ordinal < cushim_mock_state.device_count ? &cushim_mock_state.devices[ordinal] : NULL;
+    return ordinal >= 0 && ordinal < device_count ? &devices[ordinal] : NULL;
 }
 
 /* The same in every process, and distinct from the first byte on, since a prefix can name a GPU. */
@@ -56,16 +60,15 @@ static int named_device(const char *item)
 
 static void add_device(int physical)
 {
-    cushim_mock_state.devices[cushim_mock_state.device_count] =
-        (struct device){.ordinal = cushim_mock_state.device_count, .physical = physical};
-    cushim_mock_state.device_count++;
+    devices[device_count] = (struct device){.ordinal = device_count, .physical = physical};
+    device_count++;
 }
 
 struct device *cushim_mock_physical_device(int physical)
 {
-    for (int i = 0; i < cushim_mock_state.device_count; i++) {
-        if (cushim_mock_state.devices[i].physical == physical)
-            return &cushim_mock_state.devices[i];
+    for (int i = 0; i < device_count; i++) {
+        if (devices[i].physical == physical)
+            return &devices[i];
     }
     return NULL;
 }
@@ -73,7 +76,7 @@ struct device *cushim_mock_physical_device(int physical)
 CUresult cushim_mock_discover_devices(void)
 {
     const char *item = getenv("CUDA_VISIBLE_DEVICES");
-    cushim_mock_state.device_count = 0;
+    device_count = 0;
     for (int i = 0; !item && i < cushim_mock_state.config.devices; i++)
         add_device(i);
     /* The list ends at the first item that names no GPU. */
@@ -83,13 +86,30 @@ CUresult cushim_mock_discover_devices(void)
         item = strchr(item, ',');
         item = item ? item + 1 : NULL;
     }
-    return cushim_mock_state.device_count ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+    return device_count ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+}
+
+void cushim_mock_forget_devices(void)
+{
+    device_count = 0;
+}
+
+size_t cushim_mock_clusters_at_once(size_t cluster_blocks, size_t blocks_each, size_t processors)
+{
+    /* A cluster lies within one group of processors. The 8 that are in none take only clusters of 1 or 2. */
+    static const size_t groups[] = {18, 18, 16, 16, 16, 16, 16, 8};
+    if (cluster_blocks <= 2 || processors < PROCESSOR_COUNT)
+        return blocks_each * processors / cluster_blocks;
+    size_t clusters = 0;
+    for (size_t i = 0; i < COUNT(groups); i++)
+        clusters += groups[i] >= cluster_blocks ? blocks_each * groups[i] / cluster_blocks : 0;
+    return clusters;
 }
 
 CUresult cushim_mock_cuDeviceGetCount(int *count)
 {
     ARGUMENT(count);
-    *count = cushim_mock_state.device_count;
+    *count = device_count;
     return CUDA_SUCCESS;
 }
 
@@ -138,7 +158,7 @@ CUresult cushim_mock_cuDeviceGetPCIBusId(char *text, int length, CUdevice device
 {
     ARGUMENT(text && length > 0);
     DEVICE(device);
-    int bus = cushim_mock_device_attribute(cushim_mock_device(device), CU_DEVICE_ATTRIBUTE_PCI_BUS_ID);
+    int bus = pci_bus_of(cushim_mock_device(device));
     ARGUMENT(snprintf(text, (size_t)length, "0000:%02X:00.0", (unsigned)bus) < length);
     return CUDA_SUCCESS;
 }
@@ -158,9 +178,8 @@ CUresult cushim_mock_cuDeviceGetByPCIBusId(CUdevice *device, const char *text)
         text = end + 1;
     } while (++count < 3 && *end == ':');
     ARGUMENT(count == 3 || (count == 2 && *end == '.'));
-    for (int i = 0; i < cushim_mock_state.device_count; i++) {
-        unsigned long bus =
-            (unsigned long)cushim_mock_device_attribute(cushim_mock_device(i), CU_DEVICE_ATTRIBUTE_PCI_BUS_ID);
+    for (int i = 0; i < device_count; i++) {
+        unsigned long bus = (unsigned long)pci_bus_of(&devices[i]);
         if (parts[0] == 0 && parts[1] == bus && parts[2] == 0) {
             *device = i;
             return CUDA_SUCCESS;
@@ -174,46 +193,5 @@ CUresult cushim_mock_cuDeviceGetExecAffinitySupport(int *supported, CUexecAffini
     ARGUMENT(supported && type == CU_EXEC_AFFINITY_TYPE_SM_COUNT);
     DEVICE(device);
     *supported = 0;
-    return CUDA_SUCCESS;
-}
-
-CUresult cushim_mock_cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevice peer)
-{
-    ARGUMENT(can);
-    DEVICE(device);
-    DEVICE(peer);
-    *can = device != peer;
-    return CUDA_SUCCESS;
-}
-
-CUresult cushim_mock_cuDeviceGetP2PAttribute(int *value, CUdevice_P2PAttribute attribute, CUdevice device,
-                                             CUdevice peer)
-{
-    ARGUMENT(value);
-    REQUIRE(cushim_mock_device(device) && cushim_mock_device(peer) && device != peer, CUDA_ERROR_INVALID_DEVICE);
-    ARGUMENT(attribute >= CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK &&
-             attribute <= CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED);
-    *value = attribute != CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK;
-    return CUDA_SUCCESS;
-}
-
-CUresult cushim_mock_cuCtxEnablePeerAccess(CUcontext handle, unsigned flags)
-{
-    struct context *context, *peer;
-    TRY(cushim_mock_current(&context));
-    TRY(cushim_mock_context(handle, &peer));
-    ARGUMENT(flags == 0);
-    REQUIRE(peer->device != context->device, CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);
-    REQUIRE(!cushim_mock_list_has(&context->peers, peer), CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
-    ALLOCATED(cushim_mock_list_add(&context->peers, peer));
-    return CUDA_SUCCESS;
-}
-
-CUresult cushim_mock_cuCtxDisablePeerAccess(CUcontext handle)
-{
-    struct context *context, *peer;
-    TRY(cushim_mock_begin_unsafe_call(&context));
-    TRY(cushim_mock_context(handle, &peer));
-    REQUIRE(cushim_mock_list_remove(&context->peers, peer), CUDA_ERROR_PEER_ACCESS_NOT_ENABLED);
     return CUDA_SUCCESS;
 }

@@ -1,5 +1,13 @@
-/* Green contexts. One is its GPU's primary context, which owns all that is made in it, with fewer processors. */
-#include "mock/graph/graph.h"
+#include "mock/device/green.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "mock/base/state.h"
+
+enum {
+    SMALLEST_PARTITION = 8
+};
 
 static void describe_processors(unsigned count, CUdevResource *resource)
 {
@@ -84,7 +92,7 @@ CUresult cushim_mock_cuGreenCtxCreate(CUgreenCtx *handle, CUdevResourceDesc desc
     return CUDA_SUCCESS;
 }
 
-static CUresult find_green(CUgreenCtx handle, struct context **green)
+CUresult cushim_mock_green(CUgreenCtx handle, struct context **green)
 {
     ARGUMENT(handle);
     *green = cushim_mock_find(KIND_CONTEXT, handle);
@@ -95,7 +103,7 @@ static CUresult find_green(CUgreenCtx handle, struct context **green)
 CUresult cushim_mock_cuGreenCtxDestroy(CUgreenCtx handle)
 {
     struct context *green;
-    TRY(find_green(handle, &green));
+    TRY(cushim_mock_green(handle, &green));
     green->active = false;
     green->object.internal = true;
     return cushim_mock_cuDevicePrimaryCtxRelease_v2(green->device->ordinal);
@@ -104,7 +112,7 @@ CUresult cushim_mock_cuGreenCtxDestroy(CUgreenCtx handle)
 CUresult cushim_mock_cuCtxFromGreenCtx(CUcontext *context, CUgreenCtx handle)
 {
     struct context *green;
-    TRY(find_green(handle, &green));
+    TRY(cushim_mock_green(handle, &green));
     ARGUMENT(context);
     *context = green->object.handle;
     return CUDA_SUCCESS;
@@ -113,30 +121,7 @@ CUresult cushim_mock_cuCtxFromGreenCtx(CUcontext *context, CUgreenCtx handle)
 CUresult cushim_mock_cuGreenCtxGetDevResource(CUgreenCtx handle, CUdevResource *resource, CUdevResourceType type)
 {
     struct context *green;
-    TRY(find_green(handle, &green));
+    TRY(cushim_mock_green(handle, &green));
     return cushim_mock_cuCtxGetDevResource(green->object.handle, resource, type);
-}
-
-CUresult cushim_mock_cuStreamGetGreenCtx(CUstream handle, CUgreenCtx *result)
-{
-    struct stream *stream;
-    TRY(cushim_mock_open_stream(handle, &stream));
-    ARGUMENT(result);
-    const struct context *green = cushim_mock_green_of(stream);
-    *result = green ? green->object.handle : NULL;
-    return CUDA_SUCCESS;
-}
-#endif
-
-#if CUDA_VERSION >= 12050
-CUresult cushim_mock_cuGreenCtxStreamCreate(CUstream *stream, CUgreenCtx handle, unsigned flags, int priority)
-{
-    struct context *green;
-    TRY(find_green(handle, &green));
-    ARGUMENT(flags == CU_STREAM_NON_BLOCKING);
-    TRY(cushim_mock_cuCtxPushCurrent_v2(green->object.handle));
-    CUresult result = cushim_mock_cuStreamCreateWithPriority(stream, flags, priority);
-    cushim_mock_cuCtxPopCurrent_v2(NULL);
-    return result;
 }
 #endif

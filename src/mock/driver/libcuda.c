@@ -2,8 +2,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "mock/base/entries.h"
-#include "os/compiler.h"
+#include "mock/control/dispatch.h"
+#include "os/generation.h"
 #include "os/library.h"
 
 /* A test that links the mock has a copy of its own. Calls go there, so that the process has one mock to inspect. */

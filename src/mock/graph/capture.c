@@ -1,84 +1,12 @@
-/* Stream capture, and the calls that invalidate it. */
+/* Beginning and ending a capture, and turning what its streams are given into nodes. */
+#include <stdlib.h>
+
+#include "mock/base/caller.h"
+#include "mock/base/state.h"
 #include "mock/graph/graph.h"
+#include "mock/queue/stream_capture.h"
 
-static struct chain captures;
-
-CUresult cushim_mock_invalidate(struct capture *capture, CUresult result)
-{
-    capture->invalid = true;
-    return result;
-}
-
-struct capture *cushim_mock_capture_with_id(uint64_t id)
-{
-    for (struct chain_link *link = captures.first; link; link = link->next) {
-        struct capture *capture = CUSHIM_ITEM(link, struct capture, among_captures);
-        if (capture->id == id && !capture->invalid)
-            return capture;
-    }
-    return NULL;
-}
-
-CUresult cushim_mock_refuse_unsafe_call(void)
-{
-    CUresult result = CUDA_SUCCESS;
-    for (struct chain_link *link = captures.first;
-         link && cushim_mock_caller()->capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED; link = link->next) {
-        struct capture *capture = CUSHIM_ITEM(link, struct capture, among_captures);
-        bool both_global =
-            capture->mode == CU_STREAM_CAPTURE_MODE_GLOBAL && capture->mode == cushim_mock_caller()->capture_mode;
-        if (both_global ||
-            (capture->thread == cushim_mock_caller()->id && capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED))
-            result = cushim_mock_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-    }
-    return result;
-}
-
-CUresult cushim_mock_begin_unsafe_call(struct context **context)
-{
-    TRY(cushim_mock_current(context));
-    return cushim_mock_refuse_unsafe_call();
-}
-
-CUresult cushim_mock_refuse_context_capture(const struct context *context)
-{
-    CUresult result = CUDA_SUCCESS;
-    for (struct chain_link *link = captures.first; link; link = link->next) {
-        struct capture *capture = CUSHIM_ITEM(link, struct capture, among_captures);
-        if (capture->origin->context == context)
-            result = cushim_mock_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-    }
-    return result;
-}
-
-CUresult cushim_mock_refuse_implicit(const struct stream *stream, bool invalidate)
-{
-    CUresult result = CUDA_SUCCESS;
-    for (struct chain_link *link = captures.first; link && stream->legacy; link = link->next) {
-        struct capture *capture = CUSHIM_ITEM(link, struct capture, among_captures);
-        for (size_t j = 0; j < capture->streams.count; j++) {
-            const struct stream *member = capture->streams.items[j];
-            if (member->context == stream->context && !(member->flags & CU_STREAM_NON_BLOCKING)) {
-                capture->invalid |= invalidate;
-                result = CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
-            }
-        }
-    }
-    return result;
-}
-
-CUresult cushim_mock_refuse_capture(const struct stream *stream)
-{
-    return stream->capture ? cushim_mock_invalidate(stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)
-                           : CUDA_SUCCESS;
-}
-
-CUresult cushim_mock_spoil_capture(const struct stream *stream, CUresult result)
-{
-    return result != CUDA_SUCCESS && stream->capture ? cushim_mock_invalidate(stream->capture, result) : result;
-}
-
-CUresult cushim_mock_capture_action(struct stream *stream, struct action action)
+static CUresult add_action(struct stream *stream, struct action action)
 {
     CUgraphNode node;
     struct list *frontier = &stream->frontier;
@@ -90,80 +18,34 @@ CUresult cushim_mock_capture_action(struct stream *stream, struct action action)
                                                 : cushim_mock_invalidate(stream->capture, CUDA_ERROR_OUT_OF_MEMORY);
 }
 
-CUresult cushim_mock_capture_work(struct stream *stream, struct work *work)
+static CUresult add_work(struct stream *stream, struct work *work)
 {
-    static const CUgraphNodeType types[] = {
-        [WORK_COPY] = CU_GRAPH_NODE_TYPE_MEMCPY,
-        [WORK_FILL] = CU_GRAPH_NODE_TYPE_MEMSET,
-        [WORK_KERNEL] = CU_GRAPH_NODE_TYPE_KERNEL,
-        [WORK_HOST] = CU_GRAPH_NODE_TYPE_HOST,
-        [WORK_AWAIT_COUNTER] = CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT,
-        [WORK_RAISE_COUNTER] = CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL,
-        [WORK_AWAIT_VALUE] = CU_GRAPH_NODE_TYPE_BATCH_MEM_OP,
-        [WORK_WRITE_VALUE] = CU_GRAPH_NODE_TYPE_BATCH_MEM_OP,
-        [WORK_NOTHING] = CU_GRAPH_NODE_TYPE_EMPTY,
-    };
-    return cushim_mock_capture_action(stream, (struct action){.type = types[work->kind], .work = work});
+    return add_action(stream, action_of(work));
 }
 
-static bool join(struct stream *stream, struct capture *capture)
+static CUresult add_event(struct stream *stream, CUgraphNodeType type, CUevent event)
 {
-    if (!cushim_mock_list_add(&capture->streams, stream))
-        return false;
-    stream->capture = capture;
-    return true;
-}
-
-CUresult cushim_mock_capture_wait(struct stream *stream, const struct event *event)
-{
-    struct capture *capture = cushim_mock_capture_with_id(event->capture_id);
-    if (!capture) {
-        REQUIRE(!event->capture_id, cushim_mock_spoil_capture(stream, CUDA_ERROR_INVALID_VALUE));
-        return event->recorded ? cushim_mock_invalidate(stream->capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION)
-                               : CUDA_SUCCESS;
-    }
-
-    if (stream->legacy)
-        return cushim_mock_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
-    if (stream->capture && stream->capture != capture)
-        return cushim_mock_invalidate(stream->capture,
-                                      cushim_mock_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_MERGE));
-    ALLOCATED((stream->capture || join(stream, capture)) &&
-              cushim_mock_list_add_all(&stream->frontier, &event->frontier));
-    return CUDA_SUCCESS;
-}
-
-static void release(struct stream *stream)
-{
-    stream->capture = NULL;
-    cushim_mock_list_clear(&stream->frontier);
+    return add_action(stream, (struct action){.type = type, .event = event});
 }
 
 static void end(struct capture *capture, bool keep_graph)
 {
-    for (size_t i = 0; i < capture->streams.count; i++)
-        release(capture->streams.items[i]);
+    cushim_mock_release_captured_streams(capture);
     struct graph *graph = cushim_mock_find(KIND_GRAPH, capture->graph);
     if (graph)
         graph->capturing = false;
     if (capture->owns_graph && !keep_graph)
         cushim_mock_delete(graph);
-    chain_remove(&captures, &capture->among_captures);
-    cushim_mock_list_clear(&capture->streams);
+    chain_remove(&cushim_mock_captures, &capture->among_captures);
     free(capture);
 }
 
-void cushim_mock_leave_capture(struct stream *stream)
+static void abandon(struct capture *capture)
 {
-    if (!stream->capture)
-        return;
-    if (stream->capture->origin == stream) {
-        end(stream->capture, false);
-    } else {
-        cushim_mock_list_remove(&stream->capture->streams, stream);
-        release(stream);
-    }
+    end(capture, false);
 }
+
+static const struct recorder recorder = {add_work, add_event, cushim_mock_drop_repeats, abandon};
 
 /* With no graph given, the capture makes its own. */
 static CUresult begin(CUstream handle, CUstreamCaptureMode mode, struct graph *graph, struct stream **stream)
@@ -178,9 +60,11 @@ static CUresult begin(CUstream handle, CUstreamCaptureMode mode, struct graph *g
                                 .thread = cushim_mock_caller()->id,
                                 .mode = mode,
                                 .owns_graph = !graph,
-                                .origin = *stream};
-    chain_add(&captures, &capture->among_captures);
-    if (!join(*stream, capture) || (!graph && !(graph = cushim_mock_new_graph()))) {
+                                .context = (*stream)->context,
+                                .origin = *stream,
+                                .recorder = &recorder};
+    chain_add(&cushim_mock_captures, &capture->among_captures);
+    if (!cushim_mock_join_capture(*stream, capture) || (!graph && !(graph = cushim_mock_new_graph()))) {
         end(capture, false);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
@@ -309,15 +193,6 @@ CUresult cushim_mock_cuStreamUpdateCaptureDependencies(CUstream handle, CUgraphN
     }
     cushim_mock_list_clear(&stream->frontier);
     stream->frontier = frontier;
-    return CUDA_SUCCESS;
-}
-
-CUresult cushim_mock_cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
-{
-    ARGUMENT(mode);
-    CUstreamCaptureMode before = cushim_mock_caller()->capture_mode;
-    cushim_mock_caller()->capture_mode = *mode;
-    *mode = before;
     return CUDA_SUCCESS;
 }
 

@@ -1,6 +1,15 @@
-/* Executable graphs. One is a private clone, whose nodes a launch queues one after another. */
-#include "mock/graph/graph.h"
-#include "mock/memory/allocation.h"
+#include "mock/graph/executable.h"
+
+#include <stdlib.h>
+
+#include "mock/graph/memory_uses.h"
+#include "mock/memory/copy.h"
+#include "mock/memory/fill.h"
+#include "mock/memory/pool.h"
+#include "mock/memory/stream_ordered.h"
+#include "mock/queue/event.h"
+#include "mock/queue/queue.h"
+#include "mock/queue/stream_capture.h"
 
 struct executable {
     struct object object;
@@ -75,7 +84,7 @@ static CUresult accept_node(struct node *node, void *data)
 static CUresult check_node(struct node *node, void *data)
 {
     if (node->action.type == CU_GRAPH_NODE_TYPE_MEMSET)
-        return cushim_mock_check_fill(&node->action.work->fill);
+        return cushim_mock_check_fill(node->action.work->details);
     return node->action.child ? walk(node->action.child, check_node, data) : CUDA_SUCCESS;
 }
 
@@ -171,34 +180,23 @@ static CUresult submit_node(struct node *node, void *stream)
     if (event)
         return action->type == CU_GRAPH_NODE_TYPE_EVENT_RECORD ? cushim_mock_record(event, stream)
                                                                : cushim_mock_await(event, stream);
-    if (action->work && action->work->kind == WORK_HOLD_MEMORY)
-        cushim_mock_set_freed(cushim_mock_find(KIND_MEMORY, action->work->held),
-                              action->type == CU_GRAPH_NODE_TYPE_MEM_FREE);
-    uintptr_t freed = cushim_mock_find_freed_use(action);
-    if (freed)
-        return cushim_mock_submit(stream,
-                                  cushim_mock_new_work(&(struct work){.kind = WORK_USE_FREED, .value.address = freed}));
-    return action->work ? cushim_mock_submit(stream, cushim_mock_clone_work(action->work)) : CUDA_SUCCESS;
+    if (action->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC || action->type == CU_GRAPH_NODE_TYPE_MEM_FREE)
+        cushim_mock_set_freed(cushim_mock_held_memory(action->work), action->type == CU_GRAPH_NODE_TYPE_MEM_FREE);
+    return action->work ? cushim_mock_submit(stream, cushim_mock_work_to_launch(action)) : CUDA_SUCCESS;
 }
 
 static CUresult submit_graph(const struct graph *graph, struct stream *stream)
 {
     TRY(walk(graph, submit_node, stream));
     /* The launch holds the user objects until it has run, whatever becomes of the graph. */
-    for (struct chain_link *link = graph->holdings.first; link; link = link->next) {
-        const struct holding *holding = CUSHIM_ITEM(link, struct holding, in_order);
-        TRY(cushim_mock_submit(
-            stream, cushim_mock_new_work(&(struct work){.kind = WORK_HOLD_OBJECT, .held = holding->object})));
-    }
-    return CUDA_SUCCESS;
+    return cushim_mock_submit_holdings(&graph->holdings, stream);
 }
 
 static bool has_unfreed_allocation(const struct graph *graph)
 {
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct action *action = &cushim_mock_node_at(&graph->nodes, i)->action;
-        if (action->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC &&
-            !((const struct memory *)cushim_mock_find(KIND_MEMORY, action->work->held))->freed)
+        if (action->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC && !cushim_mock_held_memory(action->work)->freed)
             return true;
     }
     return false;
@@ -262,10 +260,20 @@ static void number_nodes(const struct graph *graph)
         cushim_mock_node_at(&graph->nodes, i)->index = i;
 }
 
+static bool has_rows(const CUDA_MEMSET_NODE_PARAMS *fill)
+{
+    return fill->height > 1;
+}
+
 static bool is_on_host(const struct side *side)
 {
     const struct memory *memory = cushim_mock_memory_at(side->start);
     return side->pageable || (memory && cushim_mock_is_host_memory(memory));
+}
+
+static bool has_same_direction(const struct copy *old, const struct copy *copy)
+{
+    return is_on_host(&old->from) == is_on_host(&copy->from) && is_on_host(&old->to) == is_on_host(&copy->to);
 }
 
 static CUgraphExecUpdateResult compare(const struct graph *old, const struct graph *graph, CUgraphNode *culprit);
@@ -277,11 +285,9 @@ CUgraphExecUpdateResult cushim_mock_compare_actions(const struct action *old, co
         return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
     if (action->child)
         return compare(old->child, action->child, culprit);
-    if (action->type == CU_GRAPH_NODE_TYPE_MEMSET && (old->work->fill.height > 1) != (action->work->fill.height > 1))
+    if (action->type == CU_GRAPH_NODE_TYPE_MEMSET && has_rows(old->work->details) != has_rows(action->work->details))
         return CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
-    if (action->type == CU_GRAPH_NODE_TYPE_MEMCPY &&
-        (is_on_host(&old->work->copy.from) != is_on_host(&action->work->copy.from) ||
-         is_on_host(&old->work->copy.to) != is_on_host(&action->work->copy.to)))
+    if (action->type == CU_GRAPH_NODE_TYPE_MEMCPY && !has_same_direction(old->work->details, action->work->details))
         return CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
     return CU_GRAPH_EXEC_UPDATE_SUCCESS;
 }

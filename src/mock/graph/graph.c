@@ -1,8 +1,12 @@
-/* The shape of a graph: its nodes and edges. */
-#include <stdio.h>
-
 #include "mock/graph/graph.h"
-#include "mock/memory/allocation.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "mock/base/state.h"
+#include "mock/graph/memory_uses.h"
+#include "mock/memory/stream_ordered.h"
 #include "os/text_file.h"
 
 void cushim_mock_free_action(struct action action)
@@ -40,7 +44,7 @@ static void destroy_graph(void *pointer)
     for (size_t i = 0; i < graph->nodes.count; i++)
         cushim_mock_delete(cushim_mock_node_at(&graph->nodes, i));
     cushim_mock_list_clear(&graph->nodes);
-    cushim_mock_release_holdings(graph);
+    cushim_mock_release_holdings(&graph->holdings);
     free(graph);
 }
 
@@ -169,7 +173,7 @@ static void note_lifetime(const struct action *action, struct graph *graph)
 {
     if (action->type != CU_GRAPH_NODE_TYPE_MEM_ALLOC && action->type != CU_GRAPH_NODE_TYPE_MEM_FREE)
         return;
-    struct memory *memory = cushim_mock_find(KIND_MEMORY, action->work->held);
+    struct memory *memory = cushim_mock_held_memory(action->work);
     graph->has_memory_nodes = true;
     if (action->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
         memory->allocating_graph = graph->object.handle;
@@ -223,7 +227,7 @@ static bool copy_nodes(struct graph *clone, const struct graph *graph)
 struct graph *cushim_mock_clone_graph(const struct graph *graph)
 {
     struct graph *clone = cushim_mock_new_graph();
-    if (!clone || !copy_nodes(clone, graph) || !cushim_mock_copy_holdings(clone, graph)) {
+    if (!clone || !copy_nodes(clone, graph) || !cushim_mock_copy_holdings(&clone->holdings, &graph->holdings)) {
         cushim_mock_delete(clone);
         return NULL;
     }
@@ -261,6 +265,20 @@ CUresult cushim_mock_cuGraphClone(CUgraph *handle, CUgraph original)
     graph->object.internal = false;
     *handle = graph->object.handle;
     return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuGraphRetainUserObject(CUgraph handle, CUuserObject object, unsigned count, unsigned flags)
+{
+    struct graph *graph;
+    TRY(cushim_mock_graph(handle, &graph));
+    return cushim_mock_hold_object(&graph->holdings, object, count, flags);
+}
+
+CUresult cushim_mock_cuGraphReleaseUserObject(CUgraph handle, CUuserObject object, unsigned count)
+{
+    struct graph *graph;
+    TRY(cushim_mock_graph(handle, &graph));
+    return cushim_mock_release_held_object(&graph->holdings, object, count);
 }
 
 CUresult cushim_mock_cuGraphNodeFindInClone(CUgraphNode *handle, CUgraphNode original, CUgraph clone)

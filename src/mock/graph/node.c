@@ -1,12 +1,20 @@
 /* What each type of node does: adding one, and changing it in a graph or in an executable graph. */
-#include "mock/code/module.h"
-#include "mock/graph/graph.h"
-#include "mock/memory/allocation.h"
+#include <stdlib.h>
+#include <string.h>
 
-static CUresult with_work(CUgraphNodeType type, const struct work *model, struct action *action)
+#include "mock/code/launch.h"
+#include "mock/graph/executable.h"
+#include "mock/memory/copy.h"
+#include "mock/memory/fill.h"
+#include "mock/memory/stream_ordered.h"
+#include "mock/queue/host_function.h"
+
+static CUresult with_work(const struct work_kind *kind, const void *details, struct action *action)
 {
-    *action = (struct action){.type = type, .work = cushim_mock_new_work(model)};
-    return action->work ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    struct work *work = cushim_mock_new_work(kind, details, 0);
+    ALLOCATED(work);
+    *action = action_of(work);
+    return CUDA_SUCCESS;
 }
 
 static CUresult kernel_action(const CUDA_KERNEL_NODE_PARAMS_v1 *params, struct action *action)
@@ -45,15 +53,15 @@ static CUresult kernel_action_v2(const CUDA_KERNEL_NODE_PARAMS_v2 *params, struc
 static CUresult check_context(CUcontext handle)
 {
     struct context *context;
-    return handle ? cushim_mock_context(handle, &context) : cushim_mock_current(&context);
+    return cushim_mock_named_or_current(handle, &context);
 }
 
 static CUresult copy_action(const CUDA_MEMCPY3D *params, struct action *action)
 {
-    struct work work = {.kind = WORK_COPY};
-    TRY(cushim_mock_plan_copy(params, &work.copy));
-    ARGUMENT(work.copy.width && work.copy.height && work.copy.depth);
-    TRY(with_work(CU_GRAPH_NODE_TYPE_MEMCPY, &work, action));
+    struct copy copy;
+    TRY(cushim_mock_plan_copy(params, &copy));
+    ARGUMENT(copy.width && copy.height && copy.depth);
+    TRY(with_work(&cushim_mock_copy_work, &copy, action));
     action->copy = *params;
     return CUDA_SUCCESS;
 }
@@ -61,15 +69,13 @@ static CUresult copy_action(const CUDA_MEMCPY3D *params, struct action *action)
 static CUresult fill_action(const CUDA_MEMSET_NODE_PARAMS *params, struct action *action)
 {
     TRY(cushim_mock_check_fill(params));
-    return with_work(CU_GRAPH_NODE_TYPE_MEMSET, &(struct work){.kind = WORK_FILL, .fill = *params}, action);
+    return with_work(&cushim_mock_fill_work, params, action);
 }
 
 static CUresult host_action(const CUDA_HOST_NODE_PARAMS *params, struct action *action)
 {
     ARGUMENT(params && params->fn);
-    return with_work(CU_GRAPH_NODE_TYPE_HOST,
-                     &(struct work){.kind = WORK_HOST, .host = {.function = params->fn, .data = params->userData}},
-                     action);
+    return with_work(&cushim_mock_host_work, params, action);
 }
 
 static CUresult child_action(CUgraph handle, struct action *action)
@@ -309,7 +315,14 @@ static CUresult allocation_action(CUmemPoolProps pool, size_t size, CUdeviceptr 
 {
     ARGUMENT(size && pool.allocType == CU_MEM_ALLOCATION_TYPE_PINNED);
     ARGUMENT(pool.location.type == CU_MEM_LOCATION_TYPE_DEVICE && cushim_mock_device(pool.location.id));
-    return cushim_mock_allocation_action(cushim_mock_device(pool.location.id), size, address, action);
+    *action = (struct action){.type = CU_GRAPH_NODE_TYPE_MEM_ALLOC};
+    return cushim_mock_plan_allocation(cushim_mock_device(pool.location.id), size, address, &action->work);
+}
+
+static CUresult deallocation_action(CUdeviceptr address, struct action *action)
+{
+    *action = (struct action){.type = CU_GRAPH_NODE_TYPE_MEM_FREE};
+    return cushim_mock_plan_free(address, &action->work);
 }
 
 CUresult cushim_mock_cuGraphAddMemAllocNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
@@ -325,7 +338,7 @@ CUresult cushim_mock_cuGraphAddMemFreeNode(CUgraphNode *node, CUgraph graph, con
                                            size_t count, CUdeviceptr address)
 {
     struct action action;
-    TRY(cushim_mock_free_node_action(address, &action));
+    TRY(deallocation_action(address, &action));
     return cushim_mock_add_node(node, graph, dependencies, count, action);
 }
 
@@ -358,7 +371,7 @@ static CUresult any_action(CUgraphNodeParams *params, struct action *action)
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
         return allocation_action(params->alloc.poolProps, params->alloc.bytesize, &params->alloc.dptr, action);
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
-        return cushim_mock_free_node_action(params->free.dptr, action);
+        return deallocation_action(params->free.dptr, action);
     default:
         return (unsigned)params->type <= CU_GRAPH_NODE_TYPE_BATCH_MEM_OP + 1 ? CUDA_ERROR_NOT_SUPPORTED
                                                                              : CUDA_ERROR_INVALID_VALUE;

@@ -1,14 +1,18 @@
 /* Reading a node's parameters back, and a kernel node's attributes. */
-#include "mock/code/module.h"
+#include <stdlib.h>
+#include <string.h>
+
+#include "mock/code/launch.h"
 #include "mock/graph/graph.h"
-#include "mock/memory/allocation.h"
+#include "mock/memory/copy.h"
+#include "mock/memory/stream_ordered.h"
 
 CUresult cushim_mock_cuGraphKernelNodeGetParams(CUgraphNode handle, CUDA_KERNEL_NODE_PARAMS_v1 *params)
 {
     struct node *node;
     TRY(cushim_mock_node_of_type(handle, CU_GRAPH_NODE_TYPE_KERNEL, &node));
     ARGUMENT(params);
-    const struct launch *launch = &node->action.work->launch;
+    const struct launch *launch = node->action.work->details;
     if (!node->args)
         ALLOCATED(node->args = calloc(cushim_mock_point_to_args(node->action.work, NULL) + 1, sizeof *node->args));
     cushim_mock_point_to_args(node->action.work, node->args);
@@ -56,7 +60,7 @@ CUresult cushim_mock_cuGraphMemcpyNodeGetParams(CUgraphNode handle, CUDA_MEMCPY3
     struct node *node;
     TRY(cushim_mock_node_of_type(handle, CU_GRAPH_NODE_TYPE_MEMCPY, &node));
     ARGUMENT(params);
-    *params = node->action.copy.Depth ? node->action.copy : describe_captured(&node->action.work->copy);
+    *params = node->action.copy.Depth ? node->action.copy : describe_captured(node->action.work->details);
     return CUDA_SUCCESS;
 }
 
@@ -65,7 +69,7 @@ CUresult cushim_mock_cuGraphMemsetNodeGetParams(CUgraphNode handle, CUDA_MEMSET_
     struct node *node;
     TRY(cushim_mock_node_of_type(handle, CU_GRAPH_NODE_TYPE_MEMSET, &node));
     ARGUMENT(params);
-    *params = node->action.work->fill;
+    *params = *(const CUDA_MEMSET_NODE_PARAMS *)node->action.work->details;
     return CUDA_SUCCESS;
 }
 
@@ -74,7 +78,7 @@ CUresult cushim_mock_cuGraphHostNodeGetParams(CUgraphNode handle, CUDA_HOST_NODE
     struct node *node;
     TRY(cushim_mock_node_of_type(handle, CU_GRAPH_NODE_TYPE_HOST, &node));
     ARGUMENT(params);
-    *params = (CUDA_HOST_NODE_PARAMS){node->action.work->host.function, node->action.work->host.data};
+    *params = *(const CUDA_HOST_NODE_PARAMS *)node->action.work->details;
     return CUDA_SUCCESS;
 }
 
@@ -110,7 +114,7 @@ CUresult cushim_mock_cuGraphMemAllocNodeGetParams(CUgraphNode handle, CUDA_MEM_A
     struct node *node;
     TRY(cushim_mock_node_of_type(handle, CU_GRAPH_NODE_TYPE_MEM_ALLOC, &node));
     ARGUMENT(params);
-    const struct memory *memory = cushim_mock_find(KIND_MEMORY, node->action.work->held);
+    const struct memory *memory = cushim_mock_held_memory(node->action.work);
     *params = (CUDA_MEM_ALLOC_NODE_PARAMS){
         .poolProps = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                       .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = memory->device->ordinal}},
@@ -124,7 +128,7 @@ CUresult cushim_mock_cuGraphMemFreeNodeGetParams(CUgraphNode handle, CUdeviceptr
     struct node *node;
     TRY(cushim_mock_node_of_type(handle, CU_GRAPH_NODE_TYPE_MEM_FREE, &node));
     ARGUMENT(address);
-    const struct memory *memory = cushim_mock_find(KIND_MEMORY, node->action.work->held);
+    const struct memory *memory = cushim_mock_held_memory(node->action.work);
     *address = memory->start;
     return CUDA_SUCCESS;
 }
@@ -133,7 +137,7 @@ static CUresult launch_of(CUgraphNode handle, struct launch **launch)
 {
     struct node *node;
     TRY(cushim_mock_node_of_type(handle, CU_GRAPH_NODE_TYPE_KERNEL, &node));
-    *launch = &node->action.work->launch;
+    *launch = node->action.work->details;
     return CUDA_SUCCESS;
 }
 

@@ -1,7 +1,12 @@
-/* User objects: counted references, whose destructor runs on a thread of the driver's. */
-#include <limits.h>
+#include "mock/graph/user_object.h"
 
-#include "mock/graph/graph.h"
+#include <limits.h>
+#include <stdlib.h>
+
+#include "mock/base/caller.h"
+#include "mock/base/helper.h"
+#include "mock/base/state.h"
+#include "mock/queue/queue.h"
 
 struct user_object {
     struct object object;
@@ -9,6 +14,13 @@ struct user_object {
     void *data;
     uint64_t references;
     struct chain_link among_dying;
+};
+
+struct holding {
+    CUuserObject object;
+    uint64_t count;
+    struct chain_link in_order;
+    struct cushim_link by_object;
 };
 
 static struct chain dying; /* objects whose destructors have yet to finish, oldest first */
@@ -53,14 +65,14 @@ static struct user_object *find_alive(CUuserObject handle)
     return object && object->references ? object : NULL;
 }
 
-void cushim_mock_retain_object(CUuserObject handle, uint64_t count)
+static void retain(CUuserObject handle, uint64_t count)
 {
     struct user_object *object = find_alive(handle);
     if (object)
         object->references += count;
 }
 
-void cushim_mock_release_object(CUuserObject handle, uint64_t count)
+static void release(CUuserObject handle, uint64_t count)
 {
     struct user_object *object = find_alive(handle);
     if (!object || cushim_mock_state.resetting)
@@ -74,10 +86,9 @@ void cushim_mock_release_object(CUuserObject handle, uint64_t count)
     }
 }
 
-static struct holding *holding_of(const struct graph *graph, CUuserObject object)
+static struct holding *holding_of(const struct holdings *holdings, CUuserObject object)
 {
-    for (struct cushim_link *link =
-             cushim_index_first(&graph->holdings_by_object, cushim_hash_number((uintptr_t)object));
+    for (struct cushim_link *link = cushim_index_first(&holdings->by_object, cushim_hash_number((uintptr_t)object));
          link; link = cushim_index_next(link)) {
         struct holding *holding = CUSHIM_ITEM(link, struct holding, by_object);
         if (holding->object == object)
@@ -86,49 +97,74 @@ static struct holding *holding_of(const struct graph *graph, CUuserObject object
     return NULL;
 }
 
-static bool add_holding(struct graph *graph, CUuserObject object, uint64_t count)
+static bool add_holding(struct holdings *holdings, CUuserObject object, uint64_t count)
 {
-    struct holding *holding = holding_of(graph, object);
+    struct holding *holding = holding_of(holdings, object);
     if (!holding) {
         if (!(holding = calloc(1, sizeof *holding)))
             return false;
         holding->object = object;
-        chain_add(&graph->holdings, &holding->in_order);
-        cushim_index_add(&graph->holdings_by_object, &holding->by_object, cushim_hash_number((uintptr_t)object));
+        chain_add(&holdings->in_order, &holding->in_order);
+        cushim_index_add(&holdings->by_object, &holding->by_object, cushim_hash_number((uintptr_t)object));
     }
     holding->count += count;
     return true;
 }
 
-bool cushim_mock_copy_holdings(struct graph *to, const struct graph *from)
+bool cushim_mock_copy_holdings(struct holdings *to, const struct holdings *from)
 {
-    for (struct chain_link *link = from->holdings.first; link; link = link->next) {
+    for (struct chain_link *link = from->in_order.first; link; link = link->next) {
         const struct holding *holding = CUSHIM_ITEM(link, struct holding, in_order);
         if (!add_holding(to, holding->object, holding->count))
             return false;
-        cushim_mock_retain_object(holding->object, holding->count);
+        retain(holding->object, holding->count);
     }
     return true;
 }
 
-static void release_held(struct graph *graph, struct holding *holding, uint64_t count)
+static void release_held(struct holdings *holdings, struct holding *holding, uint64_t count)
 {
-    cushim_mock_release_object(holding->object, count);
+    release(holding->object, count);
     holding->count -= count;
     if (holding->count)
         return;
-    chain_remove(&graph->holdings, &holding->in_order);
-    cushim_index_remove(&graph->holdings_by_object, &holding->by_object);
+    chain_remove(&holdings->in_order, &holding->in_order);
+    cushim_index_remove(&holdings->by_object, &holding->by_object);
     free(holding);
 }
 
-void cushim_mock_release_holdings(struct graph *graph)
+void cushim_mock_release_holdings(struct holdings *holdings)
 {
-    for (struct chain_link *link = graph->holdings.first, *next; link; link = next) {
+    for (struct chain_link *link = holdings->in_order.first, *next; link; link = next) {
         struct holding *holding = CUSHIM_ITEM(link, struct holding, in_order);
         next = link->next;
-        release_held(graph, holding, holding->count);
+        release_held(holdings, holding, holding->count);
     }
+}
+
+static void hold_for_launch(const struct work *work)
+{
+    retain(*(const CUuserObject *)work->details, 1);
+}
+
+static void release_after_launch(const struct work *work)
+{
+    release(*(const CUuserObject *)work->details, 1);
+}
+
+/* This work does nothing, but its release may set off the object's destructor. */
+static const struct work_kind holding_work = {.details_size = sizeof(CUuserObject),
+                                              .hold = hold_for_launch,
+                                              .release = release_after_launch,
+                                              .calls_the_user = true};
+
+CUresult cushim_mock_submit_holdings(const struct holdings *holdings, struct stream *stream)
+{
+    for (struct chain_link *link = holdings->in_order.first; link; link = link->next) {
+        const struct holding *holding = CUSHIM_ITEM(link, struct holding, in_order);
+        TRY(cushim_mock_submit(stream, cushim_mock_new_work(&holding_work, &holding->object, 0)));
+    }
+    return CUDA_SUCCESS;
 }
 
 static bool is_count(unsigned count)
@@ -152,35 +188,31 @@ CUresult cushim_mock_cuUserObjectCreate(CUuserObject *handle, void *data, CUhost
 CUresult cushim_mock_cuUserObjectRetain(CUuserObject object, unsigned count)
 {
     ARGUMENT(find_alive(object) && is_count(count));
-    cushim_mock_retain_object(object, count);
+    retain(object, count);
     return CUDA_SUCCESS;
 }
 
 CUresult cushim_mock_cuUserObjectRelease(CUuserObject object, unsigned count)
 {
     ARGUMENT(find_alive(object) && is_count(count));
-    cushim_mock_release_object(object, count);
+    release(object, count);
     return CUDA_SUCCESS;
 }
 
-CUresult cushim_mock_cuGraphRetainUserObject(CUgraph handle, CUuserObject object, unsigned count, unsigned flags)
+CUresult cushim_mock_hold_object(struct holdings *holdings, CUuserObject object, unsigned count, unsigned flags)
 {
-    struct graph *graph;
-    TRY(cushim_mock_graph(handle, &graph));
     ARGUMENT(find_alive(object) && is_count(count) && flags <= CU_GRAPH_USER_OBJECT_MOVE);
-    ALLOCATED(add_holding(graph, object, count));
+    ALLOCATED(add_holding(holdings, object, count));
     if (!flags)
-        cushim_mock_retain_object(object, count);
+        retain(object, count);
     return CUDA_SUCCESS;
 }
 
-CUresult cushim_mock_cuGraphReleaseUserObject(CUgraph handle, CUuserObject object, unsigned count)
+CUresult cushim_mock_release_held_object(struct holdings *holdings, CUuserObject object, unsigned count)
 {
-    struct graph *graph;
-    TRY(cushim_mock_graph(handle, &graph));
     ARGUMENT(find_alive(object) && is_count(count));
-    struct holding *holding = holding_of(graph, object);
+    struct holding *holding = holding_of(holdings, object);
     if (holding)
-        release_held(graph, holding, smaller(count, holding->count));
+        release_held(holdings, holding, smaller(count, holding->count));
     return CUDA_SUCCESS;
 }

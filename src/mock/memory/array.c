@@ -1,34 +1,13 @@
-/* Arrays, stored row after row, and the surface and texture objects through which a kernel's body reaches them. */
+#include "mock/memory/array.h"
 
-#include "mock/graph/graph.h"
-#include "mock/memory/allocation.h"
+#include <stdlib.h>
+
+#include "mock/device/capture_rules.h"
+#include "mock/memory/heap.h"
+#include "mock/queue/queue.h"
 #include "os/memory.h"
 
-enum {
-    MAX_LEVELS = 18
-};
-
-/* Also the owner of a plain array, as its only level. */
-struct mipmap {
-    struct object object;
-    struct device *charged;
-    uintptr_t start;
-    size_t size;
-    unsigned level_count;
-    struct array *levels[MAX_LEVELS];
-};
-
-struct view {
-    struct object object;
-    CUDA_RESOURCE_DESC resource;
-    CUDA_TEXTURE_DESC texture;
-    cushim_mock_surface layout; /* its address is what the user holds */
-    struct cushim_link by_address;
-};
-
-static struct cushim_index views;
-
-static size_t element_size(CUarray_format format, unsigned channels)
+size_t cushim_mock_element_size(CUarray_format format, unsigned channels)
 {
     if (channels != 1 && channels != 2 && channels != 4)
         return 0;
@@ -49,15 +28,6 @@ static size_t element_size(CUarray_format format, unsigned channels)
     }
 }
 
-CUresult cushim_mock_cuDeviceGetTexture1DLinearMaxWidth(size_t *width, CUarray_format format, unsigned channels,
-                                                        CUdevice device)
-{
-    DEVICE(device);
-    ARGUMENT(width && element_size(format, channels));
-    *width = 1024 * MIB;
-    return CUDA_SUCCESS;
-}
-
 static bool has_layers(const CUDA_ARRAY3D_DESCRIPTOR *descriptor)
 {
     return descriptor->Flags & (CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP);
@@ -68,7 +38,7 @@ static CUresult check_descriptor(const CUDA_ARRAY3D_DESCRIPTOR *descriptor)
     const unsigned known = CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_SURFACE_LDST | CUDA_ARRAY3D_CUBEMAP |
                            CUDA_ARRAY3D_TEXTURE_GATHER | CUDA_ARRAY3D_DEPTH_TEXTURE | CUDA_ARRAY3D_COLOR_ATTACHMENT;
     ARGUMENT(descriptor && descriptor->Width && !(descriptor->Flags & ~known));
-    ARGUMENT(element_size(descriptor->Format, descriptor->NumChannels));
+    ARGUMENT(cushim_mock_element_size(descriptor->Format, descriptor->NumChannels));
     size_t width = descriptor->Width, height = descriptor->Height, depth = descriptor->Depth;
     if (descriptor->Flags & CUDA_ARRAY3D_CUBEMAP)
         ARGUMENT(width == height && depth % 6 == 0 && (depth == 6 || descriptor->Flags & CUDA_ARRAY3D_LAYERED));
@@ -105,7 +75,7 @@ static CUresult add_levels(struct mipmap *mipmap, CUDA_ARRAY3D_DESCRIPTOR descri
         struct array *level = cushim_mock_new(KIND_ARRAY, sizeof *level, mipmap->object.context, free);
         ALLOCATED(level);
         mipmap->levels[mipmap->level_count++] = level;
-        size_t element = element_size(descriptor.Format, descriptor.NumChannels);
+        size_t element = cushim_mock_element_size(descriptor.Format, descriptor.NumChannels);
         level->object.internal = true;
         level->descriptor = descriptor;
         level->layout =
@@ -176,8 +146,7 @@ CUresult cushim_mock_cuMipmappedArrayGetLevel(CUarray *array, CUmipmappedArray h
     return CUDA_SUCCESS;
 }
 
-/* Queued kernels may still use it. */
-static CUresult destroy_when_idle(enum kind kind, void *handle)
+CUresult cushim_mock_destroy_when_idle(enum kind kind, void *handle)
 {
     const struct object *object = cushim_mock_find(kind, handle);
     HANDLE(object);
@@ -188,7 +157,7 @@ static CUresult destroy_when_idle(enum kind kind, void *handle)
 
 CUresult cushim_mock_cuMipmappedArrayDestroy(CUmipmappedArray handle)
 {
-    return destroy_when_idle(KIND_MIPMAP, handle);
+    return cushim_mock_destroy_when_idle(KIND_MIPMAP, handle);
 }
 
 CUresult cushim_mock_cuArray3DCreate_v2(CUarray *handle, const CUDA_ARRAY3D_DESCRIPTOR *descriptor)
@@ -230,143 +199,5 @@ CUresult cushim_mock_cuArrayDestroy(CUarray handle)
 {
     const struct array *array = cushim_mock_find(KIND_ARRAY, handle);
     HANDLE(array);
-    return array->owner ? destroy_when_idle(KIND_MIPMAP, array->owner) : CUDA_SUCCESS;
-}
-
-static CUresult layout_of(const CUDA_RESOURCE_DESC *resource, cushim_mock_surface *layout)
-{
-    const struct array *array = NULL;
-    const struct mipmap *mipmap;
-    size_t element, size;
-    switch (resource->resType) {
-    case CU_RESOURCE_TYPE_ARRAY:
-        ARGUMENT(array = cushim_mock_find(KIND_ARRAY, resource->res.array.hArray));
-        *layout = array->layout;
-        return CUDA_SUCCESS;
-    case CU_RESOURCE_TYPE_MIPMAPPED_ARRAY:
-        HANDLE(mipmap = cushim_mock_find(KIND_MIPMAP, resource->res.mipmap.hMipmappedArray));
-        *layout = mipmap->levels[0]->layout;
-        return CUDA_SUCCESS;
-    case CU_RESOURCE_TYPE_LINEAR:
-        ARGUMENT(element = element_size(resource->res.linear.format, resource->res.linear.numChannels));
-        size = resource->res.linear.sizeInBytes;
-        *layout =
-            (cushim_mock_surface){(void *)(uintptr_t)resource->res.linear.devPtr, size / element, 1, 1, size, element};
-        break;
-    case CU_RESOURCE_TYPE_PITCH2D:
-        ARGUMENT(element = element_size(resource->res.pitch2D.format, resource->res.pitch2D.numChannels));
-        *layout = (cushim_mock_surface){(void *)(uintptr_t)resource->res.pitch2D.devPtr,
-                                        resource->res.pitch2D.width,
-                                        resource->res.pitch2D.height,
-                                        1,
-                                        resource->res.pitch2D.pitchInBytes,
-                                        element};
-        ARGUMENT(layout->pitch % 32 == 0 && layout->width <= layout->pitch / element);
-        break;
-    default:
-        return CUDA_ERROR_INVALID_VALUE;
-    }
-    ARGUMENT(cushim_mock_memory_at((uintptr_t)layout->data) && (uintptr_t)layout->data % ALLOCATION_UNIT == 0);
-    ARGUMENT(layout->width && layout->height);
-    return CUDA_SUCCESS;
-}
-
-static void free_view(void *pointer)
-{
-    struct view *view = pointer;
-    cushim_index_remove(&views, &view->by_address);
-    free(view);
-}
-
-static CUresult create_view(enum kind kind, unsigned long long *handle, const CUDA_RESOURCE_DESC *resource,
-                            const CUDA_TEXTURE_DESC *texture)
-{
-    struct context *context;
-    cushim_mock_surface layout;
-    TRY(cushim_mock_current(&context));
-    ARGUMENT(handle && resource && resource->flags == 0);
-    ARGUMENT(kind == KIND_SURFACE ? resource->resType == CU_RESOURCE_TYPE_ARRAY : texture != NULL);
-    TRY(layout_of(resource, &layout));
-    struct view *view = cushim_mock_new(kind, sizeof *view, context, free_view);
-    ALLOCATED(view);
-    view->resource = *resource;
-    view->layout = layout;
-    if (texture)
-        view->texture = *texture;
-    *handle = (uintptr_t)&view->layout;
-    cushim_index_add(&views, &view->by_address, cushim_hash_number(*handle));
-    return CUDA_SUCCESS;
-}
-
-static CUresult find_view(enum kind kind, unsigned long long handle, struct view **view)
-{
-    struct context *context;
-    TRY(cushim_mock_current(&context));
-    for (struct cushim_link *link = cushim_index_first(&views, cushim_hash_number(handle)); link;
-         link = cushim_index_next(link)) {
-        *view = CUSHIM_ITEM(link, struct view, by_address);
-        if ((uintptr_t) & (*view)->layout == handle && cushim_mock_is_kind(kind, (*view)->object.handle))
-            return CUDA_SUCCESS;
-    }
-    return CUDA_ERROR_INVALID_VALUE;
-}
-
-static CUresult destroy_view(enum kind kind, unsigned long long handle)
-{
-    struct view *view;
-    if (!handle)
-        return CUDA_SUCCESS;
-    TRY(find_view(kind, handle, &view));
-    return destroy_when_idle(kind, view->object.handle);
-}
-
-static CUresult get_resource(enum kind kind, unsigned long long handle, CUDA_RESOURCE_DESC *resource)
-{
-    struct view *view;
-    TRY(find_view(kind, handle, &view));
-    ARGUMENT(resource);
-    *resource = view->resource;
-    return CUDA_SUCCESS;
-}
-
-CUresult cushim_mock_cuSurfObjectCreate(CUsurfObject *surface, const CUDA_RESOURCE_DESC *resource)
-{
-    return create_view(KIND_SURFACE, surface, resource, NULL);
-}
-
-CUresult cushim_mock_cuSurfObjectDestroy(CUsurfObject surface)
-{
-    return destroy_view(KIND_SURFACE, surface);
-}
-
-CUresult cushim_mock_cuSurfObjectGetResourceDesc(CUDA_RESOURCE_DESC *resource, CUsurfObject surface)
-{
-    return get_resource(KIND_SURFACE, surface, resource);
-}
-
-CUresult cushim_mock_cuTexObjectCreate(CUtexObject *handle, const CUDA_RESOURCE_DESC *resource,
-                                       const CUDA_TEXTURE_DESC *texture,
-                                       const CUDA_RESOURCE_VIEW_DESC *reinterpretation)
-{
-    REQUIRE(!reinterpretation, CUDA_ERROR_NOT_SUPPORTED);
-    return create_view(KIND_TEXTURE, handle, resource, texture);
-}
-
-CUresult cushim_mock_cuTexObjectDestroy(CUtexObject texture)
-{
-    return destroy_view(KIND_TEXTURE, texture);
-}
-
-CUresult cushim_mock_cuTexObjectGetResourceDesc(CUDA_RESOURCE_DESC *resource, CUtexObject texture)
-{
-    return get_resource(KIND_TEXTURE, texture, resource);
-}
-
-CUresult cushim_mock_cuTexObjectGetTextureDesc(CUDA_TEXTURE_DESC *texture, CUtexObject handle)
-{
-    struct view *view;
-    TRY(find_view(KIND_TEXTURE, handle, &view));
-    ARGUMENT(texture);
-    *texture = view->texture;
-    return CUDA_SUCCESS;
+    return array->owner ? cushim_mock_destroy_when_idle(KIND_MIPMAP, array->owner) : CUDA_SUCCESS;
 }

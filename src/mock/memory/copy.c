@@ -1,8 +1,13 @@
-/* Copies. Each becomes one copy in three dimensions. */
-#include "mock/graph/graph.h"
-#include "mock/memory/allocation.h"
+#include "mock/memory/copy.h"
+
+#include <string.h>
+
+#include "mock/base/log.h"
+#include "mock/memory/array.h"
+#include "mock/memory/pace.h"
 #include "mock/memory/ram.h"
-#include "os/compiler.h"
+#include "mock/memory/virtual.h"
+#include "mock/queue/stream_capture.h"
 
 /* One end of a copy, as the driver's structs describe it. */
 struct end {
@@ -138,14 +143,12 @@ static CUresult move_rows(const struct copy *copy)
     return CUDA_SUCCESS;
 }
 
+/* The payload, as one side of the copy. */
 static struct side packed(const struct work *work)
 {
-    return (struct side){(uintptr_t)work->payload,
-                         work->copy.width,
-                         work->copy.width * work->copy.height,
-                         CU_MEMORYTYPE_HOST,
-                         true,
-                         NULL};
+    const struct copy *copy = work->details;
+    return (struct side){(uintptr_t)work->payload, copy->width, copy->width * copy->height,
+                         CU_MEMORYTYPE_HOST,       true,        NULL};
 }
 
 /* Memory can be freed or unmapped between the call and the moment that the stream gets to it. */
@@ -157,15 +160,36 @@ static bool is_still_there(const struct side *side, const struct copy *copy, boo
            cushim_mock_can_reach(cushim_mock_resident_at(side->start), side->start, extent_of(side, copy), write);
 }
 
-CUresult cushim_mock_run_copy(const struct work *work)
+static CUresult run_copy(const struct stream *stream, const struct work *work)
 {
-    struct copy copy = work->copy;
+    (void)stream;
+    struct copy copy = *(const struct copy *)work->details;
     if (work->payload_size)
         copy.from = packed(work);
     if (!is_still_there(&copy.to, &copy, true) || !is_still_there(&copy.from, &copy, false))
         return cushim_mock_log(CUDA_ERROR_ILLEGAL_ADDRESS, "a copy ran after its memory was freed");
     return move_rows(&copy);
 }
+
+static size_t address_count(const struct work *work)
+{
+    (void)work;
+    return 2;
+}
+
+static uintptr_t address_in(const struct work *work, size_t index)
+{
+    const struct copy *copy = work->details;
+    return index ? copy->from.start : copy->to.start;
+}
+
+const struct work_kind cushim_mock_copy_work = {
+    .details_size = sizeof(struct copy),
+    .node_type = CU_GRAPH_NODE_TYPE_MEMCPY,
+    .run = run_copy,
+    .address_count = address_count,
+    .address = address_in,
+};
 
 static bool host_can_see(const struct side *side)
 {
@@ -185,8 +209,8 @@ static CUresult start_copy(struct end to, struct end from, struct copy copy, str
     bool wait = pace.async ? copy.to.pageable : host_can_see(&copy.to) || host_can_see(&copy.from);
     /* The driver stages pageable memory before it returns, so the caller may reuse it at once. */
     bool stage = !wait && copy.from.pageable && !stream->capture;
-    struct work *work = cushim_mock_new_work(&(struct work){
-        .kind = WORK_COPY, .copy = copy, .payload_size = stage ? copy.width * copy.height * copy.depth : 0});
+    struct work *work =
+        cushim_mock_new_work(&cushim_mock_copy_work, &copy, stage ? copy.width * copy.height * copy.depth : 0);
     if (work && stage &&
         move_rows(&(struct copy){packed(work), copy.from, copy.width, copy.height, copy.depth}) != CUDA_SUCCESS) {
         cushim_mock_free_work(work);

@@ -1,9 +1,11 @@
-/* Memsets. Each becomes one fill in two dimensions. */
+#include "mock/memory/fill.h"
 
-#include "mock/memory/allocation.h"
+#include <string.h>
+
+#include "mock/base/log.h"
+#include "mock/memory/heap.h"
+#include "mock/memory/pace.h"
 #include "mock/memory/ram.h"
-#include "mock/queue/work.h"
-#include "os/compiler.h"
 #include "os/memory.h"
 #include "os/ram.h"
 
@@ -56,8 +58,10 @@ static CUresult fill_row(char *row, size_t size, const CUDA_MEMSET_NODE_PARAMS *
     return CUDA_SUCCESS;
 }
 
-CUresult cushim_mock_run_fill(const CUDA_MEMSET_NODE_PARAMS *fill)
+static CUresult run_fill(const struct stream *stream, const struct work *work)
 {
+    (void)stream;
+    const CUDA_MEMSET_NODE_PARAMS *fill = work->details;
     if (!is_within(cushim_mock_resident_at(fill->dst), fill))
         return cushim_mock_log(CUDA_ERROR_ILLEGAL_ADDRESS, "a memset ran after its memory was freed");
     size_t size = fill->width * fill->elementSize;
@@ -67,6 +71,21 @@ CUresult cushim_mock_run_fill(const CUDA_MEMSET_NODE_PARAMS *fill)
         TRY(fill_row((char *)(uintptr_t)(fill->dst + y * fill->pitch), size, fill));
     return CUDA_SUCCESS;
 }
+
+static uintptr_t address_in(const struct work *work, size_t index)
+{
+    (void)index;
+    const CUDA_MEMSET_NODE_PARAMS *fill = work->details;
+    return fill->dst;
+}
+
+const struct work_kind cushim_mock_fill_work = {
+    .details_size = sizeof(CUDA_MEMSET_NODE_PARAMS),
+    .node_type = CU_GRAPH_NODE_TYPE_MEMSET,
+    .run = run_fill,
+    .address_count = cushim_mock_one_address,
+    .address = address_in,
+};
 
 /* What is sure not to fit is refused at the call, which spares the context. */
 static CUresult check_room(const CUDA_MEMSET_NODE_PARAMS *fill)
@@ -90,7 +109,7 @@ static CUresult start_fill(CUDA_MEMSET_NODE_PARAMS fill, struct pace pace)
         TRY(cushim_mock_check_fill(&fill));
         TRY(check_room(&fill));
     }
-    return cushim_mock_submit_paced(stream, cushim_mock_new_work(&(struct work){.kind = WORK_FILL, .fill = fill}), pace,
+    return cushim_mock_submit_paced(stream, cushim_mock_new_work(&cushim_mock_fill_work, &fill, 0), pace,
                                     !pace.async && cushim_mock_host_can_see(fill.dst), fill.dst);
 }
 

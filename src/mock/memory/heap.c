@@ -3,7 +3,13 @@
  * mappings. That leaves no room for guard pages: known bytes after each allocation show an overrun instead.
  */
 
-#include "mock/memory/allocation.h"
+#include "mock/memory/heap.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "mock/base/log.h"
+#include "mock/base/state.h"
 #include "os/descriptor.h"
 #include "os/memory.h"
 #include "os/ram.h"

@@ -1,6 +1,9 @@
 /* What the driver can say about an address. */
-#include "mock/graph/graph.h"
-#include "mock/memory/allocation.h"
+#include <string.h>
+
+#include "mock/device/capture_rules.h"
+#include "mock/memory/pool.h"
+#include "mock/memory/virtual.h"
 
 #define ATTRIBUTE_DECOMPRESS_CAPABLE 21 /* the last, and nameless before 12.8 */
 

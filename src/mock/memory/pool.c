@@ -1,6 +1,9 @@
-/* Memory pools: their settings, their figures, and sharing them. */
 #include "mock/memory/pool.h"
-#include "mock/graph/graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "mock/device/capture_rules.h"
 
 static void destroy_pool(void *pointer)
 {
@@ -10,7 +13,7 @@ static void destroy_pool(void *pointer)
     free(pool);
 }
 
-static CUresult new_pool(struct device *device, struct pool **result)
+CUresult cushim_mock_new_pool(struct device *device, struct pool **result)
 {
     struct pool *pool = cushim_mock_new(KIND_POOL, sizeof *pool, NULL, destroy_pool);
     ALLOCATED(pool);
@@ -25,7 +28,7 @@ static CUresult new_pool(struct device *device, struct pool **result)
 static CUresult default_pool(struct device *device, struct pool **pool)
 {
     if (!device->default_pool) {
-        TRY(new_pool(device, &device->default_pool));
+        TRY(cushim_mock_new_pool(device, &device->default_pool));
         device->default_pool->object.internal = true;
     }
     *pool = device->default_pool;
@@ -50,13 +53,13 @@ bool cushim_mock_is_exportable_pool(const void *handle)
     return pool && pool->exportable;
 }
 
-void cushim_mock_free_pools(void)
+void cushim_mock_free_default_pools(void)
 {
-    for (int i = 0; i < cushim_mock_state.device_count; i++)
-        cushim_mock_delete(cushim_mock_state.devices[i].default_pool);
+    for (int i = 0; cushim_mock_device(i); i++)
+        cushim_mock_delete(cushim_mock_device(i)->default_pool);
 }
 
-void cushim_mock_trim_pool(struct pool *pool, uint64_t keep)
+static void trim(struct pool *pool, uint64_t keep)
 {
     uint64_t *reserved = &pool->attributes[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT];
     if (keep < *reserved)
@@ -68,6 +71,63 @@ void cushim_mock_recount_pool(struct pool *pool)
 {
     pool->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] -= pool->uncounted;
     pool->uncounted = 0;
+}
+
+static void count_use(const struct memory *memory, bool in_use)
+{
+    if (in_use)
+        memory->device->used += round_up(memory->size, ALLOCATION_UNIT);
+    else
+        cushim_mock_refund(memory->device, memory->size);
+    struct pool *pool = cushim_mock_find(KIND_POOL, memory->source);
+    if (!pool)
+        return;
+
+    uint64_t *attributes = pool->attributes;
+    uint64_t used = attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] += in_use ? memory->size : -memory->size;
+    uint64_t reserved = larger(attributes[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT], round_up(used, RESERVE_UNIT));
+    attributes[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT] = reserved;
+    attributes[CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH] = larger(attributes[CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH], reserved);
+    attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH] = larger(attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH], used);
+}
+
+static void on_destroy(struct memory *memory)
+{
+    if (!memory->freed)
+        count_use(memory, false);
+    struct pool *pool = cushim_mock_find(KIND_POOL, memory->source);
+    if (pool)
+        trim(pool, pool->attributes[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD]);
+}
+
+CUresult cushim_mock_set_aside(struct device *device, size_t size, struct memory **memory)
+{
+    ALLOCATED(cushim_mock_charge(device, size));
+    cushim_mock_refund(device, size);
+    TRY(cushim_mock_allocate(MEMORY_POOLED, size, device, NULL, memory));
+    (*memory)->freed = (*memory)->object.internal = true;
+    (*memory)->on_destroy = on_destroy;
+    return CUDA_SUCCESS;
+}
+
+void cushim_mock_set_freed(struct memory *memory, bool freed)
+{
+    if (memory->freed != freed)
+        count_use(memory, !freed);
+    memory->freed = memory->object.internal = freed;
+    if (freed && !memory->holds)
+        cushim_mock_delete(memory);
+}
+
+void cushim_mock_free_pooled_now(struct memory *memory)
+{
+    struct pool *pool = cushim_mock_find(KIND_POOL, memory->source);
+    size_t size = memory->size;
+    cushim_mock_set_freed(memory, true);
+    if (pool) {
+        pool->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] += size;
+        pool->uncounted += size;
+    }
 }
 
 CUresult cushim_mock_cuDeviceGetDefaultMemPool(CUmemoryPool *handle, CUdevice device)
@@ -109,7 +169,7 @@ CUresult cushim_mock_cuMemPoolCreate(CUmemoryPool *handle, const CUmemPoolProps 
     ARGUMENT(on_host ||
              (properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE && cushim_mock_device(properties->location.id)));
     ARGUMENT(properties->handleTypes <= CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
-    TRY(new_pool(cushim_mock_device(on_host ? 0 : properties->location.id), &pool));
+    TRY(cushim_mock_new_pool(cushim_mock_device(on_host ? 0 : properties->location.id), &pool));
     pool->on_host = on_host;
     pool->exportable = properties->handleTypes;
     /* The limit follows this member, where headers before 12.2 have reserved bytes. */
@@ -135,7 +195,7 @@ CUresult cushim_mock_cuMemPoolTrimTo(CUmemoryPool handle, size_t keep)
     TRY(cushim_mock_refuse_unsafe_call());
     TRY(cushim_mock_pool(handle, &pool));
     cushim_mock_recount_pool(pool);
-    cushim_mock_trim_pool(pool, keep);
+    trim(pool, keep);
     return CUDA_SUCCESS;
 }
 
@@ -192,53 +252,6 @@ CUresult cushim_mock_cuMemPoolGetAccess(CUmemAccess_flags *flags, CUmemoryPool h
     TRY(cushim_mock_pool(handle, &pool));
     ARGUMENT(flags && location && location->type == CU_MEM_LOCATION_TYPE_DEVICE && cushim_mock_device(location->id));
     *flags = cushim_mock_granted(pool->access, location->id);
-    return CUDA_SUCCESS;
-}
-
-CUresult cushim_mock_cuMemPoolExportToShareableHandle(void *shareable, CUmemoryPool handle,
-                                                      CUmemAllocationHandleType type, unsigned long long flags)
-{
-    struct pool *pool;
-    TRY(cushim_mock_pool(handle, &pool));
-    ARGUMENT(shareable && pool->exportable && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && flags == 0);
-    int fd = cushim_mock_create_descriptor(DESCRIPTOR_POOL, 0, pool->device->physical);
-    REQUIRE(fd >= 0, CUDA_ERROR_OPERATING_SYSTEM);
-    *(int *)shareable = fd;
-    return CUDA_SUCCESS;
-}
-
-CUresult cushim_mock_cuMemPoolImportFromShareableHandle(CUmemoryPool *handle, void *shareable,
-                                                        CUmemAllocationHandleType type, unsigned long long flags)
-{
-    struct label label;
-    struct pool *pool;
-    ARGUMENT(handle && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && flags == 0);
-    ARGUMENT(cushim_mock_read_label((int)(intptr_t)shareable, &label) && label.kind == DESCRIPTOR_POOL);
-    REQUIRE(cushim_mock_physical_device((int)label.device), CUDA_ERROR_INVALID_DEVICE);
-    TRY(new_pool(cushim_mock_physical_device((int)label.device), &pool));
-    pool->imported = true;
-    *handle = pool->object.handle;
-    return CUDA_SUCCESS;
-}
-
-CUresult cushim_mock_cuMemPoolExportPointer(CUmemPoolPtrExportData *data, CUdeviceptr address)
-{
-    struct memory *memory = cushim_mock_memory_at(address);
-    ARGUMENT(data && memory && cushim_mock_is_exportable_pool(memory->source));
-    return cushim_mock_export_memory(memory, data->reserved);
-}
-
-CUresult cushim_mock_cuMemPoolImportPointer(CUdeviceptr *address, CUmemoryPool handle, CUmemPoolPtrExportData *data)
-{
-    struct pool *pool;
-    struct context *context;
-    struct memory *memory;
-    TRY(cushim_mock_pool(handle, &pool));
-    ARGUMENT(address && data && pool->imported);
-    TRY(cushim_mock_current(&context));
-    TRY(cushim_mock_import_memory(data->reserved, context, &memory));
-    memory->source = handle;
-    *address = memory->start;
     return CUDA_SUCCESS;
 }
 

@@ -1,7 +1,7 @@
-/* What a pool and the memory that it hands out share. */
+/* Memory pools, and their count of what is in use. */
 #pragma once
 
-#include "mock/memory/allocation.h"
+#include "mock/memory/heap.h"
 
 #define RESERVE_UNIT (32 * MIB)
 
@@ -9,15 +9,26 @@ struct pool {
     struct object object;
     struct device *device;
     bool on_host, exportable, imported;
-    size_t limit, uncounted;
-    void *last_freed;
-    uint64_t last_freed_by;
+    size_t limit;
+    size_t uncounted;       /* bytes that cuMemFree has freed, but that still count as in use */
+    void *last_freed;       /* the handle of the memory */
+    uint64_t last_freed_by; /* the id of the stream */
     struct access access;
     uint64_t attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH + 1];
 };
 
+CUresult cushim_mock_new_pool(struct device *device, struct pool **pool);
 CUresult cushim_mock_pool(CUmemoryPool handle, struct pool **pool);
 CUresult cushim_mock_current_pool(struct device *device, struct pool **pool);
-void cushim_mock_trim_pool(struct pool *pool, uint64_t keep);
-/* A pool goes on counting what cuMemFree took until it next hands out or trims memory. */
+bool cushim_mock_is_exportable_pool(const void *handle);
+void cushim_mock_free_default_pools(void);
+
+/* Makes pooled memory, which counts as freed until a pool or a graph hands it out. */
+CUresult cushim_mock_set_aside(struct device *device, size_t size, struct memory **memory);
+/* Hands pooled memory out, or frees it. Freed memory is deleted unless something holds it. */
+void cushim_mock_set_freed(struct memory *memory, bool freed);
+
+/* For cuMemFree. As in the driver, the pool counts the memory as in use until it next hands out or trims memory. At
+ * that point, call cushim_mock_recount_pool. */
+void cushim_mock_free_pooled_now(struct memory *memory);
 void cushim_mock_recount_pool(struct pool *pool);

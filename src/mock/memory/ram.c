@@ -1,7 +1,9 @@
 #include "mock/memory/ram.h"
-#include "os/ram.h"
 
 #include <stdio.h>
+
+#include "mock/base/log.h"
+#include "os/ram.h"
 
 /* How much may be touched before the next look, which takes a dozen system calls. */
 static size_t credit = 2 * RAM_STEP;

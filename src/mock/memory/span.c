@@ -1,4 +1,6 @@
-#include "mock/memory/allocation.h"
+#include "mock/memory/span.h"
+
+#include "base/index.h"
 
 void *cushim_mock_span_find(const struct span *root, uintptr_t start, size_t size)
 {

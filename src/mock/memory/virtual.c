@@ -1,8 +1,8 @@
-/* Virtual memory management. An allocation is a nameless file, so it can be mapped twice and sent to other processes.
- */
+#include "mock/memory/virtual.h"
 
-#include "mock/memory/allocation.h"
-#include "mock/queue/work.h"
+#include <stdlib.h>
+
+#include "mock/base/labelled_file.h"
 #include "os/descriptor.h"
 #include "os/memory.h"
 
@@ -11,30 +11,9 @@
 
 static struct span *reservations;
 
-bool cushim_mock_is_host_location(CUmemLocation location)
-{
-    return cushim_mock_state.config.driver_version >= 12020 &&
-           (location.type == CU_MEM_LOCATION_TYPE_HOST ||
-            (location.type == CU_MEM_LOCATION_TYPE_HOST_NUMA && location.id == 0));
-}
-
 static struct device *device_of(const CUmemAllocationProp *properties)
 {
     return cushim_mock_device(cushim_mock_is_host_location(properties->location) ? 0 : properties->location.id);
-}
-
-void cushim_mock_grant(struct access *access, const CUmemAccessDesc *grant)
-{
-    uint64_t bit = (uint64_t)1 << grant->location.id;
-    access->readers = (access->readers & ~bit) | (grant->flags != CU_MEM_ACCESS_FLAGS_PROT_NONE ? bit : 0);
-    access->writers = (access->writers & ~bit) | (grant->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE ? bit : 0);
-}
-
-CUmemAccess_flags cushim_mock_granted(struct access access, int ordinal)
-{
-    if (access.writers >> ordinal & 1)
-        return CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
-    return access.readers >> ordinal & 1 ? CU_MEM_ACCESS_FLAGS_PROT_READ : CU_MEM_ACCESS_FLAGS_PROT_NONE;
 }
 
 const struct reservation *cushim_mock_reservation_at(uintptr_t address)

@@ -1,5 +1,11 @@
-#include "mock/graph/graph.h"
-#include "mock/memory/allocation.h"
+#include "mock/queue/event.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "mock/base/caller.h"
+#include "mock/queue/queue.h"
+#include "mock/queue/stream_capture.h"
 #include "os/descriptor.h"
 
 static void destroy_event(void *pointer)
@@ -60,17 +66,30 @@ CUresult cushim_mock_cuEventDestroy_v2(CUevent handle)
     return CUDA_SUCCESS;
 }
 
+static CUresult take_time(const struct stream *stream, const struct work *work)
+{
+    struct event *event = cushim_mock_find(KIND_EVENT, *(const CUevent *)work->details);
+    /* If the event has been recorded again since, the later record sets its time. */
+    if (event && event->point.stream == stream && event->point.position == stream->done + 1)
+        event->time = cushim_mock_now();
+    return CUDA_SUCCESS;
+}
+
+static const struct work_kind record_work = {
+    .details_size = sizeof(CUevent), .run = take_time, .runs_after_fault = true};
+
 CUresult cushim_mock_record(struct event *event, struct stream *stream)
 {
     TRY(cushim_mock_order_with_legacy(stream));
     if (event->counter) {
         struct work *work =
-            cushim_mock_new_work(&(struct work){.kind = WORK_RAISE_COUNTER, .count = {event->counter, 0}});
+            cushim_mock_new_work(&cushim_mock_raise_counter_work, &(struct count){event->counter, 0}, 0);
         TRY(cushim_mock_submit(stream, work));
-        work->count.value = atomic_fetch_add(&event->counter->label->promised, 1) + 1;
+        /* The value is promised only once the work is queued, or a failure would leave others waiting for ever. */
+        struct count *count = work->details;
+        count->value = atomic_fetch_add(&event->counter->label->promised, 1) + 1;
     } else if (stream->first) {
-        TRY(cushim_mock_submit(
-            stream, cushim_mock_new_work(&(struct work){.kind = WORK_RECORD, .record = event->object.handle})));
+        TRY(cushim_mock_submit(stream, cushim_mock_new_work(&record_work, &(CUevent){event->object.handle}, 0)));
     }
     cushim_mock_keep_point(&event->point, cushim_mock_end_of(stream));
     event->time = cushim_mock_now();
@@ -94,8 +113,8 @@ CUresult cushim_mock_await(struct event *event, struct stream *stream)
 {
     uint64_t promised = promised_by(event);
     if (is_pending_elsewhere(event->counter, promised))
-        return cushim_mock_submit(stream, cushim_mock_new_work(&(struct work){.kind = WORK_AWAIT_COUNTER,
-                                                                              .count = {event->counter, promised}}));
+        return cushim_mock_submit(stream, cushim_mock_new_work(&cushim_mock_await_counter_work,
+                                                               &(struct count){event->counter, promised}, 0));
     return cushim_mock_submit_wait(stream, event->point);
 }
 
@@ -113,10 +132,9 @@ CUresult cushim_mock_cuEventRecordWithFlags(CUevent handle, CUstream stream_hand
     }
     REQUIRE(!event->counter, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     if (flags)
-        return cushim_mock_capture_action(stream,
-                                          (struct action){.type = CU_GRAPH_NODE_TYPE_EVENT_RECORD, .event = handle});
+        return stream->capture->recorder->add_event(stream, CU_GRAPH_NODE_TYPE_EVENT_RECORD, handle);
     event->frontier.count = 0;
-    cushim_mock_drop_repeats(&stream->frontier);
+    stream->capture->recorder->drop_repeats(&stream->frontier);
     ALLOCATED(cushim_mock_list_add_all(&event->frontier, &stream->frontier));
     event->capture_id = stream->capture->id;
     return CUDA_SUCCESS;
@@ -125,6 +143,26 @@ CUresult cushim_mock_cuEventRecordWithFlags(CUevent handle, CUstream stream_hand
 CUresult cushim_mock_cuEventRecord(CUevent event, CUstream stream)
 {
     return cushim_mock_cuEventRecordWithFlags(event, stream, 0);
+}
+
+/* For a wait in which the stream is capturing, or the event was last recorded in a capture. */
+static CUresult capture_wait(struct stream *stream, const struct event *event)
+{
+    struct capture *capture = cushim_mock_capture_with_id(event->capture_id);
+    if (!capture) {
+        REQUIRE(!event->capture_id, cushim_mock_spoil_capture(stream, CUDA_ERROR_INVALID_VALUE));
+        return event->recorded ? cushim_mock_invalidate(stream->capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION)
+                               : CUDA_SUCCESS;
+    }
+
+    if (stream->legacy)
+        return cushim_mock_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+    if (stream->capture && stream->capture != capture)
+        return cushim_mock_invalidate(stream->capture,
+                                      cushim_mock_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_MERGE));
+    ALLOCATED((stream->capture || cushim_mock_join_capture(stream, capture)) &&
+              cushim_mock_list_add_all(&stream->frontier, &event->frontier));
+    return CUDA_SUCCESS;
 }
 
 CUresult cushim_mock_cuStreamWaitEvent(CUstream stream_handle, CUevent handle, unsigned flags)
@@ -137,11 +175,9 @@ CUresult cushim_mock_cuStreamWaitEvent(CUstream stream_handle, CUevent handle, u
     ARGUMENT(flags <= CU_EVENT_WAIT_EXTERNAL);
     if (flags) {
         REQUIRE(stream->capture, CUDA_ERROR_ILLEGAL_STATE);
-        return cushim_mock_capture_action(stream,
-                                          (struct action){.type = CU_GRAPH_NODE_TYPE_WAIT_EVENT, .event = handle});
+        return stream->capture->recorder->add_event(stream, CU_GRAPH_NODE_TYPE_WAIT_EVENT, handle);
     }
-    return event->capture_id || stream->capture ? cushim_mock_capture_wait(stream, event)
-                                                : cushim_mock_await(event, stream);
+    return event->capture_id || stream->capture ? capture_wait(stream, event) : cushim_mock_await(event, stream);
 }
 
 /* An event in a capture stands for nodes, which nobody can wait for. */
@@ -233,11 +269,11 @@ CUresult cushim_mock_cuCtxWaitEvent(CUcontext handle, CUevent event_handle)
     struct stream *gate;
     TRY(cushim_mock_new_stream(context, &gate));
     gate->flags = CU_STREAM_NON_BLOCKING;
-    CUresult result = cushim_mock_submit_wait(gate, context->gate);
+    CUresult result = context->gate ? cushim_mock_submit_wait(gate, cushim_mock_end_of(context->gate)) : CUDA_SUCCESS;
     if (result == CUDA_SUCCESS)
         result = cushim_mock_submit_wait(gate, event->point);
     if (result == CUDA_SUCCESS)
-        cushim_mock_keep_point(&context->gate, cushim_mock_end_of(gate));
+        cushim_mock_keep_stream(&context->gate, gate);
     cushim_mock_delete(gate);
     return result;
 }

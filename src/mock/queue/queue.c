@@ -5,12 +5,19 @@
  * process could be waiting, whatever might take long goes to a helper thread: the user's code, and waits for the
  * outside.
  */
-#include "mock/code/module.h"
-#include "mock/graph/graph.h"
-#include "mock/memory/allocation.h"
+#include "mock/queue/queue.h"
+
+#include <stdlib.h>
+
+#include "mock/base/caller.h"
+#include "mock/base/helper.h"
+#include "mock/base/state.h"
+#include "mock/queue/stream_capture.h"
 
 #define CALLBACK_DELAY (500 * MILLISECOND) /* after which a host function runs although nothing has waited for it */
 #define MAX_BACKLOG 65536                  /* like the driver's, a queue that is full blocks */
+
+#define LONG_PAUSE (100 * MILLISECOND)
 
 enum role {
     MUST_NOT_BLOCK,
@@ -22,27 +29,28 @@ static struct chain busy;    /* the streams with work, each held by this chain *
 static struct chain watched; /* those of them with a host function that nothing waits for, the first due first */
 static bool watching;
 
+static struct point awaited_point(const struct work *wait)
+{
+    return *(const struct point *)wait->details;
+}
+
+static void hold_awaited_stream(const struct work *wait)
+{
+    awaited_point(wait).stream->references++;
+}
+
+static void release_awaited_stream(const struct work *wait)
+{
+    cushim_mock_release_stream(awaited_point(wait).stream);
+}
+
+/* One stream's wait for another. This is the only kind of work that the queue looks into. */
+static const struct work_kind wait_work = {
+    .details_size = sizeof(struct point), .hold = hold_awaited_stream, .release = release_awaited_stream};
+
 static bool is_blocking(const struct stream *stream)
 {
     return !(stream->flags & CU_STREAM_NON_BLOCKING);
-}
-
-struct point cushim_mock_end_of(struct stream *stream)
-{
-    return (struct point){stream, stream->submitted};
-}
-
-bool cushim_mock_has_passed(struct point point)
-{
-    return !point.stream || point.stream->done >= point.position;
-}
-
-void cushim_mock_keep_point(struct point *kept, struct point point)
-{
-    if (point.stream)
-        point.stream->references++;
-    cushim_mock_release_stream(kept->stream);
-    *kept = point;
 }
 
 /* The caller holds the stream. */
@@ -96,14 +104,24 @@ static void start_other_streams(const struct stream *waiter)
 
 static bool runs_user_code(const struct work *work)
 {
-    return work->kind == WORK_HOST || (work->kind == WORK_KERNEL && cushim_mock_has_body(work));
+    return work->kind->runs_user_code && work->kind->runs_user_code(work);
+}
+
+static void execute(const struct stream *stream, const struct work *work)
+{
+    struct context *context = stream->context;
+    if (!work->kind->run || (context->fault && !work->kind->runs_after_fault))
+        return;
+    CUresult fault = work->kind->run(stream, work);
+    if (fault)
+        context->fault = context->device->fault = fault;
 }
 
 static bool waits_for_another_stream(const struct stream *stream)
 {
     const struct work *work = stream->first;
-    return !stream->running && !stream->context->fault && work->kind == WORK_WAIT &&
-           !cushim_mock_has_passed(work->wait);
+    return !stream->running && !stream->context->fault && work->kind == &wait_work &&
+           !cushim_mock_has_passed(awaited_point(work));
 }
 
 /* Does the stream's first work, or waits a while for it. False where the role forbids that. */
@@ -113,19 +131,19 @@ static bool step(struct stream *stream, enum role role, struct stream *root)
     bool healthy = !stream->context->fault;
     /* Only when advance had no memory for another goal. */
     if (waits_for_another_stream(stream))
-        return advance(work->wait, role, root);
+        return advance(awaited_point(work), role, root);
     if (role == MUST_NOT_BLOCK && (stream->running || runs_user_code(work)))
         return false;
     /* As in the driver, a host function never runs on the caller's thread. */
-    if (stream->running || (role == WAITING_CALLER && work->kind == WORK_HOST &&
+    if (stream->running || (role == WAITING_CALLER && work->kind->needs_helper &&
                             hand_to_helper((struct point){stream, stream->done + 1}))) {
         cushim_mock_wait();
         return true;
     }
-    if (healthy && !cushim_mock_try_pass(work)) {
+    if (healthy && work->kind->try_pass && !work->kind->try_pass(work)) {
         if (role == MUST_NOT_BLOCK)
             return false;
-        if (work->kind == WORK_AWAIT_VALUE)
+        if (work->kind->waits_for_any_stream)
             start_other_streams(stream);
         if (!root->stalled)
             cushim_mock_notify();
@@ -134,7 +152,7 @@ static bool step(struct stream *stream, enum role role, struct stream *root)
         return true;
     }
     stream->running = true;
-    cushim_mock_execute(stream, work);
+    execute(stream, work);
     stream->running = false;
     retire_first(stream);
     return true;
@@ -164,7 +182,7 @@ static bool advance(struct point point, enum role role, struct stream *root)
         if (goal != &last && cushim_mock_has_passed(goal->point)) {
             goal = drop_goal(goal);
         } else if (waits_for_another_stream(stream) && (earlier = calloc(1, sizeof *earlier))) {
-            cushim_mock_keep_point(&earlier->point, stream->first->wait);
+            cushim_mock_keep_point(&earlier->point, awaited_point(stream->first));
             earlier->needed_by = goal;
             goal = earlier;
         } else if (!step(stream, role, root)) {
@@ -215,6 +233,20 @@ void cushim_mock_hurry_legacy(const struct context *context)
         cushim_mock_hurry((struct point){legacy, legacy->last_plain});
 }
 
+CUresult cushim_mock_poll(struct point point, bool again)
+{
+    if (cushim_mock_has_passed(point))
+        return CUDA_SUCCESS;
+    struct point held = {0};
+    cushim_mock_keep_point(&held, point);
+    if (again || cushim_mock_now() - point.stream->last_submission > LONG_PAUSE)
+        cushim_mock_hurry(point);
+    CUresult fault = point.stream->context->fault;
+    bool passed = cushim_mock_has_passed(point);
+    cushim_mock_release_stream(held.stream);
+    return fault ? fault : passed ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
 CUresult cushim_mock_finish_context(struct context *context)
 {
     /* Only what is queued now counts, or other threads could keep this one waiting for ever. */
@@ -233,7 +265,8 @@ CUresult cushim_mock_finish_context(struct context *context)
     return context->fault;
 }
 
-void cushim_mock_drop_work(const struct context *context)
+/* Given NULL, it drops the work of every context, even work that is running. */
+static void drop_work(const struct context *context)
 {
     for (struct chain_link *link = busy.first; link;) {
         struct stream *stream = CUSHIM_ITEM(link, struct stream, among_busy);
@@ -245,10 +278,21 @@ void cushim_mock_drop_work(const struct context *context)
             retire_first(stream);
         cushim_mock_release_stream(stream);
     }
-    if (!context) {
-        watching = false;
-        cushim_mock_keep_point(&cushim_mock_caller()->unsettled, (struct point){0});
-    }
+}
+
+void cushim_mock_empty_context(struct context *context)
+{
+    drop_work(context);
+    cushim_mock_delete_owned(context);
+    cushim_mock_delete_default_streams(context);
+    cushim_mock_keep_stream(&context->gate, NULL);
+}
+
+void cushim_mock_drop_all_work(void)
+{
+    drop_work(NULL);
+    watching = false;
+    cushim_mock_keep_stream(&cushim_mock_caller()->unsettled, NULL);
 }
 
 static bool has_idle_callback(const struct stream *stream)
@@ -298,7 +342,7 @@ CUresult cushim_mock_submit_wait(struct stream *stream, struct point point)
 {
     if (cushim_mock_has_passed(point) || point.stream == stream)
         return CUDA_SUCCESS;
-    return append(stream, cushim_mock_new_work(&(struct work){.kind = WORK_WAIT, .wait = point}));
+    return append(stream, cushim_mock_new_work(&wait_work, &point, 0));
 }
 
 CUresult cushim_mock_order_with_context(struct stream *stream)
@@ -320,7 +364,8 @@ static CUresult wait_for_blocking_streams(struct stream *legacy)
 
 CUresult cushim_mock_order_with_legacy(struct stream *stream)
 {
-    TRY(cushim_mock_submit_wait(stream, stream->context->gate));
+    if (stream->context->gate)
+        TRY(cushim_mock_submit_wait(stream, cushim_mock_end_of(stream->context->gate)));
     if (stream->legacy)
         return wait_for_blocking_streams(stream);
     struct stream *legacy = is_blocking(stream) ? busy_legacy_stream(stream->context) : NULL;
@@ -331,15 +376,15 @@ CUresult cushim_mock_submit(struct stream *stream, struct work *work)
 {
     ALLOCATED(work);
     if (stream->capture)
-        return cushim_mock_capture_work(stream, work);
-    enum work_kind kind = work->kind;
+        return stream->capture->recorder->add_work(stream, work);
+    const struct work_kind *kind = work->kind;
     CUresult ordered = cushim_mock_order_with_legacy(stream);
     if (ordered != CUDA_SUCCESS) {
         cushim_mock_free_work(work);
         return ordered;
     }
     TRY(append(stream, work));
-    if (kind == WORK_HOST || kind == WORK_HOLD_OBJECT) {
+    if (kind->calls_the_user) {
         if (!has_idle_callback(stream)) {
             stream->callback_due = cushim_mock_now() + CALLBACK_DELAY;
             chain_remove(&watched, &stream->among_watched);
@@ -348,16 +393,17 @@ CUresult cushim_mock_submit(struct stream *stream, struct work *work)
         stream->last_callback = stream->submitted;
         watching = watching || cushim_mock_spawn(watch, NULL);
     }
-    if (kind == WORK_RAISE_COUNTER || kind == WORK_WRITE_VALUE)
+    if (kind->signals)
         stream->awaited = stream->submitted;
-    cushim_mock_keep_point(&cushim_mock_caller()->unsettled, cushim_mock_end_of(stream));
+    cushim_mock_keep_stream(&cushim_mock_caller()->unsettled, stream);
     return CUDA_SUCCESS;
 }
 
 void cushim_mock_settle(void)
 {
-    struct stream *stream = cushim_mock_caller()->unsettled.stream;
-    cushim_mock_caller()->unsettled.stream = NULL;
+    struct thread_state *caller = cushim_mock_caller();
+    struct stream *stream = caller->unsettled;
+    caller->unsettled = NULL;
     if (stream && stream->awaited > larger(stream->done, stream->hurried))
         cushim_mock_hurry((struct point){stream, stream->awaited});
     else if (stream && stream->submitted - stream->done > MAX_BACKLOG)

@@ -1,7 +1,12 @@
-/* Opening another process's memory. As in the driver, all imports from one block share one mapping of it. */
+/* As in the driver, all imports from one block of the exporter share one mapping of that block. */
+#include "mock/share/import.h"
 
-#include "mock/graph/graph.h"
-#include "mock/memory/allocation.h"
+#include <stdlib.h>
+#include <string.h>
+
+#include "mock/base/state.h"
+#include "mock/device/capture_rules.h"
+#include "mock/queue/queue.h"
 #include "mock/share/ticket.h"
 #include "os/descriptor.h"
 #include "os/memory.h"

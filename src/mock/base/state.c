@@ -1,0 +1,3 @@
+#include "mock/base/state.h"
+
+struct mock_state cushim_mock_state;

@@ -1,0 +1,137 @@
+#include "mock/code/kernel_work.h"
+
+#include <string.h>
+
+#include "mock/base/lock.h"
+#include "mock/base/log.h"
+#include "mock/base/trace.h"
+#include "mock/code/body.h"
+#include "mock/code/function.h"
+#include "mock/memory/heap.h"
+#include "mock/queue/stream.h"
+#include "os/trap.h"
+
+struct call {
+    body_function *function;
+    void *data;
+    cushim_mock_launch launch;
+    struct cushim_trap *trap;
+    bool returned;
+    void *bad_address;
+};
+
+/* NULL if the function's module has been unloaded. */
+static struct function *function_of(const struct work *work)
+{
+    const struct launch *launch = work->details;
+    return cushim_mock_find(KIND_FUNCTION, launch->function);
+}
+
+size_t cushim_mock_point_to_args(const struct work *work, void **args)
+{
+    const struct function *function = function_of(work);
+    size_t count = function ? function->facts->param_count : 0;
+    for (size_t i = 0; args && i < count; i++)
+        args[i] = (void *)(work->payload + function->facts->params[i].offset);
+    return count;
+}
+
+static struct body *body_of(const struct work *work)
+{
+    struct function *function = function_of(work);
+    if (function && !function->body)
+        function->body = cushim_mock_body_named(function->facts->name);
+    return function ? function->body : NULL;
+}
+
+static bool has_body(const struct work *work)
+{
+    const struct body *body = body_of(work);
+    return body && cushim_mock_may_have_function(body);
+}
+
+static void call_body(void *pointer)
+{
+    const struct call *call = pointer;
+    call->function(&call->launch, call->data);
+}
+
+static void call_in_trap(void *pointer)
+{
+    struct call *call = pointer;
+    call->returned = cushim_trap_run(call->trap, call_body, call, &call->bad_address);
+}
+
+/* The parameters have no types here, so each word of the arguments is tried as an address. */
+static size_t word_count(const struct work *work)
+{
+    return work->payload_size / sizeof(uintptr_t);
+}
+
+static uintptr_t word_at(const struct work *work, size_t index)
+{
+    uintptr_t word;
+    memcpy(&word, work->payload + index * sizeof word, sizeof word);
+    return word;
+}
+
+/* The buffers that the arguments point to are always checked, however much other memory there is. */
+static const struct memory *find_overrun(const struct context *context, const struct work *work)
+{
+    for (size_t i = 0; i < word_count(work); i++) {
+        uintptr_t address = word_at(work, i);
+        const struct memory *memory = cushim_mock_resident_at(address);
+        memory = memory ? memory : cushim_mock_resident_at(address - 1);
+        if (memory && cushim_mock_was_overrun(memory))
+            return memory;
+    }
+    return cushim_mock_find_overrun(context);
+}
+
+static CUresult run_body(const struct context *context, const struct body *body, const struct work *work)
+{
+    const struct launch *launch = work->details;
+    void *args[cushim_mock_point_to_args(work, NULL) + 1];
+    cushim_mock_point_to_args(work, args);
+    struct call call = {.function = body->function,
+                        .data = body->data,
+                        .launch = {launch->grid, launch->block, launch->shared_bytes, args}};
+    if (launch->counts_clusters) {
+        const cushim_dim grid = launch->grid, cluster = launch->cluster;
+        call.launch.grid = (cushim_dim){grid.x * cluster.x, grid.y * cluster.y, grid.z * cluster.z};
+    }
+    call.trap = cushim_trap_set();
+    cushim_mock_call_back(call_in_trap, &call);
+    cushim_trap_clear(call.trap);
+    if (!call.returned)
+        return cushim_mock_log(CUDA_ERROR_ILLEGAL_ADDRESS, "kernel %s may not touch address %p", body->name,
+                               call.bad_address);
+    const struct memory *memory = find_overrun(context, work);
+    if (memory)
+        return cushim_mock_log(CUDA_ERROR_ILLEGAL_ADDRESS,
+                               "kernel %s wrote past the end of %zu bytes made by %s (call %llu)", body->name,
+                               memory->size, memory->object.made_by, (unsigned long long)memory->object.call);
+    return CUDA_SUCCESS;
+}
+
+static CUresult run_kernel(const struct stream *stream, const struct work *work)
+{
+    struct body *body = body_of(work);
+    if (!body)
+        return cushim_mock_log(CUDA_ERROR_LAUNCH_FAILED, "a kernel ran after its module was unloaded");
+    cushim_mock_begin_body(body);
+    const struct launch *launch = work->details;
+    cushim_mock_trace("kernel %s grid %u,%u,%u block %u,%u,%u shared %u%s", body->name, launch->grid.x, launch->grid.y,
+                      launch->grid.z, launch->block.x, launch->block.y, launch->block.z, launch->shared_bytes,
+                      body->function ? "" : " (no body)");
+    return body->function ? run_body(stream->context, body, work) : CUDA_SUCCESS;
+}
+
+const struct work_kind cushim_mock_kernel_work = {
+    .details_size = sizeof(struct launch),
+    .node_type = CU_GRAPH_NODE_TYPE_KERNEL,
+    .run = run_kernel,
+    .runs_user_code = has_body,
+    .address_count = word_count,
+    .address = word_at,
+};

@@ -1,0 +1,153 @@
+/*
+ * The functions of <cushim/mock.h>.
+ *
+ * They are in one file for the sake of the static archive. A program that calls any of them then also links
+ * cushim_mock_all_symbols, which is how a libcuda.so.1 that it loads finds the program's copy of the mock.
+ */
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "mock/base/lock.h"
+#include "mock/base/object.h"
+#include "mock/base/state.h"
+#include "mock/code/body.h"
+#include "mock/control/call_names.h"
+#include "mock/control/dispatch.h"
+#include "mock/control/failures.h"
+#include "mock/control/process.h"
+#include "mock/control/reset.h"
+#include "mock/queue/counter.h"
+
+void cushim_mock_reset(const cushim_mock_config *config)
+{
+    cushim_mock_prepare_and_lock();
+    cushim_mock_apply_config(config);
+    cushim_mock_unlock();
+}
+
+bool cushim_mock_configure(const char *text)
+{
+    cushim_mock_prepare_and_lock();
+    bool applied = cushim_mock_apply_settings(text) && cushim_mock_load_body_library();
+    cushim_mock_unlock();
+    return applied;
+}
+
+const cushim_symbol *cushim_mock_symbols(void)
+{
+    static cushim_symbol symbols[ENTRY_COUNT + 1];
+    static int listed_version;
+    cushim_mock_configure_and_lock();
+    if (listed_version != cushim_mock_state.config.driver_version) {
+        size_t count = 0;
+        for (int i = 0; i < ENTRY_COUNT; i++) {
+            if (cushim_mock_has_entry(&cushim_mock_entries[i]))
+                symbols[count++] = cushim_mock_all_symbols()[i];
+        }
+        symbols[count] = (cushim_symbol){NULL, NULL};
+        listed_version = cushim_mock_state.config.driver_version;
+    }
+    cushim_mock_unlock();
+    return symbols;
+}
+
+void cushim_mock_fail(const char *name, unsigned nth, int result)
+{
+    if (!cushim_mock_is_call_name(name))
+        fprintf(stderr, "cushim_mock_fail: \"%s\" is no driver call, so this failure will never happen\n", name);
+    cushim_mock_configure_and_lock();
+    cushim_mock_plan_failure(name, nth, result);
+    cushim_mock_unlock();
+}
+
+bool cushim_mock_failed(void)
+{
+    cushim_mock_configure_and_lock();
+    bool failed = cushim_mock_newest_failure_happened();
+    cushim_mock_unlock();
+    return failed;
+}
+
+size_t cushim_mock_calls(const char *name)
+{
+    size_t total = 0;
+    cushim_mock_configure_and_lock();
+    for (int i = 0; i < ENTRY_COUNT; i++) {
+        size_t count = cushim_mock_state.calls_of[i];
+        if (count && cushim_mock_name_matches(name, cushim_mock_entries[i].name, cushim_mock_entries[i].base))
+            total += count;
+    }
+    cushim_mock_unlock();
+    return total;
+}
+
+void cushim_mock_kernel(const char *name, body_function *function, void *data)
+{
+    cushim_mock_configure_and_lock();
+    bool added = name && cushim_mock_set_body(name, function, data);
+    cushim_mock_unlock();
+    if (!added)
+        fprintf(stderr, "cushim_mock_kernel: %s\n", name ? "out of memory" : "the name is NULL");
+}
+
+size_t cushim_mock_launches(const char *name)
+{
+    cushim_mock_configure_and_lock();
+    size_t total = cushim_mock_count_launches(name);
+    cushim_mock_unlock();
+    return total;
+}
+
+size_t cushim_mock_leaks(void)
+{
+    cushim_mock_configure_and_lock();
+    size_t count = cushim_mock_count_leaks();
+    cushim_mock_unlock();
+    return count;
+}
+
+const char *cushim_mock_leak_report(void)
+{
+    static char *text;
+    cushim_mock_configure_and_lock();
+    free(text);
+    text = cushim_mock_describe_leaks();
+    const char *result = text ? text : "no memory for the leak report\n";
+    cushim_mock_unlock();
+    return result;
+}
+
+int cushim_mock_memory_fd(size_t size)
+{
+    return size ? cushim_mock_create_descriptor(DESCRIPTOR_FOREIGN_MEMORY, size, 0) : -1;
+}
+
+int cushim_mock_semaphore_fd(bool timeline)
+{
+    return cushim_mock_create_descriptor(timeline ? DESCRIPTOR_TIMELINE : DESCRIPTOR_BINARY, 0, 0);
+}
+
+bool cushim_mock_semaphore_signal(int fd, uint64_t value)
+{
+    struct counter *counter = cushim_mock_open_semaphore(fd);
+    if (!counter)
+        return false;
+    /* Through the lock, a race detector sees that what came before the signal comes before the waiting work. */
+    cushim_mock_configure_and_lock();
+    cushim_mock_raise_counter(counter, value);
+    cushim_mock_notify();
+    cushim_mock_unlock();
+    cushim_mock_release_counter(counter);
+    return true;
+}
+
+uint64_t cushim_mock_semaphore_value(int fd)
+{
+    struct counter *counter = cushim_mock_open_semaphore(fd);
+    cushim_mock_configure_and_lock();
+    uint64_t value = counter ? atomic_load(&counter->label->reached) : 0;
+    cushim_mock_unlock();
+    cushim_mock_release_counter(counter);
+    return value;
+}

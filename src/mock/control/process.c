@@ -1,0 +1,72 @@
+#include "mock/control/process.h"
+
+#include <stdlib.h>
+
+#include "mock/base/caller.h"
+#include "mock/base/helper.h"
+#include "mock/base/state.h"
+#include "mock/device/context_life.h"
+#include "mock/graph/user_object.h"
+#include "mock/queue/queue.h"
+#include "os/compiler.h"
+#include "os/fork.h"
+#include "os/lock.h"
+#include "os/thread.h"
+#include "os/trap.h"
+
+static void before_fork(void)
+{
+    int cancellation = cushim_cancellation_off();
+    cushim_mock_lock_for_fork();
+    cushim_mock_join_helpers(false);
+    cushim_cancellation_restore(cancellation);
+}
+
+static void in_forked_child(void)
+{
+    if (cushim_mock_state.phase == PHASE_READY)
+        cushim_mock_state.phase = PHASE_FORKED;
+    cushim_mock_prepare_lock();
+    cushim_mock_forget_helpers();
+    cushim_trap_clear_all();
+    cushim_mock_forget_destructors();
+    cushim_mock_unlock_after_fork();
+}
+
+static void prepare(void)
+{
+    cushim_mock_prepare_lock();
+    cushim_mock_prepare_callers();
+    cushim_mock_set_context_ending((struct context_ending){cushim_mock_finish_context, cushim_mock_empty_context});
+    cushim_fork_add_handlers(before_fork, cushim_mock_unlock_after_fork, in_forked_child);
+}
+
+/* At load, not at the first call: outside glibc, a child forked during a pthread_once waits for it for ever. */
+CUSHIM_AT_LOAD(prepare_once)
+{
+    static cushim_once prepared;
+    cushim_run_once(&prepared, prepare);
+}
+
+void cushim_mock_prepare_and_lock(void)
+{
+    prepare_once(); /* another constructor may call the mock before ours has run */
+    cushim_mock_lock();
+}
+
+static void shut_down(void)
+{
+    cushim_mock_lock();
+    if (cushim_mock_state.phase == PHASE_READY) {
+        cushim_mock_state.phase = PHASE_EXITED;
+        cushim_mock_join_helpers(false);
+    }
+    cushim_mock_unlock();
+}
+
+void cushim_mock_shut_down_at_exit(void)
+{
+    static bool registered;
+    if (!registered)
+        registered = atexit(shut_down) == 0;
+}

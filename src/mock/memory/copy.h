@@ -1,0 +1,22 @@
+/* Copies. Each becomes one copy in three dimensions. */
+#pragma once
+
+#include "mock/queue/work.h"
+
+struct side {
+    uintptr_t start;
+    size_t pitch, slice_pitch;
+    CUmemorytype type; /* as the caller declared it */
+    bool pageable;     /* unknown to the driver */
+    CUarray array;
+};
+
+struct copy {
+    struct side to, from;
+    size_t width, height, depth;
+};
+
+/* Its details are a struct copy. If the work has a payload, it copies from that. */
+extern const struct work_kind cushim_mock_copy_work;
+
+CUresult cushim_mock_plan_copy(const CUDA_MEMCPY3D *params, struct copy *copy);

@@ -1,0 +1,102 @@
+/* Memory of every kind. A device address is a host address, so one map of the address space serves both. */
+#pragma once
+
+#include "mock/device/context.h"
+#include "mock/memory/location.h"
+#include "mock/memory/span.h"
+
+#define BLOCK_SIZE (2 * MIB)
+#define ALLOCATION_UNIT ((size_t)512)
+
+enum memory_kind {
+    MEMORY_DEVICE,
+    MEMORY_PINNED,
+    MEMORY_MANAGED,
+    MEMORY_POOLED,
+    MEMORY_GLOBAL, /* a module's variable */
+    /* The rest do not come from the heap. */
+    MEMORY_REGISTERED,
+    MEMORY_MAPPED, /* by cuMemMap */
+    MEMORY_IMPORTED,
+    MEMORY_EXTERNAL
+};
+
+/* A block of the heap, cut into equal slots; or any other memory, as one slot. */
+struct region {
+    struct span span;
+    enum memory_kind kind;
+    const struct context *context;
+    size_t slot_size, slot_count, in_use;
+    size_t never_used; /* no slot from this one on has been used yet */
+    struct list free_slots;
+    struct chain_link among_open;
+    uint64_t id;
+    int fd; /* -1 until the block is exported */
+    struct memory *slots[];
+};
+
+struct memory {
+    struct object object;
+    enum memory_kind kind;
+    struct device *device;
+    struct region *region;
+    uintptr_t start;
+    size_t size, guard_size;
+    uint64_t id;
+    unsigned flags; /* with which it was allocated or registered */
+    bool sync_memops, on_host, read_only;
+    bool shared;  /* another process may see it */
+    void *source; /* the handle of its pool, or of the allocation that it maps */
+    void (*on_destroy)(struct memory *);
+
+    /* Of pooled memory. */
+    unsigned holds; /* by queued work and by graphs' nodes */
+    bool freed;     /* it is not allocated just now, and exists only because of those holds */
+    bool has_free_node;
+    bool is_temporary;        /* the graph that allocates it also frees it */
+    CUgraph allocating_graph; /* or NULL */
+
+    /* Of mapped memory. */
+    void *reservation; /* the handle of the range that it is mapped into */
+    struct access access;
+
+    struct page *pages;    /* of managed memory, once it has had a hint */
+    struct import *import; /* of memory that cuIpcOpenMemHandle gave */
+};
+
+CUresult cushim_mock_allocate(enum memory_kind kind, size_t size, struct device *device, struct context *context,
+                              struct memory **memory);
+/* Makes memory of pages that the caller has mapped. If it is imported or external, deleting it unmaps them. */
+struct memory *cushim_mock_adopt(enum memory_kind kind, uintptr_t start, size_t size, struct device *device,
+                                 struct context *context);
+/* Makes memory of one allocation in another process's block. If @p region is NULL, the block has just been mapped at
+ * @p start and gets a new region. */
+struct memory *cushim_mock_adopt_import(struct region *region, uintptr_t start, size_t block_size, size_t offset,
+                                        size_t size, struct device *device, struct context *context);
+bool cushim_mock_has_free_slot(const struct region *region, size_t offset, size_t size);
+
+/* These three give the memory that holds an address, or NULL. They differ only for pooled memory that is freed. */
+/* For work that is running. It finds freed memory, which the GPU can use until the stream gets to the free. */
+struct memory *cushim_mock_resident_at(uintptr_t address);
+/* For a call's arguments. It finds freed memory only if that is a graph's, which a launch can allocate again. */
+struct memory *cushim_mock_memory_at(uintptr_t address);
+/* For a question about a pointer. It finds no freed memory. */
+struct memory *cushim_mock_described_at(uintptr_t address);
+/* The first region that overlaps the range, or NULL. */
+const struct region *cushim_mock_region_in(uintptr_t start, size_t size);
+
+/* Whether a GPU may read, or write, a range that starts in this memory. False if @p memory is NULL. */
+bool cushim_mock_can_reach(const struct memory *memory, uintptr_t address, size_t size, bool write);
+bool cushim_mock_is_host_memory(const struct memory *memory);
+/* Whether its pages are those of a shared file. */
+bool cushim_mock_is_in_a_file(const struct memory *memory);
+bool cushim_mock_host_can_see(uintptr_t address);
+
+/* These count bytes against the GPU's memory. The first gives false if they do not fit. */
+bool cushim_mock_charge(struct device *device, size_t size);
+void cushim_mock_refund(struct device *device, size_t size);
+
+/* Whether the guard bytes after the memory have been overwritten. If so, this restores them. */
+bool cushim_mock_was_overrun(const struct memory *memory);
+/* Any of a context's memory that was overrun, or NULL. If there are many allocations, it gives NULL without looking. */
+const struct memory *cushim_mock_find_overrun(const struct context *context);
