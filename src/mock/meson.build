@@ -1,5 +1,6 @@
 subdir('code')
 
+# Includes and calls go down only: control, share, graph, code, memory, queue, device, base.
 mock_sources = files(
   'base/caller.c',
   'base/entries.c',
@@ -33,7 +34,7 @@ mock_sources = files(
   'device/attribute.c',
   'device/capture_rules.c',
   'device/context.c',
-  'device/context_life.c',
+  'device/context_calls.c',
   'device/device.c',
   'device/green.c',
   'device/peer.c',

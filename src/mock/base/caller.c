@@ -12,10 +12,11 @@
 static cushim_thread_key key;
 static bool has_key;
 static uint64_t epoch; /* counts the resets */
-/* Shared by the threads that could not get their own. Their driver calls fail at once. */
+/* All threads that had no memory for a state of their own share this one. Their driver calls fail at once. */
 static struct thread_state starved = {.is_starved = true};
 
-/* The host's own destructors may run after this one, and call the driver. The last round is the sanitizers'. */
+/* The host's own thread destructors may run after this one and call the driver, so the state is put back for another
+ * round. It is freed in the third of the four rounds, because the sanitizers end the thread in the last. */
 static void part_with_caller(void *pointer)
 {
     struct thread_state *state = pointer;
@@ -28,7 +29,8 @@ void cushim_mock_prepare_callers(void)
     has_key = cushim_thread_key_create(&key, part_with_caller);
 }
 
-/* Like the driver, a plugin with the mock in it stays loaded, so that this destructor is there when a thread ends. */
+/* If the mock is linked into a plugin, the plugin stays loaded, as the driver does. Otherwise part_with_caller could be
+ * gone when a thread ends. */
 CUSHIM_AT_LOAD(stay_loaded)
 {
     const char *path;

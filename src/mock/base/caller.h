@@ -10,7 +10,7 @@ enum {
 
 struct thread_state {
     uint64_t id;
-    uint64_t epoch;    /* the reset after which the thread last called */
+    uint64_t epoch;    /* how many resets there had been at its last call */
     bool is_starved;   /* there was no memory for a state of the thread's own, so its driver calls fail */
     int cancellation;  /* the thread's own state, while the mock has turned it off */
     unsigned partings; /* how many rounds of destructors the thread has been through as it ends */
@@ -35,8 +35,8 @@ void cushim_mock_prepare_callers(void);
 void cushim_mock_welcome_caller(void);
 struct thread_state *cushim_mock_caller(void);
 
-/* After the first of these, the second gives a thread a new id, no context and the default capture mode, once. */
 void cushim_mock_reset_callers(void);
+/* At a thread's first call after a reset, this gives it a new id, no context and the default capture mode. */
 void cushim_mock_refresh_caller(void);
 
 /* Whether this thread may use the driver: it is initialised, neither forked nor shut down, and not in a callback. */

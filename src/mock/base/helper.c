@@ -45,7 +45,8 @@ static void join_finished(void)
 void cushim_mock_join_helpers(bool all)
 {
     join_finished();
-    /* At exit an idle thread ends as soon as it wakes, but one in the user's code may never. */
+    /* At exit the wait is bounded: an idle helper ends as soon as it wakes, but one in the user's code may never
+     * end. */
     bool exiting = cushim_mock_state.phase == PHASE_EXITED;
     uint64_t deadline = cushim_mock_now() + 50 * MILLISECOND;
     while (helpers.count && (all || (exiting && cushim_mock_now() < deadline))) {

@@ -40,14 +40,14 @@ CUresult cushim_mock_cuLogsDumpToMemory(CUlogIterator *iterator, char *buffer, s
     ARGUMENT(buffer && size && *size && flags == 0);
     unsigned wanted = (unsigned)smaller(iterator && *iterator <= written ? written - *iterator : written, COUNT(lines));
 
-    /* A short buffer gets the newest lines. */
+    /* If the buffer is too short for all the lines, it gets the newest. */
     unsigned first = written;
     for (size_t needed = 1; written - first < wanted; first--) {
         needed += sizeof prefix + strlen(lines[(first - 1) % COUNT(lines)]);
         if (needed > *size)
             break;
     }
-    /* As in the driver, the notice is not counted, and so can take the text past the end of the buffer. */
+    /* As in the driver, the notice's length is not counted, so the text can run past the end of the buffer. */
     char *end = stpcpy(buffer, first != written && written - first < wanted ? notice : "");
     for (unsigned i = first; i != written; i++)
         end = stpcpy(stpcpy(stpcpy(end, prefix), lines[i % COUNT(lines)]), "\n");

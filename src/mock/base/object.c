@@ -1,4 +1,3 @@
-/* The table of handles, and the leak report that reads it. */
 #include "mock/base/object.h"
 
 #include <stdio.h>
@@ -84,7 +83,7 @@ void cushim_mock_delete(void *pointer)
         return;
     size_t slot = slot_of(object->handle);
     slots.items[slot] = NULL;
-    (void)cushim_mock_list_add(&free_slots, (void *)slot); /* without memory the slot just stays empty */
+    (void)cushim_mock_list_add(&free_slots, (void *)slot); /* if this fails, the slot is never used again */
     if (free_slots.count == slots.count) {
         cushim_mock_list_clear(&slots);
         cushim_mock_list_clear(&free_slots);

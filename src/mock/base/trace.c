@@ -10,7 +10,7 @@ static int trace_fd = -1;
 
 bool cushim_mock_open_trace(const char *path)
 {
-    /* Appending keeps the lines of a program's children, which inherit the setting. */
+    /* A program's children inherit the setting and write to the same file, so each process appends. */
     trace_fd = cushim_file_open_to_append(path);
     return trace_fd >= 0;
 }

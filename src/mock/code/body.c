@@ -12,7 +12,7 @@
 static struct cushim_index bodies;
 static size_t all_launches;
 static char library_path[CUSHIM_PATH_SIZE];
-static void *body_library; /* never closed: its destructors could call the mock */
+static void *body_library; /* never closed, because its destructors could call the mock */
 
 void cushim_mock_name_body_library(const char *path)
 {
@@ -23,7 +23,7 @@ bool cushim_mock_load_body_library(void)
 {
     if (!library_path[0] || body_library)
         return true;
-    int cancellation = cushim_mock_step_out(); /* a constructor in it may call the mock */
+    int cancellation = cushim_mock_step_out(); /* a constructor in the library may call the mock */
     struct cushim_attempt attempt = {0};
     bool loaded = cushim_library_open(library_path, CUSHIM_LIBRARY_BIND_NOW, &attempt);
     cushim_mock_step_in(cancellation);
@@ -73,7 +73,8 @@ static void look_in_library(struct body *body)
     void *library = body_library;
     if (!library || body->looked_up)
         return;
-    /* The linker's lock comes before the mock's in any constructor that calls the driver. */
+    /* A constructor that calls the driver holds the linker's lock while it waits for the mock's. So the mock's lock
+     * must not be held during a lookup, which takes the linker's. */
     int cancellation = cushim_mock_step_out();
     cushim_library_code code = cushim_library_own_symbol(library, body->name);
     cushim_mock_step_in(cancellation);

@@ -21,7 +21,8 @@ int cushim_mock_most_threads(const cushim_code_kernel *facts, int registers)
     return (int)(bound[0] ? smaller(most, (size_t)bound[0] * bound[1] * bound[2]) : most);
 }
 
-/* A processor splits its cache in one of a few ways: the least that meets the preference and holds a block. */
+/* A processor can give only certain amounts of its cache to shared memory. It takes the least amount that meets the
+ * kernel's preference and holds one block. */
 static size_t shared_capacity(const struct function *function, size_t block)
 {
     static const size_t splits[] = {8, 16, 32, 64, 100, 132, 164, 196};
@@ -42,7 +43,8 @@ static size_t shared_capacity(const struct function *function, size_t block)
 int cushim_mock_blocks_per_processor(const struct function *function, size_t threads, size_t dynamic_shared)
 {
     const int *attributes = function->attributes;
-    /* Here a kernel's limit counts only where it is above the default, though a launch is held to a lower one. */
+    /* If a kernel's limit on dynamic shared memory is below the default, the driver ignores it here. A launch is still
+     * held to it. */
     size_t allowed = larger((size_t)attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES],
                             DEFAULT_SHARED_BYTES - smaller(function->facts->shared_bytes, DEFAULT_SHARED_BYTES));
     if (!threads || threads > MAX_BLOCK_THREADS || dynamic_shared > allowed)

@@ -34,7 +34,8 @@ static bool reads_version(unsigned version)
            (major > COUNT(last_minor) || version % 10 <= last_minor[major - 1]);
 }
 
-/* The driver knows PTX by this directive, after any space and comments. A byte-order mark hides it. */
+/* The driver takes text for PTX only if .version comes first, after any space and comments. Text that starts with a
+ * byte-order mark is therefore refused. */
 static bool starts_with_version(const char *text)
 {
     for (;;) {
@@ -117,7 +118,7 @@ static void **find_option(struct jit_options jit, CUjit_option option)
     return NULL;
 }
 
-/* The option for a log's size follows that for its buffer, and comes back as the length written. */
+/* The option for a log's size has the number after that for its buffer. Its value becomes the length written. */
 static void write_log(struct jit_options jit, CUjit_option buffer_option, const char *text)
 {
     void **buffer = find_option(jit, buffer_option), **size = find_option(jit, buffer_option + 1);

@@ -6,7 +6,7 @@
 #include "mock/code/capacity.h"
 
 enum {
-    ASSUMED_REGISTERS = 16 /* of PTX, which would have to be compiled to tell */
+    ASSUMED_REGISTERS = 16 /* for a kernel in PTX, whose real count only a compiler could tell */
 };
 
 struct function *cushim_mock_new_function(struct module *module, const cushim_code_kernel *facts)

@@ -75,7 +75,7 @@ static uintptr_t word_at(const struct work *work, size_t index)
     return word;
 }
 
-/* The buffers that the arguments point to are always checked, however much other memory there is. */
+/* cushim_mock_find_overrun gives up if there are many allocations, so the arguments' own buffers are checked first. */
 static const struct memory *find_overrun(const struct context *context, const struct work *work)
 {
     for (size_t i = 0; i < word_count(work); i++) {

@@ -49,7 +49,7 @@ static CUresult check_limits(const struct function *function, struct launch *lau
         return cushim_mock_log(CUDA_ERROR_INVALID_VALUE, "the grid is empty or too large");
     if (!is_within(launch->block, MAX_BLOCK_THREADS, MAX_BLOCK_THREADS, 64) || threads > MAX_BLOCK_THREADS)
         return cushim_mock_log(CUDA_ERROR_INVALID_VALUE, "the block is empty or too large");
-    /* The driver lets a single thread pass for any required block. */
+    /* The driver accepts a block of one thread, whatever size the kernel requires. */
     ARGUMENT(!required[0] || threads == 1 ||
              is_same(launch->block, (cushim_dim){required[0], required[1], required[2]}));
     REQUIRE(threads <= (size_t)attributes[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK],
@@ -124,7 +124,7 @@ static CUresult submit(struct launch launch, CUstream handle, void **params, voi
     TRY(cushim_mock_open_stream(handle, &stream));
     launch.processors = cushim_mock_processors_of(cushim_mock_green_of(stream));
     CUresult planned = cushim_mock_plan_launch(stream->context, launch, params, extra, &work);
-    /* Only a broken limit invalidates a capture: a missing kernel or missing arguments are caught before. */
+    /* A launch that breaks a limit invalidates a capture. One that lacks its kernel or its arguments does not. */
     if (planned != CUDA_SUCCESS)
         return has_what_it_needs(launch.function, params, extra) ? cushim_mock_spoil_capture(stream, planned) : planned;
     return cushim_mock_submit(stream, work);
@@ -155,7 +155,6 @@ CUresult cushim_mock_cuLaunchCooperativeKernel(CUfunction function, unsigned gri
 
 CUresult cushim_mock_read_launch_config(const CUlaunchConfig *config, CUfunction function, struct launch *launch)
 {
-
     ARGUMENT(config && (config->attrs || !config->numAttrs));
     *launch = (struct launch){.function = function,
                               .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},

@@ -14,7 +14,7 @@ struct library {
     cushim_code_facts facts;
     struct list kernels;
     struct cushim_names kernel_names;
-    struct list modules; /* handles, since a module goes with its context */
+    struct list modules; /* as handles, since a module is destroyed with its context */
 };
 
 struct kernel {

@@ -43,7 +43,7 @@ bool cushim_mock_name_kernels(struct cushim_names *names, const cushim_code_fact
 
 static void initialise(const struct module *module, const cushim_code_global *global, const struct memory *memory)
 {
-    /* A slot that was used before holds old bytes, while a block of its own is fresh. */
+    /* A slot in a shared block may hold old bytes. A variable with a block to itself has fresh, zeroed pages. */
     if (memory->region->slot_count > 1)
         memset((void *)memory->start, 0, memory->size);
     if (global->initial_size)

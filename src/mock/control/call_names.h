@@ -7,5 +7,5 @@
 bool cushim_mock_name_matches(const char *name, const char *exact, const char *base);
 bool cushim_mock_is_call_name(const char *name);
 
-/* False, with the error set, if a planned failure is for no call. */
+/* If a planned failure names no driver call, this sets the error and gives false. */
 bool cushim_mock_check_call_names(struct settings *settings);

@@ -12,6 +12,7 @@
 #include "mock/graph/user_object.h"
 #include "mock/queue/queue.h"
 
+/* If such a call is planned to fail, it still does its work, so that the failure causes no leak. */
 static bool releases_something(const struct entry *entry)
 {
     static const char *const verbs[] = {"Destroy", "Free",       "Release", "Unload",     "Close",
@@ -23,7 +24,7 @@ static bool releases_something(const struct entry *entry)
     return false;
 }
 
-/* These look at their arguments before they ask whether the driver is initialised, or never ask. */
+/* These calls check their arguments before they ask whether the driver is initialised, or never ask. */
 static bool checks_readiness_itself(int entry)
 {
     static const char *const prefixes[] = {"cuInit",

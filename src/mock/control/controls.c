@@ -133,7 +133,7 @@ bool cushim_mock_semaphore_signal(int fd, uint64_t value)
     struct counter *counter = cushim_mock_open_semaphore(fd);
     if (!counter)
         return false;
-    /* Through the lock, a race detector sees that what came before the signal comes before the waiting work. */
+    /* The lock lets a race detector see that the caller's earlier writes come before the work that waits for this. */
     cushim_mock_configure_and_lock();
     cushim_mock_raise_counter(counter, value);
     cushim_mock_notify();

@@ -9,7 +9,7 @@
 #include "mock/device/device.h"
 #include "os/descriptor.h"
 
-/* The mock needs none, but a program that is short of them must fail here as it would on a GPU. */
+/* The mock opens no device files, but a program that is short of descriptors must fail here as it would on a GPU. */
 static CUresult open_device_files(void)
 {
     enum {

@@ -5,7 +5,7 @@
 #include "mock/base/caller.h"
 #include "mock/base/helper.h"
 #include "mock/base/state.h"
-#include "mock/device/context_life.h"
+#include "mock/device/context_calls.h"
 #include "mock/graph/user_object.h"
 #include "mock/queue/queue.h"
 #include "os/compiler.h"
@@ -41,7 +41,8 @@ static void prepare(void)
     cushim_fork_add_handlers(before_fork, cushim_mock_unlock_after_fork, in_forked_child);
 }
 
-/* At load, not at the first call: outside glibc, a child forked during a pthread_once waits for it for ever. */
+/* This runs at load and not at the first call. Outside glibc, if a thread forks while another is inside
+ * cushim_run_once, the child waits there for ever. */
 CUSHIM_AT_LOAD(prepare_once)
 {
     static cushim_once prepared;

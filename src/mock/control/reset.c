@@ -13,7 +13,7 @@
 #include "mock/control/call_names.h"
 #include "mock/control/failures.h"
 #include "mock/control/process.h"
-#include "mock/device/context_life.h"
+#include "mock/device/context_calls.h"
 #include "mock/graph/user_object.h"
 #include "mock/memory/pool.h"
 #include "mock/queue/queue.h"
@@ -41,7 +41,7 @@ static void tear_down(void)
     cushim_mock_forget_devices();
     cushim_mock_free_lingering_streams();
     cushim_mock_reset_bodies();
-    /* A failed assertion in a body jumps out past the mock, and the next test starts here. */
+    /* If an assertion fails in a body, the test jumps out past the mock, and leaves a trap and this flag set. */
     cushim_trap_clear_all();
     cushim_mock_caller()->in_callback = false;
     cushim_mock_plan_failure(NULL, 0, 0);
@@ -53,7 +53,6 @@ static void tear_down(void)
 
 static const char *config_fault(const cushim_mock_config *config)
 {
-
     if (config->devices < CUSHIM_MOCK_NO_DEVICES || config->devices > CUSHIM_MOCK_MAX_DEVICES)
         return "devices must be from 0 to 64, or CUSHIM_MOCK_NO_DEVICES";
     if (config->driver_version && (config->driver_version < OLDEST_DRIVER || config->driver_version > NEWEST_DRIVER))
@@ -78,7 +77,7 @@ void cushim_mock_apply_config(const cushim_mock_config *wanted)
     config->memory = config->memory ? smaller(config->memory, SIZE_MAX / 2) : DEFAULT_MEMORY;
 }
 
-/* Not inlined, so that other calls do not pay for its large frame. */
+/* This is not inlined, so that other calls do not pay for its large stack frame. */
 CUSHIM_NOINLINE bool cushim_mock_apply_settings(const char *text)
 {
     struct settings settings;

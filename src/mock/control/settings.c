@@ -11,7 +11,7 @@ struct text {
     size_t length;
 };
 
-/* Takes the text before the first separator, and the separator. */
+/* Gives the text before the first separator, and moves @p rest past that separator. */
 static struct text take(struct text *rest, char separator)
 {
     const char *end = memchr(rest->start, separator, rest->length);

@@ -24,7 +24,7 @@ struct settings {
     size_t failure_count;
     bool lacks_ipc;
     char kernels[SETTINGS_MAX_PATH], trace[SETTINGS_MAX_PATH];
-    char error[256]; /* empty where the text was right */
+    char error[256]; /* empty if the text was right */
 };
 
 /* A pure function. On failure only the error is set. */

@@ -4,7 +4,7 @@
 
 #include "mock/base/state.h"
 
-/* The 12.0 headers have no names for these. */
+/* The 12.0 headers have no names for these attributes. */
 enum {
     ATTRIBUTE_FABRIC_HANDLES = 128,
     ATTRIBUTE_NUMA_ID = 131,

@@ -18,7 +18,7 @@ struct device *cushim_mock_device(int ordinal)
     return ordinal >= 0 && ordinal < device_count ? &devices[ordinal] : NULL;
 }
 
-/* The same in every process, and distinct from the first byte on, since a prefix can name a GPU. */
+/* A GPU has the same UUID in every process. UUIDs differ in their first byte, since a short prefix can name a GPU. */
 static CUuuid uuid_of(int physical)
 {
     CUuuid uuid;
@@ -96,7 +96,8 @@ void cushim_mock_forget_devices(void)
 
 size_t cushim_mock_clusters_at_once(size_t cluster_blocks, size_t blocks_each, size_t processors)
 {
-    /* A cluster lies within one group of processors. The 8 that are in none take only clusters of 1 or 2. */
+    /* A cluster must lie within one group of processors. Eight processors are in no group, and take only clusters of
+     * one or two blocks. */
     static const size_t groups[] = {18, 18, 16, 16, 16, 16, 16, 8};
     if (cluster_blocks <= 2 || processors < PROCESSOR_COUNT)
         return blocks_each * processors / cluster_blocks;

@@ -60,7 +60,7 @@ CUresult cushim_mock_cuDevSmResourceSplitByCount(CUdevResource *groups, unsigned
     return CUDA_SUCCESS;
 }
 
-/* No call destroys a description, so it is nothing but its count of processors. */
+/* No call destroys a description, so none is allocated: the handle is just the count of processors. */
 CUresult cushim_mock_cuDevResourceGenerateDesc(CUdevResourceDesc *description, CUdevResource *resources, unsigned count)
 {
     ARGUMENT(description && resources && count);

@@ -2,7 +2,7 @@
 #include "mock/device/attribute.h"
 #include "mock/device/capture_rules.h"
 
-/* These can only be read, and the 12.0 headers have no names for them. */
+/* These limits can only be read, and the 12.0 headers have no names for them. */
 enum {
     LIMIT_SHARED_SIZE = LIMIT_COUNT,
     LIMIT_IN_GRAPHICS,

@@ -6,7 +6,7 @@
 #include "os/generation.h"
 #include "os/library.h"
 
-/* A test that links the mock has a copy of its own. Calls go there, so that the process has one mock to inspect. */
+/* If the program links a copy of the mock, calls go to that copy, so that the process has one mock to inspect. */
 static const cushim_symbol *choose_copy(void)
 {
     const cushim_symbol *own = cushim_mock_all_symbols();
@@ -16,7 +16,7 @@ static const cushim_symbol *choose_copy(void)
     const cushim_symbol *other = ((const cushim_symbol *(*)(void))linked)();
     for (int i = 0; i < ENTRY_COUNT; i++) {
         if (!other[i].name || strcmp(other[i].name, own[i].name) != 0)
-            return own; /* built from other headers */
+            return own; /* the other copy was built from other CUDA headers */
     }
     return other;
 }

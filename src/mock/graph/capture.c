@@ -47,7 +47,7 @@ static void abandon(struct capture *capture)
 
 static const struct recorder recorder = {add_work, add_event, cushim_mock_drop_repeats, abandon};
 
-/* With no graph given, the capture makes its own. */
+/* If @p graph is NULL, the capture makes its own. */
 static CUresult begin(CUstream handle, CUstreamCaptureMode mode, struct graph *graph, struct stream **stream)
 {
     TRY(cushim_mock_stream(handle, stream));

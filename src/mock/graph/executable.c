@@ -59,7 +59,7 @@ static CUresult visit_after_dependencies(struct node *node, CUresult (*visit)(st
     return CUDA_SUCCESS;
 }
 
-/* Visits each node after those that it depends on. A cycle is an invalid value. */
+/* Visits each node after those that it depends on. If the graph has a cycle, it gives CUDA_ERROR_INVALID_VALUE. */
 static CUresult walk(const struct graph *graph, CUresult (*visit)(struct node *, void *), void *data)
 {
     for (size_t i = 0; i < graph->nodes.count; i++) {
@@ -328,7 +328,7 @@ CUresult cushim_mock_cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph_hand
     info->result = compare(executable->graph, graph, &info->errorNode);
     REQUIRE(info->result == CU_GRAPH_EXEC_UPDATE_SUCCESS, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
     ALLOCATED(graph = cushim_mock_clone_graph(graph));
-    /* Its nodes are still known by those of the graph that it was instantiated from. */
+    /* The user goes on naming the nodes by those of the graph that was first instantiated. */
     for (size_t i = 0; i < graph->nodes.count; i++) {
         cushim_mock_node_at(&graph->nodes, i)->original = cushim_mock_node_at(&executable->graph->nodes, i)->original;
         cushim_mock_node_at(&graph->nodes, i)->disabled = cushim_mock_node_at(&executable->graph->nodes, i)->disabled;

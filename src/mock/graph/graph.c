@@ -93,7 +93,7 @@ void cushim_mock_drop_repeats(struct list *nodes)
 
 struct node *cushim_mock_clone_of(const struct graph *clone, CUgraphNode original)
 {
-    /* A clone is nearly always in the same place as its original. */
+    /* A cloned node nearly always has the same index as its original, so the search starts there. */
     const struct node *model = cushim_mock_find(KIND_NODE, original);
     for (size_t i = 0, first = model ? model->index : 0; original && i < clone->nodes.count; i++) {
         struct node *node = cushim_mock_node_at(&clone->nodes, (first + i) % clone->nodes.count);
@@ -309,7 +309,7 @@ CUresult cushim_mock_cuGraphNodeGetType(CUgraphNode handle, CUgraphNodeType *typ
     return CUDA_SUCCESS;
 }
 
-/* With no array the caller gets the count. With one, as many nodes as fit, and then NULLs. */
+/* If the caller gives no array, it gets only the count. Otherwise it gets as many nodes as fit, and then NULLs. */
 struct listing {
     CUgraphNode *nodes;
     size_t room, count;

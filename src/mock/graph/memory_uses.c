@@ -6,7 +6,8 @@
 #include "mock/memory/heap.h"
 #include "mock/queue/stream.h"
 
-/* 0 for none. Mapping or registering memory again at the same address is allowed. */
+/* A number that changes if other memory takes the address, or 0 for no memory. It stays the same if memory is mapped or
+ * registered again at that address, since a graph may go on using such memory. */
 static uint64_t owner_of(const struct memory *memory)
 {
     if (!memory)
@@ -26,7 +27,8 @@ static uintptr_t address_in(const struct work *work, size_t index)
     return work->kind->address(work, index);
 }
 
-/* A kernel may be given a range as two pointers, and the second may be where some other memory starts. */
+/* A kernel may be given a range as two pointers. The end pointer may be where other memory starts, but it is no use of
+ * that memory. */
 static bool ends_a_range(const struct work *work, uintptr_t address)
 {
     const struct memory *before =

@@ -34,7 +34,7 @@ static CUresult kernel_action(const CUDA_KERNEL_NODE_PARAMS_v1 *params, struct a
     return cushim_mock_plan_launch(context, launch, params->kernelParams, params->extra, &action->work);
 }
 
-/* The newer structs start with the older one, and go on with a kernel that can stand for the function. */
+/* Each newer struct starts with the fields of the oldest. It adds a kernel, which is used if the function is NULL. */
 static CUresult newer_kernel_action(const void *params, CUkernel kernel, struct action *action)
 {
     CUDA_KERNEL_NODE_PARAMS_v1 older;

@@ -24,7 +24,7 @@ struct holding {
 };
 
 static struct chain dying; /* objects whose destructors have yet to finish, oldest first */
-static bool reaping;
+static bool reaping;       /* a helper is running reap */
 
 static void destroy_object(void *pointer)
 {
@@ -80,7 +80,7 @@ static void release(CUuserObject handle, uint64_t count)
     object->references -= smaller(count, object->references);
     if (!object->references) {
         chain_add(&dying, &object->among_dying);
-        object->object.internal = true; /* no leak, however long its destructor takes */
+        object->object.internal = true; /* so that it is not reported as a leak while its destructor runs */
         reaping = reaping || cushim_mock_spawn(reap, NULL);
         cushim_mock_caller()->caused_death = true;
     }

@@ -22,7 +22,7 @@ CUresult cushim_mock_cuMemGetInfo_v2(size_t *free_bytes, size_t *total_bytes)
     struct context *context;
     TRY(cushim_mock_current(&context));
     size_t total = cushim_mock_state.config.memory;
-    /* The driver takes memory in whole blocks, which would leave nothing to count on a tiny GPU. */
+    /* The driver counts memory in whole blocks. A tiny GPU would then always look full, so there the count is exact. */
     size_t used = round_up(context->device->used, total >= 1024 * MIB ? BLOCK_SIZE : 1);
     if (free_bytes)
         *free_bytes = total - smaller(used, total);
@@ -66,7 +66,7 @@ CUresult cushim_mock_cuMemAllocManaged(CUdeviceptr *address, size_t size, unsign
     ARGUMENT(size);
     TRY(cushim_mock_begin_unsafe_call(&context));
     ARGUMENT(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST);
-    /* Only a GPU that can page lends more than it has. */
+    /* Managed memory can be larger than the GPU's own only if the GPU can page it. */
     ALLOCATED(size <= cushim_mock_state.config.memory ||
               !(cushim_mock_state.config.flags & CUSHIM_MOCK_NO_CONCURRENT_MANAGED));
     return allocate(MEMORY_MANAGED, size, CU_MEMHOSTALLOC_DEVICEMAP, address);
@@ -121,14 +121,14 @@ static CUresult free_when_idle(struct memory *memory)
 {
     void *handle = memory->object.handle;
     CUresult fault = memory->object.context ? cushim_mock_finish_context(memory->object.context) : CUDA_SUCCESS;
-    /* After a fault the memory goes with its context. */
+    /* After a fault the memory is not freed here, but when its context is destroyed. */
     TRY(fault);
     ARGUMENT(memory = cushim_mock_find(KIND_MEMORY, handle));
     cushim_mock_delete(memory);
     return CUDA_SUCCESS;
 }
 
-/* Freeing needs no context, but one that is current must be in good order. */
+/* Freeing needs no context. But if one is current, it must be alive and must not have faulted. */
 static CUresult begin_free(void)
 {
     struct context *context;

@@ -68,7 +68,7 @@ static size_t halved(size_t extent)
     return extent > 1 ? extent / 2 : extent;
 }
 
-/* Each level's data is left as an offset. */
+/* Each level's data pointer holds only an offset, until add_storage adds the start. */
 static CUresult add_levels(struct mipmap *mipmap, CUDA_ARRAY3D_DESCRIPTOR descriptor, unsigned wanted)
 {
     for (bool last = false; !last;) {
@@ -119,7 +119,8 @@ CUresult cushim_mock_create_mipmap(CUmipmappedArray *handle, const CUDA_ARRAY3D_
     struct mipmap *mipmap = cushim_mock_new(KIND_MIPMAP, sizeof *mipmap, context, destroy_mipmap);
     ALLOCATED(mipmap);
     CUresult result = add_levels(mipmap, *descriptor, levels);
-    /* Too many levels are cut short, except in memory that another API laid out. */
+    /* If more levels are asked for than the size allows, the array gets fewer. In another API's memory it is
+     * refused. */
     if (result == CUDA_SUCCESS && fd >= 0 && mipmap->level_count < levels)
         result = CUDA_ERROR_INVALID_VALUE;
     if (result == CUDA_SUCCESS)

@@ -27,7 +27,7 @@ struct end {
             slice_height                                                                                      \
     }
 
-/* From the first byte to just past the last, or SIZE_MAX. */
+/* The bytes from the side's first to its last, or SIZE_MAX if that overflows. */
 static size_t extent_of(const struct side *side, const struct copy *copy)
 {
     size_t rows, slices;
@@ -99,14 +99,14 @@ CUresult cushim_mock_plan_copy(const CUDA_MEMCPY3D *params, struct copy *copy)
                 END_OF(params, src, params->srcZ, params->srcHeight), copy);
 }
 
-/* Reading a file's page takes RAM as writing does. */
+/* An untouched page of a shared file takes RAM even when it is only read. */
 static bool reading_takes_ram(const struct copy *copy)
 {
     const struct memory *memory = cushim_mock_resident_at(copy->from.start);
     return memory && cushim_mock_is_in_a_file(memory);
 }
 
-/* For all of a large copy, before any of it is done. */
+/* Checks that there is RAM for all of a large copy, before any of it is done. */
 static CUresult check_room(const struct copy *copy)
 {
     size_t size = copy->width * copy->height * copy->depth;

@@ -6,8 +6,8 @@
 struct side {
     uintptr_t start;
     size_t pitch, slice_pitch;
-    CUmemorytype type; /* as the caller declared it */
-    bool pageable;     /* unknown to the driver */
+    CUmemorytype type; /* as the user declared it */
+    bool pageable;     /* it is ordinary host memory, which the driver does not know */
     CUarray array;
 };
 

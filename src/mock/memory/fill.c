@@ -27,7 +27,7 @@ CUresult cushim_mock_check_fill(const CUDA_MEMSET_NODE_PARAMS *fill)
     return CUDA_SUCCESS;
 }
 
-/* Gives the pages back to the system, which then has zeros for them and takes no RAM until they are touched. */
+/* Zeroes a large range by giving its pages back to the system, so that it takes no RAM until it is touched. */
 static bool zero_without_touching(char *start, size_t size)
 {
     const struct memory *memory = cushim_mock_resident_at((uintptr_t)start);
@@ -87,7 +87,7 @@ const struct work_kind cushim_mock_fill_work = {
     .address = address_in,
 };
 
-/* What is sure not to fit is refused at the call, which spares the context. */
+/* A memset that is sure not to fit in RAM is refused at the call. If it failed later, it would fault the context. */
 static CUresult check_room(const CUDA_MEMSET_NODE_PARAMS *fill)
 {
     size_t row = fill->width * fill->elementSize;
@@ -104,7 +104,7 @@ static CUresult start_fill(CUDA_MEMSET_NODE_PARAMS fill, struct pace pace)
     if (!fill.width || !fill.height)
         return CUDA_SUCCESS;
     ARGUMENT(fill.dst % fill.elementSize == 0);
-    /* The range of a captured one is checked when its graph is instantiated. */
+    /* The range of a captured memset is checked when its graph is instantiated. */
     if (!stream->capture) {
         TRY(cushim_mock_check_fill(&fill));
         TRY(check_room(&fill));

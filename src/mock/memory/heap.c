@@ -21,13 +21,13 @@ enum {
 };
 
 static struct span *regions;
-static struct chain open_blocks; /* those with a free slot */
+static struct chain open_blocks; /* the blocks that have a free slot */
 static size_t allocation_count;
 
 static const unsigned char *guard_bytes(void)
 {
     static unsigned char bytes[MOST_GUARD];
-    /* They vary, and avoid what kernels commonly write, so that even one stray byte shows. */
+    /* The bytes vary, and avoid the values that kernels commonly write, so that even one stray byte shows. */
     if (!bytes[0]) {
         for (size_t i = 0; i < sizeof bytes; i++)
             bytes[i] = (unsigned char)(0x93 + i * 7 % 23);
@@ -96,7 +96,7 @@ static void destroy_memory(void *pointer)
         size_t slot = (memory->start - region->span.start) / region->slot_size;
         bool was_full = is_full(region);
         region->slots[slot] = NULL;
-        /* Without memory for the list, the slot just goes unused. */
+        /* If the list of free slots cannot grow, this slot is never used again. */
         if (--region->in_use == 0)
             free_region(region);
         else if (region->kind != MEMORY_IMPORTED && cushim_mock_list_add(&region->free_slots, (void *)slot) && was_full)
@@ -240,7 +240,6 @@ struct memory *cushim_mock_resident_at(uintptr_t address)
 struct memory *cushim_mock_memory_at(uintptr_t address)
 {
     struct memory *memory = cushim_mock_resident_at(address);
-    /* What a graph allocates keeps its address for as long as the graph lives. */
     return memory && (!memory->freed || !memory->source) ? memory : NULL;
 }
 
@@ -252,7 +251,7 @@ struct memory *cushim_mock_described_at(uintptr_t address)
 
 bool cushim_mock_can_reach(const struct memory *memory, uintptr_t address, size_t size, bool write)
 {
-    /* Mappings side by side are one range to the GPU. */
+    /* To the GPU, mappings that lie side by side are one range. */
     while (memory && memory->kind == MEMORY_MAPPED) {
         if (!(write ? memory->access.writers : memory->access.readers))
             return false;

@@ -14,7 +14,7 @@ enum memory_kind {
     MEMORY_MANAGED,
     MEMORY_POOLED,
     MEMORY_GLOBAL, /* a module's variable */
-    /* The rest do not come from the heap. */
+    /* The kinds below do not come from the heap. */
     MEMORY_REGISTERED,
     MEMORY_MAPPED, /* by cuMemMap */
     MEMORY_IMPORTED,

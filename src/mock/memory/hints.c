@@ -13,7 +13,7 @@ enum {
     LOCATION_HOST_NUMA_CURRENT
 };
 
-/* Headers before 12.2 have no names for these. */
+/* Headers before 12.2 have no names for these attributes. */
 enum {
     RANGE_PREFERRED_TYPE = 5,
     RANGE_PREFERRED_ID,
@@ -81,7 +81,7 @@ static CUresult find_place(CUmemLocation location, struct place *place)
     }
 }
 
-/* It does nothing, but a query finds it pending. */
+/* A prefetch moves nothing, but it is queued so that a query finds it pending. */
 static const struct work_kind prefetch_work = {0};
 
 CUresult cushim_mock_cuMemPrefetchAsync_v2(CUdeviceptr address, size_t size, CUmemLocation location, unsigned flags,
@@ -94,7 +94,7 @@ CUresult cushim_mock_cuMemPrefetchAsync_v2(CUdeviceptr address, size_t size, CUm
     TRY(cushim_mock_refuse_capture(stream));
     ARGUMENT(flags == 0 && address && size);
     TRY(find_place(location, &place));
-    /* The driver lets a range that wraps around pass, and does nothing. */
+    /* If the range wraps around the address space, the driver succeeds and does nothing. */
     if (address + size < address && cushim_mock_host_can_see(address))
         return CUDA_SUCCESS;
     TRY(find_pages(address, size, &pages));
@@ -151,7 +151,7 @@ CUresult cushim_mock_cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advise 
     return give_advice(address, size, advice, location_of(device));
 }
 
-/* What holds for every page of a range. */
+/* The hints that all pages of the range agree on. */
 static struct page common_to(struct pages pages)
 {
     struct page common = *pages.first;

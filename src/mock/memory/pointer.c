@@ -5,7 +5,7 @@
 #include "mock/memory/pool.h"
 #include "mock/memory/virtual.h"
 
-#define ATTRIBUTE_DECOMPRESS_CAPABLE 21 /* the last, and nameless before 12.8 */
+#define ATTRIBUTE_DECOMPRESS_CAPABLE 21 /* the last attribute; headers before 12.8 have no name for it */
 
 union answer {
     void *handle;
@@ -132,7 +132,7 @@ CUresult cushim_mock_cuPointerGetAttribute(void *data, CUpointer_attribute attri
     return CUDA_SUCCESS;
 }
 
-/* Unlike the call for one attribute, this succeeds with empty answers where it has none. */
+/* Unlike cuPointerGetAttribute, this succeeds for an unknown address, and gives empty answers. */
 CUresult cushim_mock_cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **data,
                                             CUdeviceptr address)
 {

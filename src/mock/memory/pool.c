@@ -172,7 +172,7 @@ CUresult cushim_mock_cuMemPoolCreate(CUmemoryPool *handle, const CUmemPoolProps 
     TRY(cushim_mock_new_pool(cushim_mock_device(on_host ? 0 : properties->location.id), &pool));
     pool->on_host = on_host;
     pool->exportable = properties->handleTypes;
-    /* The limit follows this member, where headers before 12.2 have reserved bytes. */
+    /* The limit is copied by its offset, since headers before 12.2 have reserved bytes in its place. */
     memcpy(&pool->limit, (const char *)properties + offsetof(CUmemPoolProps, win32SecurityAttributes) + sizeof(void *),
            sizeof pool->limit);
     *handle = pool->object.handle;
@@ -223,7 +223,7 @@ CUresult cushim_mock_cuMemPoolSetAttribute(CUmemoryPool handle, CUmemPool_attrib
     } else if (attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD) {
         pool->attributes[attribute] = *(cuuint64_t *)value;
     } else {
-        /* A high-water mark can only be reset, to the current figure just before it in the list. */
+        /* A high-water mark can only be reset. It then takes the current figure, which is the attribute before it. */
         ARGUMENT(attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH || attribute == CU_MEMPOOL_ATTR_USED_MEM_HIGH);
         ARGUMENT(*(cuuint64_t *)value == 0);
         pool->attributes[attribute] = pool->attributes[attribute - 1];

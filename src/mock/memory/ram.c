@@ -5,7 +5,7 @@
 #include "mock/base/log.h"
 #include "os/ram.h"
 
-/* How much may be touched before the next look, which takes a dozen system calls. */
+/* How many bytes may be touched before the system is asked again. Asking takes a dozen system calls. */
 static size_t credit = 2 * RAM_STEP;
 
 CUresult cushim_mock_check_ram(uintptr_t start, size_t extent, size_t size)
@@ -17,7 +17,8 @@ CUresult cushim_mock_check_ram(uintptr_t start, size_t extent, size_t size)
     }
     size_t spare = cushim_ram_spare(2 * RAM_STEP);
     size_t needed = size <= spare || !start ? size : smaller(size, cushim_ram_absent(start, extent));
-    /* A page that has only been read counts as present, yet takes RAM when it is written. So some must be left. */
+    /* A page that has only been read counts as present, yet takes RAM when it is written. So the credit is only a part
+     * of what is left. */
     if (needed < spare) {
         credit = smaller((spare - needed) / 4, 256 * MIB);
         return CUDA_SUCCESS;

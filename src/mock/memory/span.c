@@ -4,7 +4,7 @@
 
 void *cushim_mock_span_find(const struct span *root, uintptr_t start, size_t size)
 {
-    const struct span *first = NULL; /* that ends after the start */
+    const struct span *first = NULL; /* the lowest span that ends after the start */
     while (root) {
         bool ends_after = root->start + root->size > start;
         first = ends_after ? root : first;
@@ -13,7 +13,7 @@ void *cushim_mock_span_find(const struct span *root, uintptr_t start, size_t siz
     return first && (first->start <= start || first->start - start < size) ? first->owner : NULL;
 }
 
-/* Two can start at one address: registered memory that the host unmapped overlaps what came later. */
+/* Two spans can start at one address: if the host unmaps registered memory, later memory may get its place. */
 static bool is_lower(const struct span *span, const struct span *other)
 {
     return span->start != other->start ? span->start < other->start : (uintptr_t)span < (uintptr_t)other;

@@ -71,7 +71,7 @@ static CUresult allocate(CUdeviceptr *address, size_t size, struct pool *pool, s
     cushim_mock_recount_pool(pool);
     size_t used = pool->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT];
     ALLOCATED(!pool->limit || fits(used, size, round_up(pool->limit, RESERVE_UNIT)));
-    /* What a stream has freed is safe to give back to it, even before it has got that far. */
+    /* Memory that a stream has freed can be given back to the same stream at once, even before the free has run. */
     memory = pool->last_freed_by == stream->id ? cushim_mock_find(KIND_MEMORY, pool->last_freed) : NULL;
     if (!memory || !memory->freed || memory->size != size)
         TRY(cushim_mock_set_aside(pool->device, size, &memory));
@@ -140,7 +140,7 @@ CUresult cushim_mock_cuDeviceGraphMemTrim(CUdevice device)
     return CUDA_SUCCESS;
 }
 
-/* Nothing is kept back for graphs, so every figure is what they have allocated now. */
+/* The mock keeps no memory in reserve for graphs, so every figure is what they have allocated now. */
 CUresult cushim_mock_cuDeviceGetGraphMemAttribute(CUdevice device, CUgraphMem_attribute attribute, void *value)
 {
     DEVICE(device);

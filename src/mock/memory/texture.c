@@ -8,7 +8,7 @@ struct view {
     struct object object;
     CUDA_RESOURCE_DESC resource;
     CUDA_TEXTURE_DESC texture;
-    cushim_mock_surface layout; /* its address is what the user holds */
+    cushim_mock_surface layout; /* the user's handle is the address of this */
     struct cushim_link by_address;
 };
 

@@ -6,7 +6,8 @@
 #include "os/descriptor.h"
 #include "os/memory.h"
 
-/* The driver cuts reservations from larger ranges, and holds a mapping only to those. */
+/* The driver cuts reservations from ranges of this size. It accepts a mapping that runs past the end of its
+ * reservation, as long as it stays within the range. */
 #define ARENA_SIZE (32 * MIB)
 
 static struct span *reservations;
@@ -40,7 +41,8 @@ static uintptr_t claim_addresses(size_t size, size_t alignment, uintptr_t hint, 
         before->spare = 0;
         return hint;
     }
-    /* A hint may name a gap with no room to spare. A size that overflows comes to 0. */
+    /* A reservation with a hint gets no spare addresses, since the hint may name a gap of just this size. If rounding
+     * the size up overflows, the sum below is 0. */
     *spare = hint ? 0 : round_up(size, ARENA_SIZE) - size;
     return size + *spare ? cushim_pages_map(size + *spare, alignment, CUSHIM_PAGES_NO_ACCESS, hint) : 0;
 }
@@ -82,7 +84,7 @@ static void destroy_physical(void *pointer)
     free(physical);
 }
 
-/* Takes the descriptor. */
+/* Takes the descriptor, even on failure. */
 static CUresult new_physical(int fd, size_t size, const CUmemAllocationProp *properties, struct physical **result)
 {
     ALLOCATED(fd >= 0);
@@ -205,7 +207,6 @@ CUresult cushim_mock_cuMemImportFromShareableHandle(CUmemGenericAllocationHandle
     const struct device *device = cushim_mock_physical_device((int)label.device);
     REQUIRE(device, CUDA_ERROR_INVALID_DEVICE);
     CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-
                                       .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device->ordinal}};
     struct physical *physical;
     TRY(new_physical(cushim_descriptor_duplicate(fd), label.size, &properties, &physical));
@@ -213,7 +214,7 @@ CUresult cushim_mock_cuMemImportFromShareableHandle(CUmemGenericAllocationHandle
     return CUDA_SUCCESS;
 }
 
-/* A reset may have taken the reservation or the allocation first. */
+/* A reset may already have deleted the reservation or the allocation. */
 static void on_unmap(struct memory *memory)
 {
     struct physical *physical = cushim_mock_find(KIND_PHYSICAL, memory->source);
@@ -272,12 +273,12 @@ static bool takes_whole_mappings(CUdeviceptr address, size_t size, bool allow_ho
 
 CUresult cushim_mock_cuMemUnmap(CUdeviceptr address, size_t size)
 {
-    /* A size may be odd where it ends in a hole. */
+    /* If nothing is mapped where the range ends, the size need not be a whole number of blocks. */
     size_t whole = size / BLOCK_SIZE * BLOCK_SIZE;
     if (size != whole && whole && !cushim_mock_memory_at(address + whole))
         size = whole;
     ARGUMENT(reservation_around(address, round_up(size, BLOCK_SIZE)) && takes_whole_mappings(address, size, true));
-    /* A hole must be a reserved one. */
+    /* The range must end in a reservation or in a mapping. */
     ARGUMENT(cushim_mock_reservation_at(address + size - 1) || cushim_mock_memory_at(address + size - 1));
     for (const struct region *region; (region = cushim_mock_region_in(address, size));)
         cushim_mock_delete(region->slots[0]);

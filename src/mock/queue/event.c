@@ -180,7 +180,7 @@ CUresult cushim_mock_cuStreamWaitEvent(CUstream stream_handle, CUevent handle, u
     return event->capture_id || stream->capture ? capture_wait(stream, event) : cushim_mock_await(event, stream);
 }
 
-/* An event in a capture stands for nodes, which nobody can wait for. */
+/* An event that was recorded in a capture stands for graph nodes, so the host cannot wait for it. */
 static CUresult open_for_wait(CUevent handle, struct event **event)
 {
     TRY(cushim_mock_event(handle, event));
@@ -215,7 +215,7 @@ CUresult cushim_mock_cuEventSynchronize(CUevent handle)
     TRY(cushim_mock_refuse_unsafe_call());
     uint64_t promised = promised_by(event);
     TRY(cushim_mock_finish(event->point));
-    /* As with the driver, this waits for ever if the process that recorded it has died. */
+    /* If the process that recorded the event has died, this waits for ever, as the driver does. */
     while ((event = cushim_mock_find(KIND_EVENT, handle)) && is_pending_elsewhere(event->counter, promised))
         cushim_mock_wait_until(cushim_mock_now() + POLL_INTERVAL);
     return CUDA_SUCCESS;
@@ -265,7 +265,7 @@ CUresult cushim_mock_cuCtxWaitEvent(CUcontext handle, CUevent event_handle)
     struct event *event;
     TRY(open_pair(handle, event_handle, &context, &event));
     REQUIRE(!event->counter, CUDA_ERROR_NOT_SUPPORTED);
-    /* Streams that are made later have to wait too, so the context keeps the place. */
+    /* Streams that are made later have to wait too, so the wait goes into a hidden stream that the context keeps. */
     struct stream *gate;
     TRY(cushim_mock_new_stream(context, &gate));
     gate->flags = CU_STREAM_NON_BLOCKING;

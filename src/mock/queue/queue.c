@@ -1,9 +1,8 @@
 /*
  * When work runs: as late as it may, so that a missing synchronisation shows.
  *
- * A caller that has to wait runs the work itself. Where the caller must not block, as in a query or when another
- * process could be waiting, whatever might take long goes to a helper thread: the user's code, and waits for the
- * outside.
+ * A caller that has to wait runs the work itself. A caller that must not block, as in a query, runs only quick work.
+ * It hands the user's code, and waits for values, to a helper thread.
  */
 #include "mock/queue/queue.h"
 
@@ -14,8 +13,8 @@
 #include "mock/base/state.h"
 #include "mock/queue/stream_capture.h"
 
-#define CALLBACK_DELAY (500 * MILLISECOND) /* after which a host function runs although nothing has waited for it */
-#define MAX_BACKLOG 65536                  /* like the driver's, a queue that is full blocks */
+#define CALLBACK_DELAY (500 * MILLISECOND) /* a host function runs after this long, even if nothing waits for it */
+#define MAX_BACKLOG 65536                  /* as in the driver, a call blocks if its stream has more work than this */
 
 #define LONG_PAUSE (100 * MILLISECOND)
 
@@ -25,9 +24,9 @@ enum role {
     HELPER
 };
 
-static struct chain busy;    /* the streams with work, each held by this chain */
-static struct chain watched; /* those of them with a host function that nothing waits for, the first due first */
-static bool watching;
+static struct chain busy;    /* the streams that have work; this chain holds a reference to each */
+static struct chain watched; /* the busy streams with a host function that nothing waits for, soonest due first */
+static bool watching;        /* a helper is running watch */
 
 static struct point awaited_point(const struct work *wait)
 {
@@ -53,7 +52,7 @@ static bool is_blocking(const struct stream *stream)
     return !(stream->flags & CU_STREAM_NON_BLOCKING);
 }
 
-/* The caller holds the stream. */
+/* The caller must hold a reference to the stream. */
 static void retire_first(struct stream *stream)
 {
     struct work *work = stream->first;
@@ -124,12 +123,12 @@ static bool waits_for_another_stream(const struct stream *stream)
            !cushim_mock_has_passed(awaited_point(work));
 }
 
-/* Does the stream's first work, or waits a while for it. False where the role forbids that. */
+/* Does the stream's first work, or waits a while for it. If the role forbids both, it gives false. */
 static bool step(struct stream *stream, enum role role, struct stream *root)
 {
     const struct work *work = stream->first;
     bool healthy = !stream->context->fault;
-    /* Only when advance had no memory for another goal. */
+    /* This is reached only if advance had no memory for another goal. */
     if (waits_for_another_stream(stream))
         return advance(awaited_point(work), role, root);
     if (role == MUST_NOT_BLOCK && (stream->running || runs_user_code(work)))
@@ -158,9 +157,9 @@ static bool step(struct stream *stream, enum role role, struct stream *root)
     return true;
 }
 
-/* Streams that wait for one another can be too many for the stack, so their goals are kept on the heap. */
+/* A chain of streams that wait for one another can be too long to follow by recursion, so its goals go on the heap. */
 struct goal {
-    struct point point; /* held */
+    struct point point; /* holds a reference to its stream */
     struct goal *needed_by;
 };
 
@@ -249,7 +248,7 @@ CUresult cushim_mock_poll(struct point point, bool again)
 
 CUresult cushim_mock_finish_context(struct context *context)
 {
-    /* Only what is queued now counts, or other threads could keep this one waiting for ever. */
+    /* Only work that is queued by now is waited for. Otherwise other threads could keep this one waiting for ever. */
     uint64_t round = ++cushim_mock_state.last_id;
     for (struct chain_link *link = context->busy_streams.first; link && !cushim_mock_state.resetting;) {
         struct stream *stream = CUSHIM_ITEM(link, struct stream, among_busy_in_context);
@@ -300,7 +299,8 @@ static bool has_idle_callback(const struct stream *stream)
     return stream->last_callback > larger(stream->done, stream->hurried);
 }
 
-/* A program may wait for a host function by means of its own, which the driver never sees. */
+/* Starts each host function that has been left for CALLBACK_DELAY. A program may be waiting for it by its own means,
+ * such as a condition variable, which the driver never sees. */
 static void watch(void *unused)
 {
     (void)unused;
@@ -311,7 +311,7 @@ static void watch(void *unused)
             continue;
         }
         chain_remove(&watched, watched.first);
-        /* A short wait lets the helper finish, or there could be a thread for every stream at once. */
+        /* A short wait lets the helper finish. Without it, every stream could have a thread at once. */
         if (has_idle_callback(stream) && hand_to_helper((struct point){stream, stream->last_callback}))
             cushim_mock_wait_until(cushim_mock_now() + POLL_INTERVAL);
     }

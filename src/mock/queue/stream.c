@@ -42,7 +42,7 @@ void cushim_mock_keep_point(struct point *kept, struct point point)
     kept->position = point.position;
 }
 
-/* Its queued work still runs, and keeps it allocated. */
+/* The stream's queued work still runs, and keeps the stream allocated until then. */
 static void destroy_stream(void *pointer)
 {
     struct stream *stream = pointer;
@@ -61,7 +61,7 @@ CUresult cushim_mock_new_stream(struct context *context, struct stream **stream)
     return CUDA_SUCCESS;
 }
 
-/* Thread 0 has the legacy stream. */
+/* A thread id of 0 gives the legacy stream. */
 static CUresult default_stream(uint64_t thread, struct stream **stream)
 {
     struct context *context;

@@ -38,7 +38,7 @@ CUresult cushim_mock_cuStreamDestroy_v2(CUstream handle)
     return CUDA_SUCCESS;
 }
 
-/* Even these questions are refused during a capture. */
+/* For the questions about a stream that the driver refuses during a capture. */
 static CUresult open_uncaptured(CUstream handle, struct stream **stream)
 {
     TRY(cushim_mock_open_stream(handle, stream));

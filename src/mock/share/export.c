@@ -61,7 +61,7 @@ CUresult cushim_mock_cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr addre
     struct memory *memory = cushim_mock_memory_at(address);
     ARGUMENT(memory && memory->kind == MEMORY_DEVICE);
     TRY(cushim_mock_export_memory(memory, handle->reserved));
-    /* A plain memset or copy is long done on a real GPU by the time that a peer has the handle. */
+    /* On a real GPU, a plain memset or copy is long done by the time that another process has the handle. */
     cushim_mock_hurry_legacy(memory->object.context);
     return CUDA_SUCCESS;
 }

@@ -23,7 +23,7 @@ static void destroy_external(void *pointer)
     free(external);
 }
 
-/* As in the driver, a failure this late has already taken the descriptor. */
+/* As in the driver, an import that fails after its arguments have passed closes the descriptor. */
 static CUresult refuse_descriptor(int fd, CUresult result)
 {
     cushim_descriptor_close(fd);

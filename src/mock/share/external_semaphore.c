@@ -34,7 +34,7 @@ CUresult cushim_mock_cuImportExternalSemaphore(CUexternalSemaphore *handle,
     int fd = description->handle.fd;
     ARGUMENT(fd >= 0 || !timeline);
     struct label label;
-    /* The driver also takes exported memory for a semaphore. */
+    /* The driver also accepts a descriptor of exported memory as a semaphore. */
     if (!cushim_mock_read_label(fd, &label) ||
         (label.kind != (timeline ? DESCRIPTOR_TIMELINE : DESCRIPTOR_BINARY) && label.kind != DESCRIPTOR_ALLOCATION))
         return cushim_mock_log(CUDA_ERROR_UNKNOWN, "descriptor %d is not a semaphore of this kind", fd);

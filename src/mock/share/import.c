@@ -15,7 +15,7 @@ struct import {
     struct cushim_link by_ticket;
     struct ticket ticket;
     struct memory *memory;
-    struct open_block *block; /* NULL if it has a mapping to itself */
+    struct open_block *block; /* NULL if the import has a mapping to itself */
     struct claim *claim;
     unsigned opens;
     uint64_t ever_opened;
@@ -121,7 +121,7 @@ static CUresult map_block(int fd, size_t size, uintptr_t *start)
     return CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-/* Into @p region, or if that is NULL into a new mapping. */
+/* Puts the memory into @p region. If that is NULL, it maps the block anew. */
 static CUresult place_import(int fd, const struct label *label, const struct ticket *ticket, struct context *context,
                              struct region *region, struct memory **memory)
 {
@@ -164,7 +164,7 @@ CUresult cushim_mock_import_memory(const void *handle, struct context *context, 
 static CUresult new_import(const struct ticket *ticket, struct context *context, struct import **result)
 {
     struct open_block *block = find_block(ticket, context->device), *new_block = NULL;
-    /* A slot is taken where a stale handle is still open. */
+    /* If a stale handle to the same slot is still open, the new import needs a mapping of its own. */
     bool shares = block && cushim_mock_has_free_slot(block->region, ticket->offset, ticket->size);
     struct memory *memory;
     TRY(open_ticket(ticket, context, shares ? block->region : NULL, &memory));

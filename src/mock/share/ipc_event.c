@@ -29,7 +29,8 @@ CUresult cushim_mock_cuIpcOpenEventHandle(CUevent *event_handle, CUipcEventHandl
     TRY(cushim_mock_require_ipc());
     memcpy(&ticket, handle.reserved, sizeof ticket);
     CUresult found = cushim_mock_redeem(&ticket, DESCRIPTOR_EVENT, &fd, &label);
-    /* The driver opens an event that is gone. What had been recorded in it is lost here, so it counts as complete. */
+    /* The driver opens an event even if its exporter has destroyed it. The mock has then lost what was recorded in the
+     * event, so it makes one that is complete. */
     if (found == CUDA_ERROR_INVALID_VALUE || found == CUDA_ERROR_INVALID_HANDLE)
         ALLOCATED((fd = cushim_mock_create_descriptor(DESCRIPTOR_EVENT, 0, 0)) >= 0);
     else

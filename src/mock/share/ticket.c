@@ -33,7 +33,8 @@ CUresult cushim_mock_redeem(const struct ticket *ticket, enum descriptor_kind ki
 {
     REQUIRE(ticket->magic == TICKET_MAGIC && ticket->kind == kind,
             kind == DESCRIPTOR_EVENT ? CUDA_ERROR_MAP_FAILED : CUDA_ERROR_INVALID_VALUE);
-    /* The driver goes by the id alone, so it also refuses an exporter that has the same in another PID namespace. */
+    /* A process cannot open its own handle. The driver compares only process ids, so it also refuses an exporter that
+     * has the same id in another PID namespace. */
     REQUIRE(ticket->process != cushim_shared_file_own_holder() && ticket->pid != cushim_process_id(),
             CUDA_ERROR_INVALID_CONTEXT);
     *fd = cushim_shared_file_open(ticket->process, ticket->fd, LABELLED_FILE_TAG);

@@ -1,4 +1,4 @@
-#include "mock/device/context_life.h"
+#include "mock/device/context_calls.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -109,7 +109,7 @@ CUresult cushim_mock_cuDevicePrimaryCtxRelease_v2(CUdevice ordinal)
     DEVICE(ordinal);
     struct device *device = cushim_mock_device(ordinal);
     REQUIRE(device->primary_references, CUDA_ERROR_INVALID_CONTEXT);
-    /* Another thread may retain it while its last work runs. */
+    /* The wait drops the lock and another thread may retain the context meanwhile, so the count is read again after. */
     if (device->primary_references == 1)
         context_ending.finish_work(device->primary);
     if (device->primary_references && --device->primary_references == 0)
@@ -211,7 +211,7 @@ CUresult cushim_mock_cuCtxDetach(CUcontext handle)
     return CUDA_SUCCESS;
 }
 
-/* This much is still known of a context that has been destroyed. */
+/* Finds a context even if it has been destroyed, since the driver still answers some questions about it. */
 static CUresult describable(CUcontext handle, struct context **context)
 {
     TRY(cushim_mock_ready());

@@ -1,4 +1,4 @@
-/* Creating and destroying contexts. */
+/* The calls that create, describe and destroy contexts. */
 #pragma once
 
 #include "mock/device/context.h"
