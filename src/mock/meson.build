@@ -99,6 +99,7 @@ cushim_mock_static = static_library(
   c_args: '-Wno-deprecated-declarations',
   dependencies: [internal_dep, zstd_dep],
   gnu_symbol_visibility: 'hidden',
+  implicit_include_directories: false, # or "base/..." could mean src/mock/base as well as src/base
   pic: true,
   install: true,
 )
