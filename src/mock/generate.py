@@ -37,7 +37,8 @@ def main() -> None:
     written = [entry for entry in entries if entry.name in defined]
     by_shape = {(entry.base, entry.types): entry.name for entry in written}
 
-    lines = ["/* Generated: do not edit. */", "#pragma once", '#include "loader/cuda_all.h"', '#include "os/compiler.h"']
+    lines = ["/* Generated: do not edit. */", "#pragma once"]
+    lines += ['#include "loader/cuda_all.h"', '#include "os/compiler.h"']
     lines += [f"CUSHIM_TYPEOF({entry.name}) {PREFIX}{entry.name};" for entry in written]
     for entry in entries:
         plain = re.sub(r"_pt(sz|ds)$", "", entry.name)
