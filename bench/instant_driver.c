@@ -1,5 +1,5 @@
 /* A driver that does next to nothing, so that an instruction count shows only the cost of reaching it. */
-#include "loader/cuda_all.h"
+#include "base/cuda_all.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 

@@ -19,15 +19,24 @@ STANDS_ON: dict[str, list[str]] = {
     "base": ["os"],
     "loader": ["base"],
     "image": ["base"],
-    "ptx": ["image"],
+    "image/mock_only": ["image"],
+    "ptx": ["image/mock_only"],
     "api/core": ["loader", "image"],
     "api/stream": ["api/core"],
     "api/memory": ["api/stream"],
     "api/kernel": ["api/memory"],
     "api/ipc": ["api/memory"],
     "api/external": ["api/memory"],
-    "mock": ["ptx", "loader"],
-    "cli": ["api/kernel", "api/ipc", "api/external", "mock"],
+    "mock/base": ["base"],
+    "mock/device": ["mock/base"],
+    "mock/queue": ["mock/device"],
+    "mock/memory": ["mock/queue"],
+    "mock/code": ["mock/memory", "ptx"],
+    "mock/graph": ["mock/code"],
+    "mock/share": ["mock/graph"],
+    "mock/control": ["mock/share"],
+    "mock/driver": ["mock/control"],
+    "cli": ["api/kernel", "api/ipc", "api/external", "mock/control"],
 }
 MOST_FILES_IN_A_FOLDER = 30
 SYSTEM_FOLDERS = ("os/posix/", "os/linux/")
@@ -36,7 +45,7 @@ COMPILER_HEADER = "os/compiler.h"
 # ISO C's signal.h, locale.h, threads.h and time.h are left out, since those services differ between systems.
 ISO_HEADERS = "assert|ctype|errno|float|inttypes|limits|math|std(align|arg|atomic|bool|def|int|io|lib)|string"
 LIBRARY_HEADERS = r"cushim/\w+|cuda\w*|vdpau/vdpau|zstd\w*"
-GENERATED_HEADERS = r"\w+\.inc|implemented\.h"
+GENERATED_HEADERS = r"\w+\.inc|mock/implemented\.h"
 PORTABLE_HEADER = re.compile(rf"({ISO_HEADERS}|{LIBRARY_HEADERS})\.h|{GENERATED_HEADERS}")
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"](.+?)[>"]', re.MULTILINE)
 EXTENSION = re.compile(r"\b__((attribute|typeof|extension|asm)__|(builtin|atomic|sync)_\w+|int128)\b")
@@ -54,7 +63,7 @@ class Compilation:
 
 
 def part_of(name: str) -> str | None:
-    return next((part for part in STANDS_ON if name.startswith(part + "/")), None)
+    return max((part for part in STANDS_ON if name.startswith(part + "/")), key=len, default=None)
 
 
 def may_use(user: str | None, used: str | None) -> bool:

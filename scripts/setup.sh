@@ -37,7 +37,7 @@ need() {
 need_build_tools() {
     # ca-certificates: with no CUDA toolkit here, Meson downloads the headers.
     local packages=(gcc:cc meson:meson ninja-build:ninja pkg-config:pkg-config python3:python3)
-    if command -v dpkg-query >/dev/null; then packages+=(libc6-dev ca-certificates); fi
+    if command -v dpkg-query >/dev/null; then packages+=(libc6-dev libzstd-dev ca-certificates); fi
     need "${packages[@]}" "$@"
 }
 

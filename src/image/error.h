@@ -7,7 +7,7 @@
 /** Fills in @p error, unless it is NULL. */
 CUSHIM_PRINTF(4)
 CUSHIM_COLD
-    void cushim_code_report(cushim_code_error *error, cushim_code_fault fault, size_t line, const char *format, ...);
+void cushim_code_report(cushim_code_error *error, cushim_code_fault fault, size_t line, const char *format, ...);
 
 /* Macros, so that compilers and analysers see that the result is false. */
 #define FAIL_ON_LINE(error, fault, line, ...) (cushim_code_report(error, CUSHIM_CODE_##fault, line, __VA_ARGS__), false)

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "loader/cuda_all.h"
+#include "base/cuda_all.h"
 
 /* For a call that resolved to nothing. With no driver, these answer as a driver with no GPU would. If the driver lacks
  * the symbol, they give 36. */

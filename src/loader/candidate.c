@@ -1,6 +1,6 @@
 #include "loader/candidate.h"
 
-#include "loader/cuda_all.h"
+#include "base/cuda_all.h"
 
 static const char *why_not_a_driver(void *library)
 {

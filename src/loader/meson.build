@@ -36,7 +36,7 @@ generated_headers = custom_target(
 )
 
 # Meson must know the members' names when it configures; naming cuda.h here makes it configure again when that changes.
-member_names = run_command(python, '-B', generator, 'member-names', cuda_include / 'cuda.h', files('cuda_newer.h'), '--', preprocess, check: true)
+member_names = run_command(python, '-B', generator, 'member-names', cuda_include / 'cuda.h', files('../base/cuda_newer.h'), '--', preprocess, check: true)
 dropin_sources = files('undeclared_entry_points.c')
 dropin_sources += custom_target(
   'dropin-members',

@@ -5,7 +5,7 @@
 
 #include <cushim/driver.h>
 
-#include "loader/cuda_all.h"
+#include "base/cuda_all.h"
 #include "os/compiler.h"
 
 /* CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER, which the oldest headers lack. */

@@ -38,7 +38,7 @@ def main() -> None:
     by_shape = {(entry.base, entry.types): entry.name for entry in written}
 
     lines = ["/* Generated: do not edit. */", "#pragma once"]
-    lines += ['#include "loader/cuda_all.h"', '#include "os/compiler.h"']
+    lines += ['#include "base/cuda_all.h"', '#include "os/compiler.h"']
     lines += [f"CUSHIM_TYPEOF({entry.name}) {PREFIX}{entry.name};" for entry in written]
     for entry in entries:
         plain = re.sub(r"_pt(sz|ds)$", "", entry.name)

@@ -18,6 +18,9 @@
 /* For a function whose reads are ordered by a lock that ThreadSanitizer cannot see. */
 #define CUSHIM_NO_THREAD_SANITIZER __attribute__((no_sanitize("thread")))
 
+/* Follows the name in a typedef, and makes it a vector of this many bytes. */
+#define CUSHIM_VECTOR(bytes) __attribute__((vector_size(bytes)))
+
 #define CUSHIM_TYPEOF(expression) __typeof__(expression)
 
 /* Each begins the definition of a function that runs when the program or library is loaded, or unloaded. */

@@ -9,9 +9,9 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "cushim_vector_first takes a word's low byte as its first");
 
-typedef unsigned char cushim_vector __attribute__((vector_size(16)));
-typedef signed char cushim_signed_vector __attribute__((vector_size(16)));
-typedef uint64_t cushim_word_vector __attribute__((vector_size(16)));
+typedef unsigned char cushim_vector CUSHIM_VECTOR(16);
+typedef signed char cushim_signed_vector CUSHIM_VECTOR(16);
+typedef uint64_t cushim_word_vector CUSHIM_VECTOR(16);
 
 static inline cushim_vector cushim_vector_equal(cushim_vector bytes, unsigned char value)
 {

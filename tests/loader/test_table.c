@@ -4,7 +4,7 @@
 
 #include <cushim/cushim.h>
 
-#include "loader/cuda_all.h"
+#include "base/cuda_all.h"
 #include "support/process.h"
 #include "support/test.h"
 

@@ -2,10 +2,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "api/ipc/objects.h"
 #include "api/kernels.h"
 #include "api/sweep.h"
 #include "faults.h"
-#include "api/ipc/objects.h"
 #include "image/needs_zstd.h"
 
 static cushim_status load_from_a_file(void *name)

@@ -4,7 +4,7 @@
 
 #include <cushim/status.h>
 
-#include "loader/cuda_all.h"
+#include "base/cuda_all.h"
 
 /* For use inside cushim_enter_to_free. */
 cushim_status cushim_drain(const char *call);

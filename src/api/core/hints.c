@@ -2,7 +2,7 @@
 
 #include <stddef.h>
 
-#include "loader/cuda_all.h"
+#include "base/cuda_all.h"
 
 const char *cushim_hint_for_init(int result)
 {

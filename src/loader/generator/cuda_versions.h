@@ -1,6 +1,6 @@
 /* What the generator preprocesses: the entry points, and the typedefs that date them. */
 
-#include "loader/cuda_all.h"
+#include "base/cuda_all.h"
 
 #include <cudaEGLTypedefs.h>
 #include <cudaGLTypedefs.h>

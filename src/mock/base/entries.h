@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "loader/cuda_all.h"
+#include "base/cuda_all.h"
 
 enum {
 #define CUSHIM_ENTRY(name, base, since, per_thread, parameters, arguments) ENTRY_##name,

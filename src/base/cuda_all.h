@@ -15,5 +15,5 @@
 #include <cudaGL.h>
 #include <cudaVDPAU.h>
 
-#include "loader/cuda_newer.h"
-#include "loader/cuda_profiler.h"
+#include "base/cuda_newer.h"
+#include "base/cuda_profiler.h"
