@@ -5,6 +5,7 @@
 
 #include "api/core/failure.h"
 #include "loader/table.h"
+#include "os/text.h"
 
 /* The driver writes past the size that it is given when the log does not fit. So it gets room for the largest log that
  * it keeps, and there is more behind that. */
