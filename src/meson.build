@@ -14,38 +14,39 @@ internal_dep = declare_dependency(
 subdir('image')
 subdir('ptx')
 subdir('api')
-api_sources += api_os_sources
+
+# Everything in the archives is hidden, so a plugin that links one exports nothing of it.
+object_settings = {'dependencies': internal_dep, 'gnu_symbol_visibility': 'hidden', 'pic': true}
 
 # The loader runs once for each symbol and is in every program, so its size counts and its speed hardly does.
 small_code = get_option('b_sanitize') == 'none' ? ['-Os', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables'] : []
-loader_objects = static_library(
-  'cushim-loader',
-  loader_sources,
-  c_args: small_code,
-  dependencies: internal_dep,
-  gnu_symbol_visibility: 'hidden',
-  pic: true,
-).extract_all_objects(recursive: false)
+loader_objects = static_library('cushim-loader', loader_sources, c_args: small_code, kwargs: object_settings).extract_all_objects(recursive: false)
 
-library_sources = [index_sources, image_sources, api_sources]
+library_sources = index_sources + image_sources + api_sources + api_os_sources
 version_parts = meson.project_version().split('.')
 version_number = version_parts[0].to_int() * 10000 + version_parts[1].to_int() * 100 + version_parts[2].to_int()
 library_arguments = ['-DCUSHIM_VERSION_NUMBER=@0@'.format(version_number), '-ffunction-sections', '-fdata-sections']
 
-# libcushim has slots only for the calls that it makes; the drop-in has them all, one archive member each.
+# libcushim has slots only for the calls that it makes. They are dealt into many files, so that a program which links
+# the archive takes few that it does not need. Meson must know the files' names before it has read any source.
+slot_files = []
+foreach index : range(128)
+  slot_files += 'slots_@0@.c'.format(index)
+endforeach
 api_slots = custom_target(
-  input: [preprocessed_headers, loader_sources, api_sources],
-  output: 'api_slots.c',
-  command: [python, '-B', generator, 'used-slots', '@OUTPUT@', '@INPUT@'],
+  'api-slots',
+  input: preprocessed_headers,
+  output: slot_files,
+  command: [python, '-B', generator, 'used-slots', '@OUTDIR@', '@INPUT@', slot_files.length().to_string(), loader_sources, api_sources],
   depend_files: generator_modules,
 )
+slot_objects = static_library('cushim-slots', api_slots, c_args: small_code, kwargs: object_settings).extract_all_objects(recursive: false)
 
 version_script = meson.current_source_dir() / 'cushim.map'
 cushim_shared = shared_library(
   'cushim',
   library_sources,
-  api_slots,
-  objects: loader_objects,
+  objects: [loader_objects, slot_objects],
   c_args: library_arguments,
   dependencies: internal_dep,
   gnu_symbol_visibility: 'hidden',
@@ -56,28 +57,29 @@ cushim_shared = shared_library(
   install: true,
 )
 
-# Everything in the archives is hidden, so a plugin that links one exports nothing of it.
-archive_settings = {
-  'dependencies': internal_dep,
-  'gnu_symbol_visibility': 'hidden',
-  'pic': true,
-  'install': true,
-}
+# Each program carries its own copy of an archive, and the driver's time dwarfs that of most of cushim's code. So only
+# the files that run for each launch, or for each byte of PTX, are compiled for speed.
+quick_sources = quick_api_sources + quick_image_sources
+compact_sources = index_sources + compact_api_sources + compact_image_sources + api_os_sources
+archive_arguments = [library_arguments, '-DCUSHIM_BUILDING_ARCHIVE']
+quick_objects = static_library('cushim-quick', quick_sources, c_args: archive_arguments, kwargs: object_settings).extract_all_objects(recursive: false)
 cushim_static = static_library(
   'cushim',
-  library_sources,
-  api_slots,
-  objects: loader_objects,
-  c_args: [library_arguments, '-DCUSHIM_BUILDING_ARCHIVE'],
-  kwargs: archive_settings,
+  compact_sources,
+  objects: [loader_objects, slot_objects, quick_objects],
+  c_args: [archive_arguments, get_option('optimization') in ['2', '3'] ? '-Os' : []],
+  install: true,
+  kwargs: object_settings,
 )
+# The drop-in has every slot, each in the member that holds its cu* function.
 cushim_dropin = static_library(
   'cushim-dropin',
   dropin_sources,
-  objects: [loader_objects, cushim_static.extract_objects(library_sources)],
+  objects: [loader_objects, quick_objects, cushim_static.extract_objects(compact_sources)],
   # An entry point must be a load and a jump in every build type.
   c_args: ['-DCUSHIM_BUILDING_ARCHIVE', small_code, '-O2', '-fomit-frame-pointer', '-fno-stack-protector'],
-  kwargs: archive_settings,
+  install: true,
+  kwargs: object_settings,
 )
 
 public_settings = {'include_directories': public_include, 'version': meson.project_version()}

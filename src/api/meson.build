@@ -1,4 +1,5 @@
-api_sources = files(
+quick_api_sources = files('kernel/launch.c')
+compact_api_sources = files(
   'core/checked.c',
   'core/device.c',
   'core/device_count.c',
@@ -32,12 +33,12 @@ api_sources = files(
   'ipc/shareable.c',
   'ipc/socket.c',
   'kernel/kernel.c',
-  'kernel/launch.c',
   'kernel/launch_diagnosis.c',
   'kernel/launch_limits.c',
   'kernel/module.c',
   'kernel/module_diagnosis.c',
   'kernel/module_file.c',
+  'kernel/module_global.c',
   'memory/buffer.c',
   'memory/buffer_create.c',
   'memory/buffer_wrap.c',
@@ -53,3 +54,4 @@ api_sources = files(
   'stream/user_object.c',
   'stream/wait.c',
 )
+api_sources = quick_api_sources + compact_api_sources

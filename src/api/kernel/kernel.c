@@ -6,23 +6,6 @@
 #include "api/kernel/launch.h"
 #include "os/text.h"
 
-static void free_kernel(cushim_kernel *kernel)
-{
-    free(kernel->name);
-    free(kernel->param_sizes);
-    free(kernel);
-}
-
-static void free_linked_kernel(struct cushim_link *link)
-{
-    free_kernel(CUSHIM_ITEM(link, cushim_kernel, by_name));
-}
-
-void cushim_module_free_kernels(cushim_module *module)
-{
-    cushim_index_clear(&module->kernels, free_linked_kernel);
-}
-
 static cushim_kernel *find_kernel(const cushim_module *module, const char *name, size_t hash)
 {
     for (struct cushim_link *link = cushim_index_first(&module->kernels, hash); link; link = cushim_index_next(link)) {
@@ -104,7 +87,7 @@ static cushim_status make_kernel(const char *call, cushim_module *module, const 
     if (status == CUSHIM_OK)
         *made = kernel;
     else
-        free_kernel(kernel);
+        cushim_kernel_free(kernel);
     return status;
 }
 

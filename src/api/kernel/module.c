@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "api/core/scope.h"
-#include "api/memory/buffer.h"
 #include "image/fatbin.h"
 
 /* Drivers report parameters from 12.4 on. Only those drivers read zstd, so cushim needs no decoder for it. */
@@ -112,7 +111,19 @@ cushim_status cushim_module_load(cushim_device *device, const void *image, size_
     return status == CUSHIM_OK ? cushim_module_from_image(__func__, device, image, size, NULL, module) : status;
 }
 
-static cushim_status drop_module(const char *call, cushim_module *module)
+void cushim_kernel_free(cushim_kernel *kernel)
+{
+    free(kernel->name);
+    free(kernel->param_sizes);
+    free(kernel);
+}
+
+static void free_linked_kernel(struct cushim_link *link)
+{
+    cushim_kernel_free(CUSHIM_ITEM(link, cushim_kernel, by_name));
+}
+
+cushim_status cushim_module_drop(const char *call, cushim_module *module)
 {
     if (!cushim_references_drop(&module->references))
         return cushim_check_not_forked(call);
@@ -122,56 +133,11 @@ static cushim_status drop_module(const char *call, cushim_module *module)
         status = cushim_last_failure(status, CUSHIM_CALL_FREE(call, cuModuleUnload, module->native));
     cushim_leave(&scope);
     status = cushim_last_failure(status, cushim_device_drop(call, module->device));
-    cushim_module_free_kernels(module);
+    cushim_index_clear(&module->kernels, free_linked_kernel);
     forget_signatures(module);
     cushim_mutex_destroy(&module->lock);
     free(module);
     return status;
-}
-
-static cushim_status dispose_of_global(const char *call, cushim_buffer *root)
-{
-    return drop_module(call, root->data);
-}
-
-static cushim_status ask_whether_managed(const char *call, cushim_buffer *draft)
-{
-    CUpointer_attribute question = CU_POINTER_ATTRIBUTE_IS_MANAGED;
-    unsigned managed = 0;
-    void *answer = &managed;
-    cushim_status status = CUSHIM_CALL_OPTIONAL(call, cuPointerGetAttributes, 1, &question, &answer, draft->address);
-    draft->managed = managed != 0;
-    draft->host = managed ? (void *)(uintptr_t)draft->address : NULL;
-    return status;
-}
-
-cushim_status cushim_module_global(cushim_module *module, const char *name, cushim_buffer **buffer)
-{
-    static const struct cushim_buffer_class global = {CUSHIM_BUFFER_GLOBAL, .dispose = dispose_of_global};
-    if (!buffer)
-        return cushim_fail_null(__func__, "the output");
-    *buffer = NULL;
-    if (!module || !name)
-        return cushim_fail_null(__func__, module ? "the name" : "the module");
-
-    cushim_buffer draft = {.device = module->device, .class = &global, .data = module};
-    struct cushim_scope scope;
-    cushim_status status = cushim_enter_relaxed(__func__, module->device, &scope);
-    if (status == CUSHIM_OK)
-        status = CUSHIM_CALL(__func__, cuModuleGetGlobal_v2, &draft.address, &draft.size, module->native, name);
-    if (status == CUDA_ERROR_NOT_FOUND || (status == CUDA_ERROR_INVALID_VALUE && !*name))
-        status =
-            cushim_fail(__func__, CUDA_ERROR_NOT_FOUND,
-                        "the module has no variable \"%s\": give its name as the image has it, mangled if it is in a "
-                        "namespace, and check that the compiler did not drop it as unused",
-                        name);
-    if (status == CUSHIM_OK)
-        status = ask_whether_managed(__func__, &draft);
-    cushim_leave(&scope);
-    if (status != CUSHIM_OK)
-        return status;
-    cushim_references_add(&module->references);
-    return cushim_buffer_adopt(__func__, &draft, buffer);
 }
 
 struct CUmod_st *cushim_module_native(const cushim_module *module)
@@ -181,5 +147,5 @@ struct CUmod_st *cushim_module_native(const cushim_module *module)
 
 cushim_status cushim_module_destroy(cushim_module *module)
 {
-    return module ? drop_module(__func__, module) : CUSHIM_OK;
+    return module ? cushim_module_drop(__func__, module) : CUSHIM_OK;
 }

@@ -37,7 +37,10 @@ struct cushim_kernel {
 cushim_status cushim_module_from_image(const char *call, cushim_device *device, const void *data, size_t size,
                                        const char *path, cushim_module **module);
 
-void cushim_module_free_kernels(cushim_module *module);
+/* Drops a reference, and unloads the module with the last one. */
+cushim_status cushim_module_drop(const char *call, cushim_module *module);
+
+void cushim_kernel_free(cushim_kernel *kernel);
 
 /* The architecture of a GPU as images number it, or 0 if the driver does not say. */
 static inline unsigned cushim_gpu_arch(CUdevice gpu)

@@ -1,9 +1,9 @@
 """Write the C that depends on the list of entry points.
 
-usage: generate.py lists FOLDER PREPROCESSED            the .inc files
-       generate.py members FOLDER PREPROCESSED          one file for each member of the drop-in
-       generate.py member-names ... -- PREPROCESSOR...  print the names of those files
-       generate.py used-slots FILE PREPROCESSED C...    the slots that these sources use
+usage: generate.py lists FOLDER PREPROCESSED               the .inc files
+       generate.py members FOLDER PREPROCESSED             one file for each member of the drop-in
+       generate.py member-names ... -- PREPROCESSOR...     print the names of those files
+       generate.py used-slots FOLDER PREPROCESSED N C...   the slots that these sources use, dealt into N files
 """
 
 import re
@@ -66,12 +66,13 @@ def revision_list(entries: list[EntryPoint]) -> str:
     )
 
 
-def used_slots(entries: list[EntryPoint], sources: list[Path]) -> str:
+def used_slots(entries: list[EntryPoint], sources: list[Path]) -> list[str]:
     # A source's private headers lie beside it.
-    headers = {header for source in sources for header in source.parent.glob("*.h") if "cuda_" not in header.name}
+    beside = {header for source in sources for header in source.parent.glob("*.h")}
+    headers = [header for header in beside if not header.name.startswith("cuda_")]
     text = "".join(path.read_text(encoding="utf-8") for path in [*sources, *headers])
     used = set(re.findall(r"\bcu[A-Z]\w*", re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL)))
-    return INCLUDES + "".join(slot(entry) for entry in entries if entry.name in used)
+    return [slot(entry) for entry in entries if entry.name in used]
 
 
 def write_if_changed(path: Path, text: str) -> None:
@@ -85,8 +86,8 @@ def main(action: str, arguments: list[str]) -> None:
         text = subprocess.check_output(arguments[arguments.index("--") + 1 :], encoding="utf-8")
         print("\n".join(f"{entry.name}.c" for entry in read_entry_points(text)))
         return
-    target, preprocessed, *sources = map(Path, arguments)
-    text = preprocessed.read_text(encoding="utf-8")
+    target = Path(arguments[0])
+    text = Path(arguments[1]).read_text(encoding="utf-8")
     entries = read_entry_points(text)
     if action == "lists":
         write_if_changed(target / "entry_points.inc", entry_list(entries))
@@ -96,7 +97,9 @@ def main(action: str, arguments: list[str]) -> None:
         for entry in entries:
             write_if_changed(target / f"{entry.name}.c", member(entry))
     elif action == "used-slots":
-        write_if_changed(target, used_slots(entries, sources))
+        count, slots = int(arguments[2]), used_slots(entries, [Path(name) for name in arguments[3:]])
+        for index in range(count):
+            write_if_changed(target / f"slots_{index}.c", INCLUDES + "".join(slots[index::count]))
     else:
         sys.exit(__doc__)
 
