@@ -63,7 +63,8 @@ class Compilation:
 
 
 def part_of(name: str) -> str | None:
-    return max((part for part in STANDS_ON if name.startswith(part + "/")), key=len, default=None)
+    parts = [part for part in STANDS_ON if name.startswith(part + "/")]
+    return max(parts, key=len) if parts else None
 
 
 def may_use(user: str | None, used: str | None) -> bool:
