@@ -111,13 +111,6 @@ cushim_status cushim_module_load(cushim_device *device, const void *image, size_
     return status == CUSHIM_OK ? cushim_module_from_image(__func__, device, image, size, NULL, module) : status;
 }
 
-void cushim_kernel_free(cushim_kernel *kernel)
-{
-    free(kernel->name);
-    free(kernel->param_sizes);
-    free(kernel);
-}
-
 static void free_linked_kernel(struct cushim_link *link)
 {
     cushim_kernel_free(CUSHIM_ITEM(link, cushim_kernel, by_name));

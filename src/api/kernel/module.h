@@ -1,6 +1,8 @@
 /* The private structs behind modules and kernels. */
 #pragma once
 
+#include <stdlib.h>
+
 #include <cushim/module.h>
 
 #include "api/core/device.h"
@@ -40,7 +42,12 @@ cushim_status cushim_module_from_image(const char *call, cushim_device *device, 
 /* Drops a reference, and unloads the module with the last one. */
 cushim_status cushim_module_drop(const char *call, cushim_module *module);
 
-void cushim_kernel_free(cushim_kernel *kernel);
+static inline void cushim_kernel_free(cushim_kernel *kernel)
+{
+    free(kernel->name);
+    free(kernel->param_sizes);
+    free(kernel);
+}
 
 /* The architecture of a GPU as images number it, or 0 if the driver does not say. */
 static inline unsigned cushim_gpu_arch(CUdevice gpu)

@@ -82,7 +82,7 @@ size_t cushim_mock_calls(const char *name)
     return total;
 }
 
-void cushim_mock_kernel(const char *name, body_function *function, void *data)
+void cushim_mock_kernel(const char *name, void (*function)(const cushim_mock_launch *, void *), void *data)
 {
     cushim_mock_configure_and_lock();
     bool added = name && cushim_mock_set_body(name, function, data);
