@@ -5,6 +5,10 @@ elif get_option('optimization') not in ['2', '3', 's']
   size_skip_reason = 'this build is not optimised'
 elif host_machine.cpu_family() != 'x86_64' or meson.is_cross_build()
   size_skip_reason = 'the limit is for native x86-64 builds'
+elif cc.get_id() != 'gcc' or not is_glibc
+  size_skip_reason = 'the limit is for gcc and glibc'
+elif cc.get_define('__SSP_STRONG__') + cc.get_define('__CET__') != ''
+  size_skip_reason = 'the limit is for code that the compiler does not harden'
 endif
 
 # It is linked as any user would link it, with no flag such as --gc-sections.
