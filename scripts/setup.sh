@@ -57,6 +57,11 @@ configure() {
     fi
 }
 
+# configure_variant FOLDER [MESON OPTION...]. For a build that only runs tests, where a program's size does not matter.
+configure_variant() {
+    configure "$@" -Dtests=enabled -Dmerge_slots=true
+}
+
 # run_tests FOLDER [MESON TEST ARGUMENT...]
 run_tests() {
     local folder=$1 status=0

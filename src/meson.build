@@ -27,6 +27,9 @@ version_parts = meson.project_version().split('.')
 version_number = version_parts[0].to_int() * 10000 + version_parts[1].to_int() * 100 + version_parts[2].to_int()
 library_arguments = ['-DCUSHIM_VERSION_NUMBER=@0@'.format(version_number), '-ffunction-sections', '-fdata-sections']
 
+# Compiling a file for each slot takes a third of a build with tests.
+slot_options = get_option('merge_slots') ? ['unity=on', 'unity_size=200'] : []
+
 # libcushim has slots only for the calls that it makes. They are dealt into many files, so that a program which links
 # the archive takes few that it does not need. Meson must know the files' names before it has read any source.
 slot_files = []
@@ -40,7 +43,7 @@ api_slots = custom_target(
   command: [python, '-B', generator, 'used-slots', '@OUTDIR@', '@INPUT@', slot_files.length().to_string(), loader_sources, api_sources],
   depend_files: generator_modules,
 )
-slot_objects = static_library('cushim-slots', api_slots, c_args: small_code, kwargs: object_settings).extract_all_objects(recursive: false)
+slot_objects = static_library('cushim-slots', api_slots, c_args: small_code, override_options: slot_options, kwargs: object_settings).extract_all_objects(recursive: false)
 
 version_script = meson.current_source_dir() / 'cushim.map'
 cushim_shared = shared_library(
@@ -78,6 +81,7 @@ cushim_dropin = static_library(
   objects: [loader_objects, quick_objects, cushim_static.extract_objects(compact_sources)],
   # An entry point must be a load and a jump in every build type.
   c_args: ['-DCUSHIM_BUILDING_ARCHIVE', small_code, '-O2', '-fomit-frame-pointer', '-fno-stack-protector'],
+  override_options: slot_options,
   install: true,
   kwargs: object_settings,
 )

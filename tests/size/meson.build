@@ -3,6 +3,8 @@ if get_option('b_sanitize') != 'none' or get_option('b_coverage')
   size_skip_reason = 'this build is instrumented'
 elif get_option('optimization') not in ['2', '3', 's']
   size_skip_reason = 'this build is not optimised'
+elif get_option('merge_slots')
+  size_skip_reason = 'this build merges the slots'
 elif host_machine.cpu_family() != 'x86_64' or meson.is_cross_build()
   size_skip_reason = 'the limit is for native x86-64 builds'
 elif cc.get_id() != 'gcc' or not is_glibc
