@@ -68,8 +68,7 @@ def revision_list(entries: list[EntryPoint]) -> str:
 
 def used_slots(entries: list[EntryPoint], sources: list[Path]) -> list[str]:
     # A source's private headers lie beside it.
-    beside = {header for source in sources for header in source.parent.glob("*.h")}
-    headers = [header for header in beside if not header.name.startswith("cuda_")]
+    headers = {header for source in sources for header in source.parent.glob("*.h")}
     text = "".join(path.read_text(encoding="utf-8") for path in [*sources, *headers])
     used = set(re.findall(r"\bcu[A-Z]\w*", re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL)))
     return [slot(entry) for entry in entries if entry.name in used]
