@@ -36,3 +36,37 @@ static inline int cushim_trailing_zeros(uint64_t bits)
 {
     return __builtin_ctzll(bits);
 }
+
+/* @p bits must not be 0. */
+static inline int cushim_leading_zeros(uint64_t bits)
+{
+    return __builtin_clzll(bits);
+}
+
+static inline int cushim_count_ones(uint64_t bits)
+{
+    return __builtin_popcountll(bits);
+}
+
+/* Lets a function use AVX2 and FMA. Call such a function only if cushim_has_wide_vectors says so. */
+#ifdef __x86_64__
+#define CUSHIM_WIDE_VECTORS __attribute__((target("avx2,fma")))
+#else
+#define CUSHIM_WIDE_VECTORS
+#endif
+
+static inline bool cushim_has_wide_vectors(void)
+{
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#else
+    return false;
+#endif
+}
+
+/* Comes before a loop in which no pass reads what another wrote, so that it is vectorised with no test for overlap. */
+#ifdef __clang__
+#define CUSHIM_INDEPENDENT_LOOP _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define CUSHIM_INDEPENDENT_LOOP _Pragma("GCC ivdep")
+#endif
