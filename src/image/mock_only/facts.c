@@ -77,5 +77,6 @@ void cushim_code_facts_free(cushim_code_facts *facts)
         cushim_code_free_global(&facts->externals[i]);
     free(facts->globals);
     free(facts->externals);
+    free(facts->ptx);
     *facts = (cushim_code_facts){0};
 }

@@ -51,6 +51,8 @@ typedef struct {
     size_t global_count;
     cushim_code_global *externals; /**< PTX variables that are declared .extern, which may be defined as well */
     size_t external_count;
+    char *ptx; /**< for the engine: terminated text that cushim_ptx_read accepts. NULL for machine code alone */
+    size_t ptx_size;
 } cushim_code_facts;
 
 /** Validate a cubin and read its tables. */

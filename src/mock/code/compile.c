@@ -66,7 +66,13 @@ static CUresult read_ptx(const void *text, size_t size, cushim_code_facts *facts
             return refuse(CUDA_ERROR_INVALID_PTX, error, "addresses have %u bits here, not %u", 64,
                           target.address_bits);
     }
-    return cushim_ptx_read(text, size, facts, error) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_PTX;
+    REQUIRE(cushim_ptx_read(text, size, facts, error), CUDA_ERROR_INVALID_PTX);
+    facts->ptx = strndup(text, size);
+    facts->ptx_size = size;
+    if (facts->ptx)
+        return CUDA_SUCCESS;
+    cushim_code_facts_free(facts);
+    return CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 static CUresult read_cubin(const void *data, size_t size, cushim_code_facts *facts, cushim_code_error *error)
