@@ -47,9 +47,9 @@ typedef struct {
 /**
  * Start again as a driver that has just been loaded.
  *
- * Frees every object, drops queued work, and forgets counts, planned failures and kernel bodies. CUSHIM_MOCK is not
- * read from then on. A forked child may call it to get a driver of its own. If @p config is invalid, the next cuInit
- * fails and gives the reason on standard error.
+ * Frees every object, drops queued work, and forgets counts, planned failures and kernel bodies. Of CUSHIM_MOCK,
+ * only "execute", "strict" and "avx2" still count from then on. A forked child may call it to get a driver of its own.
+ * If @p config is invalid, the next cuInit fails and gives the reason on standard error.
  *
  * @param config  NULL for the defaults
  */
@@ -57,6 +57,8 @@ CUSHIM_MOCK_API void cushim_mock_reset(const cushim_mock_config *config);
 
 /**
  * As cushim_mock_reset, from text in the form of CUSHIM_MOCK, such as "devices=2,trace=calls.log".
+ *
+ * If the text names "execute", "strict" or "avx2", that wins over CUSHIM_MOCK until the next reset.
  *
  * @return false if the text is wrong. The next cuInit then fails, and gives the reason on standard error.
  */

@@ -28,6 +28,7 @@ static const char help[] = "usage: cushim mock [OPTIONS] -- PROGRAM [ARGUMENT...
                            "  --driver-version VERSION  act as this driver, such as 12.2 or 12020\n"
                            "  --memory BYTES            each GPU's memory; may end in K, M, G or T\n"
                            "  --no-concurrent-managed   act as a GPU under WSL, which cannot prefetch\n"
+                           "  --strict                  also fail a kernel that races, or reads unwritten memory\n"
                            "  --fail CALL:NTH:CODE      make the nth such call give this code, as in cuMemAlloc:3:2\n"
                            "  --kernels LIBRARY         take the kernels' bodies from this library\n"
                            "  --trace FILE              write each call to this file\n"
@@ -88,6 +89,8 @@ static int apply_option(int option, const struct cushim_options *options)
         return add_setting("memory", options->value);
     case 'c':
         return add_setting("concurrent_managed", "0");
+    case 's':
+        return add_setting("strict", "1");
     case 'f':
         return add_setting("fail", options->value);
     case 'k':
@@ -175,6 +178,7 @@ int mock_command(int count, char **arguments)
                   {"driver-version", true, 'v'},
                   {"memory", true, 'm'},
                   {"no-concurrent-managed", false, 'c'},
+                  {"strict", false, 's'},
                   {"fail", true, 'f'},
                   {"kernels", true, 'k'},
                   {"trace", true, 't'},

@@ -62,10 +62,39 @@ static const char *config_fault(const cushim_mock_config *config)
     return ALL_ZERO(config->reserved) ? NULL : "reserved must be zero";
 }
 
+static void choose(bool *setting, enum choice choice)
+{
+    if (choice != NOT_CHOSEN)
+        *setting = choice == CHOSEN_ON;
+}
+
+static void apply_choices(const struct settings *settings)
+{
+    choose(&cushim_mock_state.executes, settings->execute);
+    choose(&cushim_mock_state.strict, settings->strict);
+    choose(&cushim_mock_state.may_use_avx2, settings->avx2);
+}
+
+/* How kernels run is up to whoever starts the program, even if the program resets the mock. */
+static CUSHIM_NOINLINE void apply_lasting_settings(void)
+{
+    struct settings settings;
+    const char *text = cushim_trusted_variable("CUSHIM_MOCK");
+    cushim_mock_state.executes = cushim_mock_state.may_use_avx2 = true;
+    if (!text)
+        return;
+    if (cushim_mock_parse_lasting_settings(text, strnlen(text, SETTINGS_MAX_LENGTH + 1), &settings))
+        apply_choices(&settings);
+    else
+        snprintf(cushim_mock_state.config_error, sizeof cushim_mock_state.config_error, "CUSHIM_MOCK: %s",
+                 settings.error);
+}
+
 void cushim_mock_apply_config(const cushim_mock_config *wanted)
 {
     tear_down();
     is_configured = true;
+    apply_lasting_settings();
     cushim_mock_config *config = &cushim_mock_state.config;
     const char *fault = wanted ? config_fault(wanted) : NULL;
     if (fault)
@@ -84,6 +113,7 @@ CUSHIM_NOINLINE bool cushim_mock_apply_settings(const char *text)
     text = text ? text : "";
     cushim_mock_parse_settings(text, strnlen(text, SETTINGS_MAX_LENGTH + 1), &settings);
     cushim_mock_apply_config(&settings.config);
+    apply_choices(&settings);
     cushim_mock_name_body_library(settings.kernels);
     cushim_mock_state.lacks_ipc = settings.lacks_ipc;
     cushim_mock_check_call_names(&settings);
@@ -93,7 +123,7 @@ CUSHIM_NOINLINE bool cushim_mock_apply_settings(const char *text)
         snprintf(settings.error, sizeof settings.error, "\"trace\" cannot be written to %.150s: %.60s", settings.trace,
                  strerror(errno));
     if (!settings.error[0])
-        return true;
+        return !cushim_mock_state.config_error[0];
     cushim_mock_plan_failure(NULL, 0, 0);
     snprintf(cushim_mock_state.config_error, sizeof cushim_mock_state.config_error, "CUSHIM_MOCK: %s", settings.error);
     return false;

@@ -99,6 +99,27 @@ static bool read_ipc(struct text value, struct settings *settings)
     return settings->lacks_ipc || equals(value, "1");
 }
 
+static bool read_choice(struct text value, enum choice *choice)
+{
+    *choice = equals(value, "0") ? CHOSEN_OFF : equals(value, "1") ? CHOSEN_ON : NOT_CHOSEN;
+    return *choice != NOT_CHOSEN;
+}
+
+static bool read_execute(struct text value, struct settings *settings)
+{
+    return read_choice(value, &settings->execute);
+}
+
+static bool read_strict(struct text value, struct settings *settings)
+{
+    return read_choice(value, &settings->strict);
+}
+
+static bool read_avx2(struct text value, struct settings *settings)
+{
+    return read_choice(value, &settings->avx2);
+}
+
 static bool read_failure(struct text value, struct settings *settings)
 {
     if (settings->failure_count == MAX_FAILURES)
@@ -135,6 +156,9 @@ static const struct {
     {"memory", read_memory, "a number of bytes, which may end in K, M, G or T"},
     {"concurrent_managed", read_concurrent_managed, "0 or 1"},
     {"ipc", read_ipc, "0 or 1"},
+    {"execute", read_execute, "0 or 1"},
+    {"strict", read_strict, "0 or 1"},
+    {"avx2", read_avx2, "0 or 1"},
     {"fail", read_failure, "CALL:NTH:CODE, such as cuMemAlloc:3:2, at most 16 times"},
     {"kernels", read_kernels, "the path of a library"},
     {"trace", read_trace, "the path of a file"},
@@ -160,12 +184,19 @@ static bool read_item(struct text value, struct settings *settings)
     }
     memset(settings, 0, sizeof *settings);
     snprintf(settings->error, sizeof settings->error,
-             "unknown key \"%.*s\": use devices, version, memory, concurrent_managed, ipc, fail, kernels or trace",
+             "unknown key \"%.*s\": use devices, version, memory, concurrent_managed, ipc, execute, strict, avx2, "
+             "fail, kernels or trace",
              shown(key), key.start);
     return false;
 }
 
-bool cushim_mock_parse_settings(const char *text, size_t length, struct settings *settings)
+static bool outlasts_a_reset(struct text item)
+{
+    struct text key = take(&item, '=');
+    return equals(key, "execute") || equals(key, "strict") || equals(key, "avx2");
+}
+
+static bool parse(const char *text, size_t length, bool only_lasting, struct settings *settings)
 {
     memset(settings, 0, sizeof *settings);
     if (length > SETTINGS_MAX_LENGTH) {
@@ -174,8 +205,18 @@ bool cushim_mock_parse_settings(const char *text, size_t length, struct settings
     }
     for (struct text rest = {text, length}; rest.length;) {
         struct text item = take(&rest, ',');
-        if (item.length && !read_item(item, settings))
+        if (item.length && (!only_lasting || outlasts_a_reset(item)) && !read_item(item, settings))
             return false;
     }
     return true;
+}
+
+bool cushim_mock_parse_settings(const char *text, size_t length, struct settings *settings)
+{
+    return parse(text, length, false, settings);
+}
+
+bool cushim_mock_parse_lasting_settings(const char *text, size_t length, struct settings *settings)
+{
+    return parse(text, length, true, settings);
 }

@@ -18,14 +18,23 @@ struct failure {
     int result;
 };
 
+enum choice {
+    NOT_CHOSEN,
+    CHOSEN_OFF,
+    CHOSEN_ON
+};
+
 struct settings {
     cushim_mock_config config;
     struct failure failures[MAX_FAILURES];
     size_t failure_count;
     bool lacks_ipc;
+    enum choice execute, strict, avx2;
     char kernels[SETTINGS_MAX_PATH], trace[SETTINGS_MAX_PATH];
     char error[256]; /* empty if the text was right */
 };
 
 /* A pure function. On failure only the error is set. */
 bool cushim_mock_parse_settings(const char *text, size_t length, struct settings *settings);
+/* The same, but it passes over every key except those that outlast a reset. */
+bool cushim_mock_parse_lasting_settings(const char *text, size_t length, struct settings *settings);
