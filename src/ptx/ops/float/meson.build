@@ -1,0 +1,4 @@
+engine_sources += files(
+  'exact.c',
+  'formats.c',
+)
