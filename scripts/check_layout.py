@@ -30,7 +30,7 @@ STANDS_ON: dict[str, list[str]] = {
     "mock/base": ["base"],
     "mock/device": ["mock/base"],
     "mock/queue": ["mock/device"],
-    "mock/memory": ["mock/queue"],
+    "mock/memory": ["mock/queue", "ptx"],
     "mock/code": ["mock/memory", "ptx"],
     "mock/graph": ["mock/code"],
     "mock/share": ["mock/graph"],

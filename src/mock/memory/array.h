@@ -4,10 +4,7 @@
 #include <cushim/mock.h>
 
 #include "mock/device/context.h"
-
-enum {
-    MAX_LEVELS = 18
-};
+#include "ptx/machine/texture.h"
 
 struct array {
     struct object object;
@@ -22,7 +19,7 @@ struct mipmap {
     uintptr_t start;
     size_t size;
     unsigned level_count;
-    struct array *levels[MAX_LEVELS];
+    struct array *levels[TEXTURE_MAX_LEVELS];
 };
 
 /* In bytes, or 0 if there is no such element. */

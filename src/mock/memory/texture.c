@@ -1,54 +1,120 @@
-/* Surface and texture objects, through which a kernel's body reaches an array or a buffer. */
+#include "mock/memory/texture.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 #include "mock/memory/array.h"
 #include "mock/memory/heap.h"
+
+#define MAX_LINEAR_WIDTH (1024 * MIB)
 
 struct view {
     struct object object;
     CUDA_RESOURCE_DESC resource;
     CUDA_TEXTURE_DESC texture;
     cushim_mock_surface layout; /* the user's handle is the address of this */
+    CUarray array;              /* or a mipmap's first level; NULL for other memory */
+    struct ptx_texture described;
     struct cushim_link by_address;
 };
 
 static struct cushim_index views;
 
-static CUresult layout_of(const CUDA_RESOURCE_DESC *resource, cushim_mock_surface *layout)
+static CUresult describe_format(CUarray_format format, unsigned channels, ptx_texel_format *texel)
 {
-    const struct array *array = NULL;
+    size_t element = cushim_mock_element_size(format, channels);
+    ARGUMENT(element);
+    *texel = (ptx_texel_format){CHANNEL_UNSIGNED, (uint8_t)(element / channels), (uint8_t)channels, false};
+    if (format >= CU_AD_FORMAT_SIGNED_INT8)
+        texel->kind = format >= CU_AD_FORMAT_HALF ? CHANNEL_FLOAT : CHANNEL_SIGNED;
+    return CUDA_SUCCESS;
+}
+
+static ptx_texture_level level_of(const cushim_mock_surface *layout)
+{
+    return (ptx_texture_level){(uintptr_t)layout->data,
+                               layout->pitch,
+                               {(uint32_t)layout->width, (uint32_t)layout->height, (uint32_t)layout->depth}};
+}
+
+static CUresult describe_levels(struct view *view, struct array *const *levels, unsigned count)
+{
+    const CUDA_ARRAY3D_DESCRIPTOR *shape = &levels[0]->descriptor;
+    struct ptx_texture *described = &view->described;
+    view->array = levels[0]->object.handle;
+    view->layout = levels[0]->layout;
+    described->storage = STORAGE_ARRAY;
+    described->is_layered = shape->Flags & CUDA_ARRAY3D_LAYERED;
+    described->is_cube = shape->Flags & CUDA_ARRAY3D_CUBEMAP;
+    described->dimensions = shape->Depth && !described->is_layered && !described->is_cube ? 3 : shape->Height ? 2 : 1;
+    described->level_count = count;
+    for (unsigned i = 0; i < count; i++)
+        described->levels[i] = level_of(&levels[i]->layout);
+    return describe_format(shape->Format, shape->NumChannels, &described->format);
+}
+
+static CUresult describe_memory(struct view *view, CUdeviceptr start, size_t width, size_t height, size_t pitch)
+{
+    struct ptx_texture *described = &view->described;
+    size_t element = (size_t)described->format.bytes * described->format.count;
+    ARGUMENT(cushim_mock_memory_at(start) && start % ALLOCATION_UNIT == 0);
+    ARGUMENT(width && width <= MAX_LINEAR_WIDTH && width <= pitch / element && height && height <= INT32_MAX);
+    view->layout = (cushim_mock_surface){(void *)(uintptr_t)start, width, height, 1, pitch, element};
+    described->dimensions = described->storage == STORAGE_LINEAR ? 1 : 2;
+    described->level_count = 1;
+    described->levels[0] = level_of(&view->layout);
+    return CUDA_SUCCESS;
+}
+
+static CUresult describe_resource(struct view *view, const CUDA_RESOURCE_DESC *resource)
+{
+    ptx_texel_format *format = &view->described.format;
+    struct array *array;
     const struct mipmap *mipmap;
-    size_t element, size;
+    size_t size;
     switch (resource->resType) {
     case CU_RESOURCE_TYPE_ARRAY:
         ARGUMENT(array = cushim_mock_find(KIND_ARRAY, resource->res.array.hArray));
-        *layout = array->layout;
-        return CUDA_SUCCESS;
+        return describe_levels(view, &array, 1);
     case CU_RESOURCE_TYPE_MIPMAPPED_ARRAY:
         HANDLE(mipmap = cushim_mock_find(KIND_MIPMAP, resource->res.mipmap.hMipmappedArray));
-        *layout = mipmap->levels[0]->layout;
-        return CUDA_SUCCESS;
+        return describe_levels(view, mipmap->levels, mipmap->level_count);
     case CU_RESOURCE_TYPE_LINEAR:
-        ARGUMENT(element = cushim_mock_element_size(resource->res.linear.format, resource->res.linear.numChannels));
+        TRY(describe_format(resource->res.linear.format, resource->res.linear.numChannels, format));
+        view->described.storage = STORAGE_LINEAR;
         size = resource->res.linear.sizeInBytes;
-        *layout =
-            (cushim_mock_surface){(void *)(uintptr_t)resource->res.linear.devPtr, size / element, 1, 1, size, element};
-        break;
+        return describe_memory(view, resource->res.linear.devPtr, size / format->bytes / format->count, 1, size);
     case CU_RESOURCE_TYPE_PITCH2D:
-        ARGUMENT(element = cushim_mock_element_size(resource->res.pitch2D.format, resource->res.pitch2D.numChannels));
-        *layout = (cushim_mock_surface){(void *)(uintptr_t)resource->res.pitch2D.devPtr,
-                                        resource->res.pitch2D.width,
-                                        resource->res.pitch2D.height,
-                                        1,
-                                        resource->res.pitch2D.pitchInBytes,
-                                        element};
-        ARGUMENT(layout->pitch % 32 == 0 && layout->width <= layout->pitch / element);
-        break;
+        TRY(describe_format(resource->res.pitch2D.format, resource->res.pitch2D.numChannels, format));
+        ARGUMENT(resource->res.pitch2D.pitchInBytes % 32 == 0);
+        view->described.storage = STORAGE_PITCHED;
+        return describe_memory(view, resource->res.pitch2D.devPtr, resource->res.pitch2D.width,
+                               resource->res.pitch2D.height, resource->res.pitch2D.pitchInBytes);
     default:
         return CUDA_ERROR_INVALID_VALUE;
     }
-    ARGUMENT(cushim_mock_memory_at((uintptr_t)layout->data) && (uintptr_t)layout->data % ALLOCATION_UNIT == 0);
-    ARGUMENT(layout->width && layout->height);
+}
+
+static CUresult describe_sampler(struct ptx_texture *described, const CUDA_TEXTURE_DESC *texture)
+{
+    ptx_texel_format *format = &described->format;
+    ptx_sampler *sampler = &described->sampler;
+    format->is_fraction |=
+        format->kind != CHANNEL_FLOAT && format->bytes < 4 && !(texture->flags & CU_TRSF_READ_AS_INTEGER);
+    *sampler = (ptx_sampler){
+        .normalized = texture->flags & CU_TRSF_NORMALIZED_COORDINATES,
+        .linear = texture->filterMode == CU_TR_FILTER_MODE_LINEAR,
+        .linear_between_levels = texture->mipmapFilterMode == CU_TR_FILTER_MODE_LINEAR,
+        .srgb = texture->flags & CU_TRSF_SRGB,
+        .seamless = texture->flags & CU_TRSF_SEAMLESS_CUBEMAP,
+        .full_trilinear = texture->flags & CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION,
+        .level_bias = texture->mipmapLevelBias,
+        .min_level = texture->minMipmapLevelClamp,
+        .max_level = texture->maxMipmapLevelClamp,
+    };
+    for (int axis = 0; axis < 3; axis++)
+        sampler->edges[axis] = (ptx_edge)(texture->addressMode[axis] & 3);
+    memcpy(sampler->border, texture->borderColor, sizeof sampler->border);
     return CUDA_SUCCESS;
 }
 
@@ -63,33 +129,51 @@ static CUresult create_view(enum kind kind, unsigned long long *handle, const CU
                             const CUDA_TEXTURE_DESC *texture)
 {
     struct context *context;
-    cushim_mock_surface layout;
     TRY(cushim_mock_current(&context));
     ARGUMENT(handle && resource && resource->flags == 0);
     ARGUMENT(kind == KIND_SURFACE ? resource->resType == CU_RESOURCE_TYPE_ARRAY : texture != NULL);
-    TRY(layout_of(resource, &layout));
+    struct view draft = {.resource = *resource};
+    TRY(describe_resource(&draft, resource));
+    if (texture) {
+        draft.texture = *texture;
+        TRY(describe_sampler(&draft.described, texture));
+    }
     struct view *view = cushim_mock_new(kind, sizeof *view, context, free_view);
     ALLOCATED(view);
-    view->resource = *resource;
-    view->layout = layout;
-    if (texture)
-        view->texture = *texture;
+    draft.object = view->object;
+    *view = draft;
     *handle = (uintptr_t)&view->layout;
     cushim_index_add(&views, &view->by_address, cushim_hash_number(*handle));
     return CUDA_SUCCESS;
+}
+
+static struct view *view_with(enum kind kind, uint64_t handle)
+{
+    for (struct cushim_link *link = cushim_index_first(&views, cushim_hash_number(handle)); link;
+         link = cushim_index_next(link)) {
+        struct view *view = CUSHIM_ITEM(link, struct view, by_address);
+        if ((uintptr_t)&view->layout == handle && cushim_mock_is_kind(kind, view->object.handle))
+            return view;
+    }
+    return NULL;
+}
+
+bool cushim_mock_describe_texture(uint64_t handle, bool is_surface, struct ptx_texture *texture)
+{
+    const struct view *view = view_with(is_surface ? KIND_SURFACE : KIND_TEXTURE, handle);
+    texture->lost_its_array = view && view->array && !cushim_mock_find(KIND_ARRAY, view->array);
+    if (!view || texture->lost_its_array)
+        return false;
+    *texture = view->described;
+    return true;
 }
 
 static CUresult find_view(enum kind kind, unsigned long long handle, struct view **view)
 {
     struct context *context;
     TRY(cushim_mock_current(&context));
-    for (struct cushim_link *link = cushim_index_first(&views, cushim_hash_number(handle)); link;
-         link = cushim_index_next(link)) {
-        *view = CUSHIM_ITEM(link, struct view, by_address);
-        if ((uintptr_t) & (*view)->layout == handle && cushim_mock_is_kind(kind, (*view)->object.handle))
-            return CUDA_SUCCESS;
-    }
-    return CUDA_ERROR_INVALID_VALUE;
+    ARGUMENT(*view = view_with(kind, handle));
+    return CUDA_SUCCESS;
 }
 
 static CUresult destroy_view(enum kind kind, unsigned long long handle)
@@ -157,6 +241,6 @@ CUresult cushim_mock_cuDeviceGetTexture1DLinearMaxWidth(size_t *width, CUarray_f
 {
     DEVICE(device);
     ARGUMENT(width && cushim_mock_element_size(format, channels));
-    *width = 1024 * MIB;
+    *width = MAX_LINEAR_WIDTH;
     return CUDA_SUCCESS;
 }
