@@ -41,7 +41,8 @@ typedef struct {
     int driver_version; /**< 12020 for 12.2. An older version hides the newer entry points */
     size_t memory;      /**< bytes on each GPU */
     unsigned flags;
-    unsigned char reserved[44];
+    int arch; /**< 80 for sm_80, from 70 to 120; 0 means 90. It decides which images load, but no limit or size */
+    unsigned char reserved[40];
 } cushim_mock_config;
 
 /**
@@ -66,6 +67,19 @@ CUSHIM_MOCK_API bool cushim_mock_configure(const char *settings);
 
 /** The mock's entry points, for cushim_driver_use. A reset can change the list, so ask after it. */
 CUSHIM_MOCK_API const cushim_symbol *cushim_mock_symbols(void);
+
+/**
+ * Make the mock the driver of the whole process, so that plugins get it too, and share its state.
+ *
+ * From then on it is what every copy of cushim finds, the drop-in included. With glibc it is also what the name
+ * libcuda.so.1 gives to dlopen and to a library that is linked with -lcuda. Call it before anything uses the driver.
+ * A second call is harmless. It lasts through a reset and a fork, but does not reach a program that this one starts.
+ *
+ * CUSHIM_DRIVER would overrule it, so it removes that variable: no other thread may use the environment meanwhile.
+ *
+ * @return false, with the reason on standard error, if another driver is already loaded or /proc is missing
+ */
+CUSHIM_MOCK_API bool cushim_mock_install(void);
 
 /**
  * Make the @p nth call of this name from now, counting from 1, give @p result.

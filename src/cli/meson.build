@@ -4,6 +4,7 @@ cushim_command = executable(
   'doctor.c',
   'main.c',
   'mock.c',
+  'nvrtc_users.c',
   'print_json.c',
   'print_text.c',
   'probe.c',

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
+#include "cli/nvrtc_users.h"
 #include "cli/usage.h"
 #include "mock/control/call_names.h"
 #include "os/driver_files.h"
@@ -17,6 +18,7 @@ enum {
     EXIT_NOT_FOUND = 127
 };
 
+#define COMPILER_HOOK "keep-ptx.so"
 #define DRIVER_PATH_SIZE (CUSHIM_PATH_SIZE + sizeof "/" CUSHIM_DRIVER_NAME)
 
 static const char command[] = "cushim mock";
@@ -27,10 +29,12 @@ static const char help[] = "usage: cushim mock [OPTIONS] -- PROGRAM [ARGUMENT...
                            "  --devices COUNT           how many GPUs there are (default 1; 0 for none)\n"
                            "  --driver-version VERSION  act as this driver, such as 12.2 or 12020\n"
                            "  --memory BYTES            each GPU's memory; may end in K, M, G or T\n"
+                           "  --arch ARCH               the GPUs' architecture, sm_70 to sm_120 (default sm_90)\n"
                            "  --no-concurrent-managed   act as a GPU under WSL, which cannot prefetch\n"
                            "  --strict                  also fail a kernel that races, or reads unwritten memory\n"
                            "  --fail CALL:NTH:CODE      make the nth such call give this code, as in cuMemAlloc:3:2\n"
                            "  --kernels LIBRARY         take the kernels' bodies from this library\n"
+                           "  --nvrtc                   make NVRTC keep PTX, even if PROGRAM does not seem to use it\n"
                            "  --trace FILE              write each call to this file\n"
                            "  --help                    show this\n"
                            "\n"
@@ -87,6 +91,8 @@ static int apply_option(int option, const struct cushim_options *options)
         return add_setting("version", options->value);
     case 'm':
         return add_setting("memory", options->value);
+    case 'a':
+        return add_setting("arch", options->value);
     case 'c':
         return add_setting("concurrent_managed", "0");
     case 's':
@@ -135,19 +141,35 @@ static int check_trace(const char *path)
 }
 
 /* Checked here, because a program that falls back to the CPU would hide a wrong setting. */
-static int check_settings(const char *text)
+static int check_settings(const char *text, struct settings *settings)
 {
-    static struct settings settings;
-    if (!cushim_mock_parse_settings(text, strlen(text), &settings) || !cushim_mock_check_call_names(&settings))
-        return usage_error(command, "%s", settings.error);
-    int status = settings.kernels[0] ? check_kernels(settings.kernels) : 0;
-    return status == 0 && settings.trace[0] ? check_trace(settings.trace) : status;
+    if (!cushim_mock_parse_settings(text, strlen(text), settings) || !cushim_mock_check_call_names(settings))
+        return usage_error(command, "%s", settings->error);
+    int status = settings->kernels[0] ? check_kernels(settings->kernels) : 0;
+    return status == 0 && settings->trace[0] ? check_trace(settings->trace) : status;
 }
 
-static int run_on_mock(char **program)
+static bool append_once(const char *variable, const char *separator, const char *addition)
 {
+    const char *value = getenv(variable);
+    return (value && strstr(value, addition)) || set_joined(variable, value, separator, addition);
+}
+
+/* A cubin with line information holds its PTX. With -G too, ptxas warns, and -Werror would make that an error. */
+static bool make_compilers_keep_ptx(const char *folder, bool nvrtc_too)
+{
+    char hook[CUSHIM_PATH_SIZE + sizeof "/" COMPILER_HOOK];
+    snprintf(hook, sizeof hook, "%s/" COMPILER_HOOK, folder);
+    return append_once("NVCC_APPEND_FLAGS", " ", "-lineinfo -Xptxas=-w") &&
+           (!nvrtc_too || !cushim_program_can_read(hook) ||
+            append_once(CUSHIM_HOOK_VARIABLE, CUSHIM_LIBRARY_PATH_SEPARATOR, hook));
+}
+
+static int run_on_mock(char **program, bool uses_nvrtc)
+{
+    static struct settings settings;
     const char *text = getenv("CUSHIM_MOCK");
-    int status = text ? check_settings(text) : 0;
+    int status = text ? check_settings(text, &settings) : 0;
     if (status != 0)
         return status;
 
@@ -159,7 +181,8 @@ static int run_on_mock(char **program)
     }
     if (!cushim_program_set_variable("CUSHIM_DRIVER", driver) ||
         !set_joined(CUSHIM_LIBRARY_PATH_VARIABLE, folder, CUSHIM_LIBRARY_PATH_SEPARATOR,
-                    getenv(CUSHIM_LIBRARY_PATH_VARIABLE))) {
+                    getenv(CUSHIM_LIBRARY_PATH_VARIABLE)) ||
+        (settings.execute != CHOSEN_OFF && !make_compilers_keep_ptx(folder, uses_nvrtc || may_use_nvrtc(program[0])))) {
         perror(command);
         return EXIT_OWN_FAILURE;
     }
@@ -177,22 +200,26 @@ int mock_command(int count, char **arguments)
         .known = {{"devices", true, 'd'},
                   {"driver-version", true, 'v'},
                   {"memory", true, 'm'},
+                  {"arch", true, 'a'},
                   {"no-concurrent-managed", false, 'c'},
                   {"strict", false, 's'},
                   {"fail", true, 'f'},
                   {"kernels", true, 'k'},
+                  {"nvrtc", false, 'n'},
                   {"trace", true, 't'},
                   {"help", false, 'h'}},
     };
+    bool uses_nvrtc = false;
     for (int option; (option = cushim_options_next(&options)) != CUSHIM_OPTIONS_END;) {
         if (option == 'h') {
             fputs(help, stdout);
             return 0;
         }
-        int status = apply_option(option, &options);
+        uses_nvrtc |= option == 'n';
+        int status = option == 'n' ? 0 : apply_option(option, &options);
         if (status != 0)
             return status;
     }
-    return options.next < count ? run_on_mock(arguments + options.next)
+    return options.next < count ? run_on_mock(arguments + options.next, uses_nvrtc)
                                 : usage_error(command, "name a program to run, after --");
 }

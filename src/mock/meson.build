@@ -28,6 +28,8 @@ mock_sources = files(
   'control/dispatch.c',
   'control/failures.c',
   'control/init.c',
+  'control/install.c',
+  'control/private_tables.c',
   'control/process.c',
   'control/reset.c',
   'control/settings.c',
@@ -86,11 +88,29 @@ mock_pairings = custom_target(
   command: [python, '-B', files('generate.py'), '@OUTPUT@', '@INPUT@'],
 )
 
+# cushim_mock_install loads this from memory, so it works wherever the program and the installed files are.
+mock_stand_in = shared_module(
+  'stand-in',
+  'driver/libcuda.c',
+  c_args: '-DHAS_NO_MOCK_OF_ITS_OWN',
+  link_args: ['-Wl,-soname,libcuda.so.1', '-s'],
+  dependencies: internal_dep,
+  gnu_symbol_visibility: 'hidden',
+  implicit_include_directories: false,
+  override_options: ['b_sanitize=none', 'b_coverage=false', 'debug=false', 'optimization=1'],
+)
+mock_stand_in_bytes = custom_target(
+  input: mock_stand_in,
+  output: 'stand_in.inc',
+  command: [python, '-B', files('embed.py'), '@INPUT@', '@OUTPUT@'],
+)
+
 # The mock defines no cu* name except in libcuda.so.1, so it links beside the drop-in.
 cushim_mock_static = static_library(
   'cushim-mock',
   mock_sources,
   mock_pairings,
+  mock_stand_in_bytes,
   mock_os_sources,
   index_sources,
   image_sources,

@@ -37,6 +37,8 @@ api_os_sources = api_and_mock_os_sources + files(
 
 command_os_sources = files('linux/child.c', 'linux/program.c', 'posix/file_append.c', 'posix/options.c')
 
+compiler_hook_sources = files('linux/auditor/keep_ptx.c')
+
 mock_os_sources = common_os_sources + api_and_mock_os_sources + files(
   'linux/own_symbol.c',
   'linux/ram.c',
@@ -47,4 +49,5 @@ mock_os_sources = common_os_sources + api_and_mock_os_sources + files(
   'posix/text_file.c',
   'posix/thread_start.c',
   'posix/trap.c',
+  'posix/variable.c',
 )

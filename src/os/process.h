@@ -10,5 +10,7 @@ uint32_t cushim_process_id(void);
  * that its caller lacks. */
 const char *cushim_trusted_variable(const char *name);
 
+void cushim_remove_variable(const char *name);
+
 /* False only if this process has certainly started a program of its own since it was forked. */
 bool cushim_process_may_be_a_fork(void);

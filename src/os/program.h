@@ -8,11 +8,16 @@
 /* The variable that lists folders for the dynamic linker, and what separates them. */
 #define CUSHIM_LIBRARY_PATH_VARIABLE "LD_LIBRARY_PATH"
 #define CUSHIM_LIBRARY_PATH_SEPARATOR ":"
+/* The variable that lists libraries which may redirect a program's calls, with the same separator. */
+#define CUSHIM_HOOK_VARIABLE "LD_AUDIT"
 
 /* The real path of a folder, given relative to the one that holds this program. False if it does not exist. */
 bool cushim_program_find_folder(const char *relative, char folder[CUSHIM_PATH_SIZE]);
 
 bool cushim_program_can_read(const char *path);
+
+/* Opens, for os/file.h, the file that cushim_program_replace would run for this name. -1 if there is none. */
+int cushim_program_open(const char *name);
 
 /* Creates the file if need be. A pipe is not opened, since its reader would take the close for the end. */
 bool cushim_program_can_append(const char *path);

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "os/descriptor.h"
+#include "os/library.h"
 
 /* A zeroed file whose size can never change, or -1. The tag tells it from files that other code has made. */
 int cushim_shared_file_create(const char *tag, size_t size);
@@ -14,6 +15,9 @@ int cushim_shared_file_create(const char *tag, size_t size);
 /* Both give false unless every byte was moved. */
 bool cushim_shared_file_read(int file, size_t offset, void *bytes, size_t size);
 bool cushim_shared_file_write(int file, size_t offset, const void *bytes, size_t size);
+
+/* Loads a library that is in no file. It stays loaded, and holds a descriptor, for good. */
+bool cushim_shared_file_load_library(const char *tag, const void *bytes, size_t size, struct cushim_attempt *attempt);
 
 /* The number by which another process finds this one's files. In a new PID namespace it is not the process id. */
 int32_t cushim_shared_file_own_holder(void);

@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -227,6 +228,40 @@ class Mock(unittest.TestCase):
     def test_a_program_that_knows_nothing_of_cushim_finds_the_mock_first(self):
         ran = cushim("mock", "sh", "-c", "echo $LD_LIBRARY_PATH", LD_LIBRARY_PATH="/earlier")
         self.assertEqual(ran.stdout, f"{Path(ENV['MOCK_DRIVER']).resolve().parent}:/earlier\n")
+
+    def test_arch_sets_the_compute_capability(self):
+        facts = json.loads(cushim("mock", "--arch", "sm_86", "--", *CUSHIM, "doctor", "--json").stdout)
+        self.assertEqual(str(facts["devices"][0]["compute_capability"]), "8.6")
+        self.assertEqual(cushim("mock", "--arch", "sm_85", "--", "true").returncode, 2)
+
+    def test_nvcc_is_asked_for_line_information_once_after_the_users_flags(self):
+        show = ["sh", "-c", "echo $NVCC_APPEND_FLAGS/$LD_AUDIT"]
+        for words in show, [*CUSHIM, "mock", *show]:
+            self.assertEqual(cushim("mock", *words, NVCC_APPEND_FLAGS="-O1").stdout, "-O1 -lineinfo -Xptxas=-w/\n")
+        self.assertEqual(cushim("mock", "--nvrtc", *show, CUSHIM_MOCK="execute=0").stdout, "/\n")
+
+
+@unittest.skipUnless("NVRTC" in ENV, "the hook needs glibc")
+class MockWithNvrtc(unittest.TestCase):
+    SCRIPT = "import ctypes, os; ctypes.CDLL(os.environ['NVRTC']).nvrtcCompileProgram(None, 0, None)"
+
+    def test_a_linked_nvrtc_gets_the_option_unless_it_would_keep_ptx_anyway(self):
+        ran = cushim("mock", "nvrtc_user", "-a", "-b", PATH=f"/absent:{Path(ENV['NVRTC_USER']).parent}")
+        self.assertEqual((ran.returncode, ran.stdout, ran.stderr), (6, "-a -b -lineinfo compiled\n", ""))
+        for option in "-G", "--device-debug", "-lineinfo", "--generate-line-info":
+            self.assertEqual(cushim("mock", ENV["NVRTC_USER"], option).stdout, f"{option} compiled\n")
+
+    def test_python_and_its_scripts_reach_nvrtc_through_dlsym(self):
+        self.assertEqual(cushim("mock", sys.executable, "-c", self.SCRIPT).stdout, "-lineinfo compiled\n")
+        with tempfile.TemporaryDirectory() as folder:
+            script = Path(folder, "script")
+            script.write_text(f"#!{sys.executable}\nexec(__import__('sys').argv[1])")
+            script.chmod(0o755)
+            self.assertEqual(cushim("mock", script, self.SCRIPT).stdout, "-lineinfo compiled\n")
+
+    def test_behind_another_program_it_takes_the_option(self):
+        self.assertEqual(cushim("mock", "env", ENV["NVRTC_USER"]).stdout, "compiled\n")
+        self.assertEqual(cushim("mock", "--nvrtc", "env", ENV["NVRTC_USER"]).stdout, "-lineinfo compiled\n")
 
 
 if __name__ == "__main__":

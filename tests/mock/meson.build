@@ -2,6 +2,7 @@ mock_bodies = shared_module('mock-bodies', 'bodies.c', include_directories: publ
 mock_test_support = static_library('mock-test-support', 'support.c', dependencies: [internal_dep, test_dep])
 mock_test_paths = [
   '-DMOCK_DRIVER="@0@"'.format(mock_driver.full_path()),
+  '-DIMAGES="@0@"'.format(meson.project_source_root() / 'tests/image/fixtures'),
   '-DMOCK_BODIES="@0@"'.format(mock_bodies.full_path()),
 ]
 
@@ -18,6 +19,25 @@ foreach topic : ['controls', 'settings', 'late_work', 'faults', 'graphs', 'neigh
     depends: [mock_driver, mock_bodies],
     suite: 'mock',
     timeout: 300,
+  )
+endforeach
+
+linked_plugin = shared_module('linked-plugin', 'linked_plugin.c', link_with: mock_driver, dependencies: cuda_headers_dep)
+foreach kind, library : {'static': cushim_mock_static_dep, 'shared': cushim_mock_shared_dep}
+  test(
+    'mock-install-' + kind,
+    executable(
+      'test_mock_install_' + kind,
+      'test_install.c',
+      c_args: mock_test_paths + [
+        '-DPLUGIN="@0@"'.format(fixtures['FIRST_PLUGIN'].full_path()),
+        '-DLINKED_PLUGIN="@0@"'.format(linked_plugin.full_path()),
+        '-DOTHER_DRIVER="@0@"'.format(fixtures['FIRST_DRIVER'].full_path()),
+      ],
+      dependencies: [cushim_dropin_dep, library, process_support_dep],
+    ),
+    depends: [mock_driver, linked_plugin, fixtures['FIRST_PLUGIN'], fixtures['FIRST_DRIVER']],
+    suite: 'mock',
   )
 endforeach
 

@@ -60,6 +60,40 @@ static void every_key_takes_effect(void **state)
     assert_file_contains("calls.log", "cuMemAlloc_v2 = 2 CUDA_ERROR_OUT_OF_MEMORY (planned)\n");
 }
 
+static CUresult load_for(const char *target)
+{
+    char text[128];
+    snprintf(text, sizeof text, ".version 8.8\n.target %s\n.address_size 64\n", target);
+    return cuModuleLoadData(&(CUmodule){NULL}, text);
+}
+
+static void the_architecture_decides_which_images_load(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *setting, *loads, *refused;
+        int arch;
+    } gpus[] = {{"arch=70", "sm_70", "sm_75", 70},
+                {"arch=sm_86", "sm_80", "sm_89", 86},
+                {"arch=sm_100a", "sm_100a", "sm_90a", 100},
+                {"arch=sm_103", "sm_100f", "sm_100a", 103},
+                {"arch=sm_120", "sm_120a", "sm_100f", 120}};
+    for (size_t i = 0; i < sizeof gpus / sizeof gpus[0]; i++) {
+        int major, minor;
+        assert_true(cushim_mock_configure(gpus[i].setting));
+        start_driver();
+        OK(cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0));
+        OK(cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0));
+        assert_int_equal(10 * major + minor, gpus[i].arch);
+        OK(load_for(gpus[i].loads));
+        assert_int_equal(load_for(gpus[i].refused), CUDA_ERROR_INVALID_PTX);
+    }
+    cushim_mock_reset(&(cushim_mock_config){.arch = 86});
+    start_driver();
+    OK(cuModuleLoad(&(CUmodule){NULL}, IMAGES "/sm_80.cubin"));
+    assert_int_equal(cuModuleLoad(&(CUmodule){NULL}, IMAGES "/sm_90.cubin"), CUDA_ERROR_NO_BINARY_FOR_GPU);
+}
+
 static void a_kernel_never_finds_its_body_in_libc(void **state)
 {
     (void)state;
@@ -106,6 +140,11 @@ static void a_mistake_fails_initialisation_and_is_named(void **state)
         {"memory=99999999999999999999", "\"memory\" takes"},
         {"memory=9999999999T", "\"memory\" takes"},
         {"memory=G", "\"memory\" takes"},
+        {"arch=sm_61", "\"arch\" takes"},
+        {"arch=sm_91", "\"arch\" takes"},
+        {"arch=346", "\"arch\" takes"},
+        {"arch=lto_80", "\"arch\" takes"},
+        {"arch=a", "\"arch\" takes"},
         {"concurrent_managed=2", "\"concurrent_managed\" takes"},
         {"fail=cuMemAlloc:0:2", "\"fail\" takes"},
         {"fail=cuMemAlloc:1", "\"fail\" takes"},
@@ -131,6 +170,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(every_key_takes_effect, enter_scratch_folder, leave_scratch_folder),
+        cmocka_unit_test(the_architecture_decides_which_images_load),
         cmocka_unit_test(a_kernel_never_finds_its_body_in_libc),
         cmocka_unit_test_setup_teardown(bodies_that_another_thread_loaded_are_found_without_a_race,
                                         enter_scratch_folder, leave_scratch_folder),

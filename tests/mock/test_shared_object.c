@@ -52,12 +52,36 @@ static void it_exports_every_entry_point_and_the_linked_library_none(void **stat
     assert_true(count > 500);
 }
 
+static void ask_for_private_tables(void)
+{
+    static const CUuuid nvrtcs = {"\xda\x91\x51\xd3\x3a\xe6\xcc\x41\xa5\xc0\x4f\x26\xd5\x33\xe3\x28"},
+                        runtimes = {"\x6b\xd5\xfb\x6c\x5b\xf4\xe7\x4a\x89\x87\xd9\x39\x12\xfd\x9d\xf9"};
+    const void *table;
+    open_gpu(NULL);
+    assert_non_null(freopen("errors", "w", stderr));
+    assert_int_equal(cuGetExportTable(&table, &nvrtcs), CUDA_ERROR_NOT_SUPPORTED);
+    assert_int_equal(cuGetExportTable(&table, NULL), CUDA_ERROR_NOT_SUPPORTED);
+    assert_int_equal(ftell(stderr), 0);
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(cuGetExportTable(&table, &runtimes), CUDA_ERROR_NOT_SUPPORTED);
+    fflush(stderr);
+}
+
+static void only_the_cuda_runtime_is_told_that_it_cannot_run_and_only_once(void **state)
+{
+    (void)state;
+    run_in_child(ask_for_private_tables);
+    assert_string_equal(run_shell("grep -c 'CUDA runtime.*cannot run on the mock' errors")->output, "1\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_environment_configures_it_and_newer_calls_answer_36),
         cmocka_unit_test(the_loaded_and_the_linked_mock_are_one),
         cmocka_unit_test(it_exports_every_entry_point_and_the_linked_library_none),
+        cmocka_unit_test_setup_teardown(only_the_cuda_runtime_is_told_that_it_cannot_run_and_only_once,
+                                        enter_scratch_folder, leave_scratch_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

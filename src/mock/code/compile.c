@@ -59,9 +59,9 @@ static CUresult read_ptx(const void *text, size_t size, cushim_code_facts *facts
         if (!reads_version(target.ptx_version))
             return refuse(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, error, "this driver cannot read PTX version %u.%u",
                           target.ptx_version / 10, target.ptx_version % 10);
-        if (!is_known_arch(target.arch) || !cushim_code_runs_on(CUSHIM_CODE_PTX, &target, GPU_ARCH))
+        if (!is_known_arch(target.arch) || !cushim_code_runs_on(CUSHIM_CODE_PTX, &target, cushim_mock_arch()))
             return refuse(CUDA_ERROR_INVALID_PTX, error, "PTX for sm_%u cannot be compiled for sm_%u", target.arch,
-                          GPU_ARCH);
+                          cushim_mock_arch());
         if (target.address_bits == 32)
             return refuse(CUDA_ERROR_INVALID_PTX, error, "addresses have %u bits here, not %u", 64,
                           target.address_bits);
@@ -78,11 +78,12 @@ static CUresult read_ptx(const void *text, size_t size, cushim_code_facts *facts
 static CUresult read_cubin(const void *data, size_t size, cushim_code_facts *facts, cushim_code_error *error)
 {
     REQUIRE(cushim_cubin_read(data, size, facts, error), CUDA_ERROR_INVALID_IMAGE);
-    if (cushim_code_runs_on(CUSHIM_CODE_CUBIN, &facts->target, GPU_ARCH))
+    if (cushim_code_runs_on(CUSHIM_CODE_CUBIN, &facts->target, cushim_mock_arch()))
         return CUDA_SUCCESS;
     unsigned arch = facts->target.arch;
     cushim_code_facts_free(facts);
-    return refuse(CUDA_ERROR_NO_BINARY_FOR_GPU, error, "code for sm_%u does not run on sm_%u", arch, GPU_ARCH);
+    return refuse(CUDA_ERROR_NO_BINARY_FOR_GPU, error, "code for sm_%u does not run on sm_%u", arch,
+                  cushim_mock_arch());
 }
 
 static CUresult read_fatbin(const void *data, size_t size, cushim_code_facts *facts, cushim_code_error *error)
@@ -90,7 +91,7 @@ static CUresult read_fatbin(const void *data, size_t size, cushim_code_facts *fa
     cushim_fatbin_entry entry;
     cushim_code_image image;
     REQUIRE(cushim_fatbin_validate(data, size, error), CUDA_ERROR_INVALID_IMAGE);
-    REQUIRE(cushim_fatbin_choose(data, size, GPU_ARCH, &entry), CUDA_ERROR_NO_BINARY_FOR_GPU);
+    REQUIRE(cushim_fatbin_choose(data, size, cushim_mock_arch(), &entry), CUDA_ERROR_NO_BINARY_FOR_GPU);
     if (!cushim_fatbin_unpack(&entry, cushim_mock_zstd_decoder(), &image, error))
         return error->fault == CUSHIM_CODE_UNREADABLE ? CUDA_ERROR_NOT_SUPPORTED : CUDA_ERROR_INVALID_IMAGE;
     CUresult result = entry.kind == CUSHIM_CODE_PTX

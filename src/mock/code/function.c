@@ -23,7 +23,7 @@ struct function *cushim_mock_new_function(struct module *module, const cushim_co
     attributes[CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES] = (int)facts->local_bytes;
     attributes[CU_FUNC_ATTRIBUTE_NUM_REGS] = registers;
     attributes[CU_FUNC_ATTRIBUTE_PTX_VERSION] = (int)module->facts.target.arch;
-    attributes[CU_FUNC_ATTRIBUTE_BINARY_VERSION] = GPU_ARCH;
+    attributes[CU_FUNC_ATTRIBUTE_BINARY_VERSION] = (int)cushim_mock_arch();
     attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] =
         (facts->shared_bytes > DEFAULT_SHARED_BYTES ? MAX_SHARED_BYTES : DEFAULT_SHARED_BYTES) -
         (int)facts->shared_bytes;

@@ -254,3 +254,14 @@ CUresult cushim_mock_cuKernelGetParamInfo(CUkernel handle, size_t index, size_t 
     return cushim_mock_describe_param(&kernel->library->facts.kernels[kernel->index], index, offset, size);
 }
 #endif
+
+#if CUDA_VERSION >= 12050
+CUresult cushim_mock_cuKernelGetLibrary(CUlibrary *library, CUkernel handle)
+{
+    struct kernel *kernel;
+    ARGUMENT(library);
+    TRY(find_kernel(handle, &kernel));
+    *library = kernel->library->object.handle;
+    return CUDA_SUCCESS;
+}
+#endif

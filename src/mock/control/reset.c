@@ -57,6 +57,8 @@ static const char *config_fault(const cushim_mock_config *config)
         return "devices must be from 0 to 64, or CUSHIM_MOCK_NO_DEVICES";
     if (config->driver_version && (config->driver_version < OLDEST_DRIVER || config->driver_version > NEWEST_DRIVER))
         return "driver_version must be from 11000 to 99990";
+    if (config->arch && !cushim_mock_can_be_arch(config->arch))
+        return "arch must be that of a real GPU, from 70 to 120";
     if (config->flags & ~(unsigned)CUSHIM_MOCK_NO_CONCURRENT_MANAGED)
         return "flags has an unknown bit";
     return ALL_ZERO(config->reserved) ? NULL : "reserved must be zero";
@@ -103,6 +105,7 @@ void cushim_mock_apply_config(const cushim_mock_config *wanted)
         *config = *wanted;
     config->devices = config->devices == CUSHIM_MOCK_NO_DEVICES ? 0 : config->devices ? config->devices : 1;
     config->driver_version = config->driver_version ? config->driver_version : DEFAULT_VERSION;
+    config->arch = config->arch ? config->arch : HOPPER_ARCH;
     config->memory = config->memory ? smaller(config->memory, SIZE_MAX / 2) : DEFAULT_MEMORY;
 }
 

@@ -84,6 +84,25 @@ static bool read_memory(struct text value, struct settings *settings)
     return true;
 }
 
+bool cushim_mock_can_be_arch(int arch)
+{
+    static const char known[] = {70, 72, 75, 80, 86, 87, 88, 89, 90, 100, 101, 103, 110, 120};
+    return arch > 0 && arch <= SCHAR_MAX && memchr(known, arch, sizeof known);
+}
+
+/* A suffix is allowed, so that the value can be copied from nvcc's -arch. The GPU takes both kinds of image anyway. */
+static bool read_arch(struct text value, struct settings *settings)
+{
+    uint64_t arch;
+    if (memchr(value.start, '_', value.length) && !equals(take(&value, '_'), "sm"))
+        return false;
+    value.length -= value.length && (value.start[value.length - 1] == 'a' || value.start[value.length - 1] == 'f');
+    if (!read_number(value, 1, INT_MAX, &arch))
+        return false;
+    settings->config.arch = (int)arch;
+    return cushim_mock_can_be_arch(settings->config.arch);
+}
+
 static bool read_concurrent_managed(struct text value, struct settings *settings)
 {
     uint64_t on;
@@ -154,6 +173,7 @@ static const struct {
     {"devices", read_devices, "a count from 0 to 64"},
     {"version", read_version, "a driver version from 11.0 on, as 12020 or 12.2"},
     {"memory", read_memory, "a number of bytes, which may end in K, M, G or T"},
+    {"arch", read_arch, "the architecture of a real GPU, from sm_70 to sm_120"},
     {"concurrent_managed", read_concurrent_managed, "0 or 1"},
     {"ipc", read_ipc, "0 or 1"},
     {"execute", read_execute, "0 or 1"},
@@ -184,8 +204,8 @@ static bool read_item(struct text value, struct settings *settings)
     }
     memset(settings, 0, sizeof *settings);
     snprintf(settings->error, sizeof settings->error,
-             "unknown key \"%.*s\": use devices, version, memory, concurrent_managed, ipc, execute, strict, avx2, "
-             "fail, kernels or trace",
+             "unknown key \"%.*s\": use devices, version, memory, arch, concurrent_managed, ipc, execute, strict, "
+             "avx2, fail, kernels or trace",
              shown(key), key.start);
     return false;
 }

@@ -13,6 +13,11 @@ enum {
 static struct device devices[CUSHIM_MOCK_MAX_DEVICES];
 static int device_count;
 
+unsigned cushim_mock_arch(void)
+{
+    return (unsigned)cushim_mock_state.config.arch;
+}
+
 struct device *cushim_mock_device(int ordinal)
 {
     return ordinal >= 0 && ordinal < device_count ? &devices[ordinal] : NULL;
@@ -126,7 +131,10 @@ CUresult cushim_mock_cuDeviceGetName(char *name, int length, CUdevice device)
 {
     ARGUMENT(name && length > 0);
     DEVICE(device);
-    snprintf(name, (size_t)length, "NVIDIA Hopper (cushim mock GPU)");
+    if (cushim_mock_arch() == HOPPER_ARCH)
+        snprintf(name, (size_t)length, "NVIDIA Hopper (cushim mock GPU)");
+    else
+        snprintf(name, (size_t)length, "NVIDIA sm_%u (cushim mock GPU)", cushim_mock_arch());
     return CUDA_SUCCESS;
 }
 
@@ -150,8 +158,8 @@ CUresult cushim_mock_cuDeviceComputeCapability(int *major, int *minor, CUdevice 
 {
     ARGUMENT(major && minor);
     DEVICE(device);
-    *major = GPU_ARCH / 10;
-    *minor = GPU_ARCH % 10;
+    *major = (int)cushim_mock_arch() / 10;
+    *minor = (int)cushim_mock_arch() % 10;
     return CUDA_SUCCESS;
 }
 

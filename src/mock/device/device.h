@@ -7,7 +7,7 @@
 #define DEVICE(ordinal) REQUIRE(cushim_mock_device(ordinal), CUDA_ERROR_INVALID_DEVICE)
 
 enum {
-    GPU_ARCH = 90,
+    HOPPER_ARCH = 90,
     PROCESSOR_COUNT = 132,
     MAX_SHARED_BYTES = 227 * 1024,
     GREATEST_PRIORITY = -5
@@ -25,6 +25,9 @@ struct device {
 
 CUresult cushim_mock_discover_devices(void);
 void cushim_mock_forget_devices(void);
+
+/* The architecture that every GPU acts as: 90 for sm_90. */
+unsigned cushim_mock_arch(void);
 
 /* Both give NULL if this process sees no such GPU. */
 struct device *cushim_mock_device(int ordinal);

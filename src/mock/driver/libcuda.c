@@ -6,31 +6,55 @@
 #include "os/generation.h"
 #include "os/library.h"
 
-/* If the program links a copy of the mock, calls go to that copy, so that the process has one mock to inspect. */
-static const cushim_symbol *choose_copy(void)
+static _Atomic(const cushim_symbol *) chosen;
+
+CUSHIM_MOCK_API cushim_mock_follower cushim_mock_follow;
+
+#ifdef HAS_NO_MOCK_OF_ITS_OWN
+bool cushim_mock_follow(const cushim_symbol *copy)
+{
+    atomic_compare_exchange_strong(&chosen, &(const cushim_symbol *){NULL}, copy);
+    return atomic_load(&chosen) == copy;
+}
+
+/* For a thread that finds this library before cushim_mock_install has finished. */
+static CUresult too_early(void)
+{
+    return CUDA_ERROR_NOT_INITIALIZED;
+}
+
+static CUSHIM_NOINLINE cushim_function route_for_entry(int entry)
+{
+    const cushim_symbol *symbols = atomic_load(&chosen);
+    return symbols ? symbols[entry].function : (cushim_function)too_early;
+}
+#else
+bool cushim_mock_follow(const cushim_symbol *copy)
 {
     const cushim_symbol *own = cushim_mock_all_symbols();
-    cushim_library_code linked = cushim_library_symbol(NULL, "cushim_mock_all_symbols");
-    if (!linked)
-        return own;
-    const cushim_symbol *other = ((const cushim_symbol *(*)(void))linked)();
     for (int i = 0; i < ENTRY_COUNT; i++) {
-        if (!other[i].name || strcmp(other[i].name, own[i].name) != 0)
-            return own; /* the other copy was built from other CUDA headers */
+        if (!copy[i].name || strcmp(copy[i].name, own[i].name) != 0)
+            return false; /* the other copy was built from other CUDA headers */
     }
-    return other;
+    atomic_compare_exchange_strong(&chosen, &(const cushim_symbol *){NULL}, copy);
+    return atomic_load(&chosen) == copy;
+}
+
+/* If the program links a copy of the mock, calls go to that copy, so that the process has one mock to inspect. */
+static void choose_copy(void)
+{
+    cushim_library_code linked = cushim_library_symbol(NULL, "cushim_mock_all_symbols");
+    if (!linked || !cushim_mock_follow(((const cushim_symbol *(*)(void))linked)()))
+        cushim_mock_follow(cushim_mock_all_symbols());
 }
 
 static cushim_function route_for_entry(int entry)
 {
-    static _Atomic(const cushim_symbol *) chosen;
-    const cushim_symbol *symbols = atomic_load(&chosen);
-    if (!symbols) {
-        symbols = choose_copy();
-        atomic_store(&chosen, symbols);
-    }
-    return symbols[entry].function;
+    if (!atomic_load(&chosen))
+        choose_copy();
+    return atomic_load(&chosen)[entry].function;
 }
+#endif
 
 #define CUSHIM_ENTRY(name, base, since, per_thread, parameters, arguments)                                           \
     CUSHIM_MOCK_API CUresult name parameters                                                                         \

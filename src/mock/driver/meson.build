@@ -6,3 +6,18 @@ mock_driver = shared_library(
   install_dir: mock_install_dir,
   kwargs: mock_library_settings,
 )
+
+# An auditor gets its own copy of each library that it needs, so this one needs none, not even libc.
+if is_glibc
+  compiler_hook = shared_module(
+    'keep-ptx',
+    compiler_hook_sources,
+    name_prefix: '',
+    c_args: ['-ffreestanding', '-fno-stack-protector'],
+    link_args: ['-nostdlib', '-Wl,--no-undefined'],
+    include_directories: include_directories('../..'),
+    override_options: ['b_sanitize=none', 'b_coverage=false'],
+    install: true,
+    install_dir: mock_install_dir,
+  )
+endif

@@ -23,6 +23,21 @@ bool cushim_program_can_read(const char *path)
     return access(path, R_OK) == 0;
 }
 
+int cushim_program_open(const char *name)
+{
+    if (strchr(name, '/'))
+        return cushim_file_open_to_read(name);
+    for (const char *folder = getenv("PATH"); folder; folder = strchr(folder, ':') ? strchr(folder, ':') + 1 : NULL) {
+        char path[CUSHIM_PATH_SIZE];
+        int length = (int)strcspn(folder, ":");
+        struct stat facts;
+        if (snprintf(path, sizeof path, "%.*s%s%s", length, folder, length ? "/" : "", name) < (int)sizeof path &&
+            stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && access(path, X_OK) == 0)
+            return cushim_file_open_to_read(path);
+    }
+    return -1;
+}
+
 bool cushim_program_can_append(const char *path)
 {
     struct stat facts;

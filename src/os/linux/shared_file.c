@@ -36,6 +36,22 @@ bool cushim_shared_file_write(int file, size_t offset, const void *bytes, size_t
     return pwrite(file, bytes, size, (off_t)offset) == (ssize_t)size;
 }
 
+/* The descriptor stays open, because the linker knows the library by this path. If its number were used again, loading
+ * that other file would give this library. */
+bool cushim_shared_file_load_library(const char *tag, const void *bytes, size_t size, struct cushim_attempt *attempt)
+{
+    char path[32];
+    int file = cushim_shared_file_create(tag, size);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    if (file < 0 || !cushim_shared_file_write(file, 0, bytes, size))
+        cushim_attempt_explain(attempt, "cannot be put in memory: ", strerror(errno));
+    else if (cushim_library_open(path, CUSHIM_LIBRARY_BIND_NOW, attempt))
+        return true;
+    if (file >= 0)
+        close(file);
+    return false;
+}
+
 int32_t cushim_shared_file_own_holder(void)
 {
     char text[16] = "";
