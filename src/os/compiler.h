@@ -51,8 +51,10 @@ static inline int cushim_count_ones(uint64_t bits)
 /* Lets a function use AVX2 and FMA. Call such a function only if cushim_has_wide_vectors says so. */
 #ifdef __x86_64__
 #define CUSHIM_WIDE_VECTORS __attribute__((target("avx2,fma")))
+#define CUSHIM_BASELINE_HAS_FMA false
 #else
 #define CUSHIM_WIDE_VECTORS
+#define CUSHIM_BASELINE_HAS_FMA true
 #endif
 
 static inline bool cushim_has_wide_vectors(void)

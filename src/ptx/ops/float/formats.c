@@ -163,3 +163,10 @@ uint64_t cushim_float_round(double value, float_mode mode)
         return 0;
     return format_of(mode) == FLOAT_F64 ? f64_bits(value) : (sign_of(format) - 1) << format->padding;
 }
+
+uint64_t cushim_float_narrow_nan(double value, float_mode mode)
+{
+    const layout *format = &layouts[format_of(mode)];
+    uint64_t magnitude = f64_bits(value) >> (DOUBLE_FRACTION_BITS - format->fraction_bits) & (sign_of(format) - 1);
+    return (magnitude | (signbit(value) ? sign_of(format) : 0)) << format->padding;
+}

@@ -86,6 +86,9 @@ double cushim_float_value(uint64_t bits, float_mode mode);
 /** A NaN stays as it is in f64. In the other formats it becomes the one that has every bit set but the sign. */
 uint64_t cushim_float_round(double value, float_mode mode);
 
+/** Narrows the NaN @p value, and keeps its sign and the top of its payload. */
+uint64_t cushim_float_narrow_nan(double value, float_mode mode);
+
 /**
  * Rounds (@p nearest + @p error) * 2^@p scale, with no double rounding.
  *
