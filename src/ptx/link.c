@@ -32,13 +32,17 @@ bool cushim_ptx_add_edge(ptx_parser *parser, size_t node)
     return true;
 }
 
-static bool driver_provides(const ptx_node *function)
+bool cushim_ptx_driver_provides(const char *name, size_t length)
 {
-    const ptx_token *name = &function->token;
+    return cushim_ptx_is_among(&(ptx_token){PTX_NAME, name, length},
+                               "vprintf vfprintf malloc free __assertfail __profile ") ||
+           has_prefix(name, length, "__cuda") || has_prefix(name, length, "cuda") || has_prefix(name, length, "cnp");
+}
+
+static bool is_defined_elsewhere(const ptx_parser *parser, const ptx_node *function)
+{
     return function->external &&
-           (cushim_ptx_is_among(name, "vprintf vfprintf malloc free __assertfail __profile ") ||
-            has_prefix(name->text, name->length, "__cuda") || has_prefix(name->text, name->length, "cuda") ||
-            has_prefix(name->text, name->length, "cnp"));
+           (parser->is_part || cushim_ptx_driver_provides(function->token.text, function->token.length));
 }
 
 /* Lists the nodes that a kernel reaches, itself first, and returns how many; 0 on failure. */
@@ -49,7 +53,7 @@ static size_t reach(ptx_parser *parser, ptx_node *kernel, ptx_node **reached)
     kernel->visitor = kernel->kernel;
     for (size_t i = 0; i < count; i++) {
         const ptx_node *node = reached[i];
-        if (node->is_function && !node->defined && !driver_provides(node))
+        if (node->is_function && !node->defined && !is_defined_elsewhere(parser, node))
             return PTX_FAIL(&parser->lexer, SYNTAX, node->token.text, "function '%.*s' is used but never defined",
                             PTX_QUOTE(node->token));
         /* If every kernel reached every function, linking would take quadratic time. */

@@ -208,9 +208,9 @@ static bool check_bytes(const char *text, size_t size, cushim_code_error *error)
     return true;
 }
 
-bool cushim_ptx_read(const void *text, size_t size, cushim_code_facts *facts, cushim_code_error *error)
+static bool read_text(const void *text, size_t size, bool is_part, cushim_code_facts *facts, cushim_code_error *error)
 {
-    ptx_parser parser = {.builder = cushim_code_begin_facts(facts, size, error)};
+    ptx_parser parser = {.builder = cushim_code_begin_facts(facts, size, error), .is_part = is_part};
     if (!check_bytes(text, size, error))
         return false;
     parser.lexer = cushim_ptx_lexer(text, size, 0, error);
@@ -222,5 +222,18 @@ bool cushim_ptx_read(const void *text, size_t size, cushim_code_facts *facts, cu
     free(parser.edges);
     if (!read)
         cushim_code_facts_free(facts);
+    return read;
+}
+
+bool cushim_ptx_read(const void *text, size_t size, cushim_code_facts *facts, cushim_code_error *error)
+{
+    return read_text(text, size, false, facts, error);
+}
+
+bool cushim_ptx_check_part(const void *text, size_t size, cushim_code_error *error)
+{
+    cushim_code_facts facts;
+    bool read = read_text(text, size, true, &facts, error);
+    cushim_code_facts_free(&facts);
     return read;
 }

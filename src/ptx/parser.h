@@ -58,6 +58,7 @@ typedef struct {
     size_t *edges;
     size_t node_count, edge_count;
 
+    bool is_part; /**< the module is yet to be linked */
     bool in_function;
     bool visible;               /**< whether the current function or module-scope variable is .visible */
     cushim_code_kernel *kernel; /**< the kernel that is being read, or NULL */

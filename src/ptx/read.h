@@ -14,3 +14,9 @@
  * CUSHIM_CODE_NOT_AN_IMAGE.
  */
 bool cushim_ptx_read(const void *text, size_t size, cushim_code_facts *facts, cushim_code_error *error);
+
+/** The same checks for a module that is yet to be linked, and so may call any function that it declares .extern. */
+bool cushim_ptx_check_part(const void *text, size_t size, cushim_code_error *error);
+
+/** Whether PTX may call an external function of this name that no module defines. */
+bool cushim_ptx_driver_provides(const char *name, size_t length);
