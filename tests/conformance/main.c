@@ -221,16 +221,26 @@ static void check(const struct run *run)
     print_differences(entry->text, run->answer->text);
 }
 
-/* A file's first line names the driver of all its answers. If the file has answers from another driver, refuse. */
+/* Refuses a driver that the file has no answers from, unless it has none at all: that is most often the mock. */
 static bool adopt_driver(const char *driver)
 {
-    if (recording.count > 0 && strcmp(recording.driver, driver) != 0) {
+    if (recording.count == 0)
+        memset(recording.drivers, 0, sizeof recording.drivers);
+    bool is_known = recording.count == 0;
+    for (size_t part = 0; part < MAX_PARTS; part++)
+        is_known |= strcmp(recording.drivers[part], driver) == 0;
+    if (!is_known)
         fprintf(stderr, "conformance: the other answers in %s are from %s: record all cases, with the newest headers\n",
-                options.path, recording.driver);
-        return false;
-    }
-    snprintf(recording.driver, sizeof recording.driver, "%.*s", NAME_SIZE - 1, driver);
-    return true;
+                options.path, recording.drivers[0]);
+    return is_known && recording_turn_to(&recording, driver);
+}
+
+static void name_drivers(const char *running)
+{
+    printf("running on %s; answers from %s", running, recording.drivers[0]);
+    for (size_t part = 1; part < MAX_PARTS && *recording.drivers[part]; part++)
+        printf(" and %s", recording.drivers[part]);
+    putchar('\n');
 }
 
 static int run_suite(struct answer *answers)
@@ -252,7 +262,7 @@ static int run_suite(struct answer *answers)
     }
     if (options.record && !adopt_driver(probe.answer->text))
         return EXIT_FAILURE;
-    printf("running on %s; answers from %s\n", probe.answer->text, recording.driver);
+    name_drivers(probe.answer->text);
     for (size_t i = 0; i < run_count; i++)
         runs[i].answer = &answers[i];
     if (!run_cases(runs, run_count, options.jobs, options.batch, options.record ? record : check)) {

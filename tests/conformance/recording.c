@@ -26,7 +26,22 @@ bool recording_add(struct recording *recording, const char *name, const char *te
     struct recorded *entry = &recording->cases[recording->count++];
     snprintf(entry->name, sizeof entry->name, "%s", name);
     entry->text = copy;
+    entry->part = recording->part;
     return true;
+}
+
+bool recording_turn_to(struct recording *recording, const char *driver)
+{
+    for (size_t part = 0; part < MAX_PARTS; part++) {
+        char *name = recording->drivers[part];
+        if (!*name || strncmp(name, driver, NAME_SIZE - 1) == 0) {
+            snprintf(name, NAME_SIZE, "%.*s", NAME_SIZE - 1, driver);
+            recording->part = part;
+            return true;
+        }
+    }
+    fprintf(stderr, "conformance: no room for the answers of %s\n", driver);
+    return false;
 }
 
 void recording_remove(struct recording *recording, struct recorded *entry)
@@ -38,10 +53,8 @@ void recording_remove(struct recording *recording, struct recorded *entry)
 static bool read_line(struct recording *recording, char *line)
 {
     line[strcspn(line, "\r\n")] = '\0';
-    if (strncmp(line, "# ", 2) == 0) {
-        snprintf(recording->driver, sizeof recording->driver, "%s", line + 2);
-        return true;
-    }
+    if (strncmp(line, "# ", 2) == 0)
+        return recording_turn_to(recording, line + 2);
     char name[NAME_SIZE];
     size_t length = strcspn(line, " ");
     snprintf(name, sizeof name, "%.*s", (int)length, line);
@@ -69,9 +82,10 @@ bool recording_read(struct recording *recording, const char *path)
     return ok;
 }
 
-static int by_name(const void *a, const void *b)
+static int by_part_and_name(const void *a, const void *b)
 {
-    return strcmp(((const struct recorded *)a)->name, ((const struct recorded *)b)->name);
+    const struct recorded *first = a, *second = b;
+    return first->part != second->part ? (int)first->part - (int)second->part : strcmp(first->name, second->name);
 }
 
 /* Replaces the file in one step, so that a run stopped at any moment leaves a whole recording. */
@@ -82,13 +96,15 @@ bool recording_write(struct recording *recording, const char *path)
         perror(path);
         return false;
     }
-    qsort(recording->cases, recording->count, sizeof *recording->cases, by_name);
+    qsort(recording->cases, recording->count, sizeof *recording->cases, by_part_and_name);
     FILE *file = fopen(draft, "we");
     bool ok = file != NULL;
     if (file) {
-        fprintf(file, "# %s\n", recording->driver);
-        for (size_t i = 0; i < recording->count; i++)
-            fprintf(file, "%s%s\n", recording->cases[i].name, recording->cases[i].text);
+        for (const struct recorded *entry = recording->cases; entry < recording->cases + recording->count; entry++) {
+            if (entry == recording->cases || entry->part != entry[-1].part)
+                fprintf(file, "# %s\n", recording->drivers[entry->part]);
+            fprintf(file, "%s%s\n", entry->name, entry->text);
+        }
         ok = !ferror(file);
         ok = fclose(file) == 0 && ok && rename(draft, path) == 0;
     }

@@ -67,6 +67,14 @@ class RunnerTest(unittest.TestCase):
         self.expect(1, "record all cases", "--record", FREEING_NULL, MINOR_VERSION=1)
         self.assertEqual(self.answers.read_text(), before)
 
+    def test_another_drivers_part_keeps_its_heading(self):
+        heading, first, second, third = self.answers.read_text().splitlines()
+        parts = "\n".join([heading, first, third, "# Another GPU", second, ""])
+        self.answers.write_text(parts)
+        self.expect(0, "3 passed, 0 failed", *THREE_CASES)
+        self.expect(0, "and Another GPU", "--record", THREE_CASES[0])
+        self.assertEqual(self.answers.read_text(), parts)
+
     def test_no_gpu_is_a_skip_but_a_broken_driver_is_a_failure(self):
         self.expect(77, "no GPU", CUSHIM_DRIVER="none")
         self.expect(77, "no GPU", INIT_RESULT=100)
