@@ -1,4 +1,9 @@
-/* The video instructions, which work on chosen bytes and halves of their operands. */
+/*
+ * The video instructions, which work on chosen bytes and halves of their operands.
+ *
+ * An H100 has no hardware for those that give one result, so NVIDIA's assembler writes other instructions for them.
+ * That code departs from the ISA in several ways, which are marked below. This file follows the GPU.
+ */
 #include "ptx/ops/integer/integer.h"
 
 #include <stdlib.h>
@@ -95,28 +100,49 @@ static uint64_t packed_result(const video *how, uint64_t inputs, uint64_t c)
     return c;
 }
 
-static uint64_t single_result(const video *how, int64_t a, int64_t b, uint64_t c)
+static bool is_shift(const video *how)
 {
-    int64_t value = first_step(how, a, b), other = value_of(c, how->d.mode);
-    if (how->saturates)
-        value = saturate(value, how->d.mode);
-    if (how->then == THEN_NOTHING)
-        return merged(c, value, how->d.offsets[0], how->d.mode);
-    if (how->then == THEN_ADD)
-        return (uint64_t)value + c;
-    return (uint64_t)((value < other) == (how->then == THEN_MIN) ? value : other);
+    return how->operation == SHIFT_LEFT || how->operation == SHIFT_RIGHT;
 }
 
+static int64_t single_saturated(const video *how, int64_t value)
+{
+    uint32_t sign = how->d.mode & MODE_SIGNED;
+    /* Departs: a shift keeps 34 bits, and saturates to a word even if it writes less. */
+    if (is_shift(how))
+        return (int32_t)saturate(value_of((uint64_t)value, 34 | MODE_SIGNED), 32 | sign);
+    /* Departs: in a byte or a half, a negative value becomes the largest. */
+    if (width_of(how->d.mode) < 32)
+        return saturate(value < 0 ? INT64_MAX : value, how->d.mode);
+    /* Departs: an unsigned word has no upper limit. */
+    return sign || value < 0 ? saturate(value, how->d.mode) : value;
+}
+
+static uint64_t single_result(const video *how, int64_t a, int64_t b, uint64_t c)
+{
+    int64_t value = first_step(how, a, b);
+    if (how->saturates)
+        value = single_saturated(how, value);
+    if (how->then == THEN_ADD)
+        return (uint64_t)value + c;
+    if (how->then == THEN_NOTHING) {
+        /* Departs: .h1 takes the value's upper half. */
+        bool is_upper_half = width_of(how->d.mode) == 16 && how->d.offsets[0];
+        return merged(c, is_upper_half ? value >> 16 : value, how->d.offsets[0], how->d.mode);
+    }
+    /* Departs: a sum is cut to a signed word, and an unsigned comparison takes a negative value for a large one. */
+    uint64_t own = (uint64_t)(how->operation <= SUBTRACT ? (int32_t)value : value), other = extend(c, how->d.mode);
+    return is_less(own, other, 64 | (how->d.mode & MODE_SIGNED)) == (how->then == THEN_MIN) ? own : other;
+}
+
+/* Departs: the operands count as signed words, whatever their types. */
 static uint64_t multiply_add(const video *how, int64_t a, int64_t b, uint64_t c)
 {
     bool is_signed = (how->a.mode | how->b.mode) & MODE_SIGNED || how->negates_product || how->negates_addend;
-    uint32_t mode = 32 | (is_signed ? MODE_SIGNED : 0);
-    uint64_t product = (uint64_t)a * (uint64_t)b, addend = extend(c, mode);
-    uint64_t sum = (how->negates_product ? 0 - product : product) + (how->negates_addend ? 0 - addend : addend) + how->adds_one;
-    if (!is_signed)
-        return how->saturates && sum >> how->scale > UINT32_MAX ? UINT32_MAX : sum >> how->scale;
-    int64_t value = (int64_t)sum >> how->scale;
-    return (uint64_t)(how->saturates ? saturate(value, mode) : value);
+    int64_t product = (int64_t)(int32_t)a * (int32_t)b, addend = (int32_t)c;
+    int64_t sum = (how->negates_product ? -product : product) + (how->negates_addend ? -addend : addend) + how->adds_one;
+    sum = is_signed ? sum >> how->scale : (int64_t)((uint64_t)sum >> how->scale);
+    return (uint64_t)(how->saturates ? saturate(sum, 32 | (is_signed ? MODE_SIGNED : 0)) : sum);
 }
 
 static void run_video(ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes lanes)
@@ -181,7 +207,7 @@ static void take_options(ptx_statement *statement, video *how)
     } else {
         how->then = cushim_ptx_take_one_of(statement, how->is_packed ? ".add " : SECOND_STEPS);
     }
-    if (how->operation == SHIFT_LEFT || how->operation == SHIFT_RIGHT) {
+    if (is_shift(how)) {
         how->clamps = cushim_ptx_take(statement, ".clamp");
         cushim_ptx_require(statement, how->clamps || cushim_ptx_take(statement, ".wrap"));
     }
@@ -196,8 +222,10 @@ static void take_options(ptx_statement *statement, video *how)
 static void decode_video(ptx_statement *statement, operation kind, unsigned count)
 {
     video how = {.operation = kind, .is_packed = count > 1};
-    how.d = read_selector(statement, 0, count, kind == COMPARE ? 0 : take_sign(statement));
-    how.a = read_selector(statement, 1, count, take_sign(statement));
+    /* vset names no type for its result, and uses that of a. */
+    uint32_t sign = take_sign(statement);
+    how.d = read_selector(statement, 0, count, sign);
+    how.a = read_selector(statement, 1, count, kind == COMPARE ? sign : take_sign(statement));
     how.b = read_selector(statement, 2, count, take_sign(statement));
     take_options(statement, &how);
 
