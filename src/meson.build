@@ -13,6 +13,7 @@ internal_dep = declare_dependency(
 
 subdir('image')
 subdir('ptx')
+subdir('link')
 subdir('api')
 
 # Everything in the archives is hidden, so a plugin that links one exports nothing of it.

@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/round_up.h"
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 static inline uint16_t load16(const unsigned char *at)
@@ -35,11 +37,6 @@ static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 static inline uint64_t max64(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
-}
-
-static inline uint64_t round_up(uint64_t value, uint64_t alignment)
-{
-    return (value + alignment - 1) / alignment * alignment;
 }
 
 /* @p prefix must not be empty. The first byte usually decides, which saves two calls where this is not inlined. */

@@ -51,6 +51,11 @@ static inline const char *cubin_symbol_name(const cubin_file *cubin, const elf_s
     return (const char *)cubin->data + cubin->symbol_names.offset + symbol->name;
 }
 
+static inline const char *cubin_section_name(const cubin_file *cubin, const elf_section *section)
+{
+    return (const char *)cubin->data + cubin->section_names.offset + section->name;
+}
+
 static inline bool cubin_section_has_bytes(const elf_section *section)
 {
     /* In a relocatable cubin, sections of zero-filled memory have types of NVIDIA's own, not ELF_SECTION_ZEROS. */

@@ -55,7 +55,8 @@ enum {
 enum {
     ELF_SYMBOL_OBJECT = 1,
     ELF_SYMBOL_FUNCTION = 2,
-    ELF_BINDING_GLOBAL = 1
+    ELF_BINDING_GLOBAL = 1,
+    ELF_BINDING_WEAK = 2
 };
 
 typedef struct {
@@ -117,6 +118,14 @@ static inline elf_section elf_section_at(const unsigned char *at)
         .alignment = load64(at + 48),
         .item_size = load64(at + 56),
     };
+}
+
+/** The size of each item, or 0 if this is not a section of relocations. */
+static inline size_t elf_relocation_size(const elf_section *section)
+{
+    if (section->type == ELF_SECTION_RELOCATIONS_WITH_ADDENDS)
+        return ELF_RELOCATION_WITH_ADDEND_SIZE;
+    return section->type == ELF_SECTION_RELOCATIONS ? ELF_RELOCATION_SIZE : 0;
 }
 
 static inline elf_segment elf_segment_at(const unsigned char *at)

@@ -28,8 +28,7 @@ typedef struct {
 
 static bool section_is(const cubin_file *cubin, const elf_section *section, const char *prefix)
 {
-    const char *name = (const char *)cubin->data + cubin->section_names.offset + section->name;
-    return strncmp(name, prefix, strlen(prefix)) == 0;
+    return strncmp(cubin_section_name(cubin, section), prefix, strlen(prefix)) == 0;
 }
 
 static cushim_code_kernel *kernel_in_section(const cubin_reader *reader, size_t section)
@@ -183,12 +182,10 @@ static bool is_defined_by_the_driver(const char *name)
 }
 
 /* Only the kernel's own code is looked at, not that of the functions which it calls. */
-static bool read_relocations(cubin_reader *reader, const elf_section *section)
+static bool read_relocations(cubin_reader *reader, const elf_section *section, size_t stride)
 {
     const cubin_file *cubin = &reader->cubin;
     cushim_code_kernel *kernel = kernel_in_section(reader, section->info);
-    size_t stride =
-        section->type == ELF_SECTION_RELOCATIONS_WITH_ADDENDS ? ELF_RELOCATION_WITH_ADDEND_SIZE : ELF_RELOCATION_SIZE;
     if (kernel && !cushim_code_spend(&reader->builder.budget, section->size))
         return false;
     for (size_t i = 0; kernel && i < section->size / stride; i++) {
@@ -224,9 +221,8 @@ static bool read_tables(cubin_reader *reader)
             read_shared_size(reader, &section);
         else if (section.type == CUBIN_SECTION_INFO)
             read_info(reader, &section);
-        bool relocates =
-            section.type == ELF_SECTION_RELOCATIONS || section.type == ELF_SECTION_RELOCATIONS_WITH_ADDENDS;
-        if (relocates && cubin->header.type == ELF_TYPE_RELOCATABLE && !read_relocations(reader, &section))
+        size_t stride = elf_relocation_size(&section);
+        if (stride && cubin->header.type == ELF_TYPE_RELOCATABLE && !read_relocations(reader, &section, stride))
             return false;
     }
     return true;

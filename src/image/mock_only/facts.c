@@ -69,6 +69,7 @@ void cushim_code_facts_free(cushim_code_facts *facts)
     for (size_t i = 0; i < facts->kernel_count; i++) {
         free(facts->kernels[i].name);
         free(facts->kernels[i].params);
+        free(facts->kernels[i].ptx_offsets);
     }
     for (size_t i = 0; i < facts->global_count; i++)
         cushim_code_free_global(&facts->globals[i]);

@@ -12,6 +12,7 @@ typedef struct {
     char *name;
     cushim_code_param *params;
     size_t param_count;
+    uint32_t *ptx_offsets;        /**< where the PTX of a cubin has each parameter, if that differs; else NULL */
     uint32_t param_bytes;         /**< the end of the last parameter */
     uint32_t shared_bytes;        /**< static, with the module-scope variables that it or its callees use */
     uint32_t local_bytes;         /**< for PTX, what the kernel itself declares */

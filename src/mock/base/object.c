@@ -144,6 +144,7 @@ static size_t write_leaks(char *text, size_t room)
         [KIND_POOL] = "memory pool",
         [KIND_MODULE] = "module",
         [KIND_LIBRARY] = "library",
+        [KIND_LINK] = "link",
         [KIND_GRAPH] = "graph",
         [KIND_EXECUTABLE] = "executable graph",
         [KIND_USER_OBJECT] = "user object",

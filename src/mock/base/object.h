@@ -16,6 +16,7 @@ enum kind {
     KIND_FUNCTION,
     KIND_LIBRARY,
     KIND_KERNEL,
+    KIND_LINK,
     KIND_GRAPH,
     KIND_NODE,
     KIND_EXECUTABLE,

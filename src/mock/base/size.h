@@ -4,15 +4,12 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/round_up.h"
+
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
-
-static inline size_t round_up(size_t value, size_t unit)
-{
-    return (value + unit - 1) / unit * unit;
-}
 
 static inline size_t smaller(size_t a, size_t b)
 {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "link/label.h"
 #include "mock/base/log.h"
 #include "mock/base/state.h"
 #include "mock/code/zstd.h"
@@ -49,71 +50,81 @@ static bool starts_with_version(const char *text)
     }
 }
 
-static CUresult read_ptx(const void *text, size_t size, cushim_code_facts *facts, cushim_code_error *error)
+static CUresult check_header(const void *text, size_t size, unsigned arch, cushim_code_error *error)
 {
     cushim_code_target target;
     bool ascii = true;
     for (size_t i = 0; i < size; i++)
         ascii &= ((const unsigned char *)text)[i] < 0x80;
-    if (ascii && cushim_code_read_target(text, size, &target)) {
-        if (!reads_version(target.ptx_version))
-            return refuse(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, error, "this driver cannot read PTX version %u.%u",
-                          target.ptx_version / 10, target.ptx_version % 10);
-        if (!is_known_arch(target.arch) || !cushim_code_runs_on(CUSHIM_CODE_PTX, &target, cushim_mock_arch()))
-            return refuse(CUDA_ERROR_INVALID_PTX, error, "PTX for sm_%u cannot be compiled for sm_%u", target.arch,
-                          cushim_mock_arch());
-        if (target.address_bits == 32)
-            return refuse(CUDA_ERROR_INVALID_PTX, error, "addresses have %u bits here, not %u", 64,
-                          target.address_bits);
-    }
-    REQUIRE(cushim_ptx_read(text, size, facts, error), CUDA_ERROR_INVALID_PTX);
-    facts->ptx = strndup(text, size);
-    facts->ptx_size = size;
-    if (facts->ptx)
-        return CUDA_SUCCESS;
-    cushim_code_facts_free(facts);
-    return CUDA_ERROR_OUT_OF_MEMORY;
+    if (!ascii || !cushim_code_read_target(text, size, &target))
+        return CUDA_SUCCESS; /* the parser will say what is wrong */
+    if (!reads_version(target.ptx_version))
+        return refuse(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, error, "this driver cannot read PTX version %u.%u",
+                      target.ptx_version / 10, target.ptx_version % 10);
+    if (!is_known_arch(target.arch) || !cushim_code_runs_on(CUSHIM_CODE_PTX, &target, arch))
+        return refuse(CUDA_ERROR_INVALID_PTX, error, "PTX for sm_%u cannot be compiled for sm_%u", target.arch, arch);
+    if (target.address_bits == 32)
+        return refuse(CUDA_ERROR_INVALID_PTX, error, "addresses have %u bits here, not %u", 64, target.address_bits);
+    return CUDA_SUCCESS;
 }
 
-static CUresult read_cubin(const void *data, size_t size, cushim_code_facts *facts, cushim_code_error *error)
+CUresult cushim_mock_check_machine(cushim_code_target target, unsigned arch, cushim_code_error *error)
 {
-    REQUIRE(cushim_cubin_read(data, size, facts, error), CUDA_ERROR_INVALID_IMAGE);
-    if (cushim_code_runs_on(CUSHIM_CODE_CUBIN, &facts->target, cushim_mock_arch()))
-        return CUDA_SUCCESS;
-    unsigned arch = facts->target.arch;
-    cushim_code_facts_free(facts);
-    return refuse(CUDA_ERROR_NO_BINARY_FOR_GPU, error, "code for sm_%u does not run on sm_%u", arch,
-                  cushim_mock_arch());
+    return cushim_code_runs_on(CUSHIM_CODE_CUBIN, &target, arch)
+               ? CUDA_SUCCESS
+               : refuse(CUDA_ERROR_NO_BINARY_FOR_GPU, error, "code for sm_%u does not run on sm_%u", target.arch, arch);
 }
 
-static CUresult read_fatbin(const void *data, size_t size, cushim_code_facts *facts, cushim_code_error *error)
+static CUresult choose_entry(chosen_code *code, cushim_code_error *error)
 {
     cushim_fatbin_entry entry;
-    cushim_code_image image;
-    REQUIRE(cushim_fatbin_validate(data, size, error), CUDA_ERROR_INVALID_IMAGE);
-    REQUIRE(cushim_fatbin_choose(data, size, cushim_mock_arch(), &entry), CUDA_ERROR_NO_BINARY_FOR_GPU);
-    if (!cushim_fatbin_unpack(&entry, cushim_mock_zstd_decoder(), &image, error))
+    REQUIRE(cushim_fatbin_validate(code->fatbin, code->fatbin_size, error), CUDA_ERROR_INVALID_IMAGE);
+    REQUIRE(cushim_fatbin_choose(code->fatbin, code->fatbin_size, code->gpu_arch, &entry),
+            CUDA_ERROR_NO_BINARY_FOR_GPU);
+    if (!cushim_fatbin_unpack(&entry, code->zstd, &code->image, error))
         return error->fault == CUSHIM_CODE_UNREADABLE ? CUDA_ERROR_NOT_SUPPORTED : CUDA_ERROR_INVALID_IMAGE;
-    CUresult result = entry.kind == CUSHIM_CODE_PTX
-                          ? read_ptx(image.data, strnlen(image.data, image.size), facts, error)
-                          : read_cubin(image.data, image.size, facts, error);
-    free(image.owned);
-    return result;
+    return CUDA_SUCCESS;
 }
 
-static CUresult read_image(const void *image, size_t size, cushim_code_facts *facts, cushim_code_error *error)
+CUresult cushim_mock_choose_code(const void *image, size_t size, unsigned arch, chosen_code *code,
+                                 cushim_code_error *error)
 {
-    switch (cushim_code_identify(image, size, error)) {
-    case CUSHIM_CODE_PTX:
-        REQUIRE(starts_with_version(image), CUDA_ERROR_INVALID_IMAGE);
-        return read_ptx(image, strnlen(image, size), facts, error);
-    case CUSHIM_CODE_CUBIN:
-        return read_cubin(image, size, facts, error);
-    case CUSHIM_CODE_FATBIN:
-        return read_fatbin(image, size, facts, error);
-    default:
-        return CUDA_ERROR_INVALID_IMAGE;
+    cushim_code_kind kind = cushim_code_identify(image, size, error);
+    *code = (chosen_code){.image = {kind, image, size, NULL}, .gpu_arch = arch, .zstd = cushim_mock_zstd_decoder()};
+    if (kind == CUSHIM_CODE_FATBIN) {
+        code->fatbin = image;
+        code->fatbin_size = size;
+        TRY(choose_entry(code, error));
+    } else {
+        REQUIRE(kind == CUSHIM_CODE_CUBIN || (kind == CUSHIM_CODE_PTX && starts_with_version(image)),
+                CUDA_ERROR_INVALID_IMAGE);
     }
+    if (code->image.kind != CUSHIM_CODE_PTX)
+        return CUDA_SUCCESS;
+    code->image.size = strnlen(code->image.data, code->image.size);
+    unsigned linked_for = cushim_link_label_of(code->image.data, code->image.size).arch;
+    return linked_for ? cushim_mock_check_machine((cushim_code_target){.arch = linked_for}, arch, error)
+                      : check_header(code->image.data, code->image.size, arch, error);
+}
+
+static CUresult read_ptx(const char *text, size_t size, cushim_code_facts *facts, cushim_code_error *error)
+{
+    REQUIRE(cushim_ptx_read(text, size, facts, error), CUDA_ERROR_INVALID_PTX);
+    if (cushim_link_label_of(text, size).is_machine_code)
+        return CUDA_SUCCESS;
+    ALLOCATED(facts->ptx = strndup(text, size));
+    facts->ptx_size = size;
+    return CUDA_SUCCESS;
+}
+
+static CUresult read_code(const chosen_code *code, cushim_code_facts *facts, cushim_code_error *error)
+{
+    if (code->image.kind == CUSHIM_CODE_PTX)
+        return read_ptx(code->image.data, code->image.size, facts, error);
+    REQUIRE(cushim_cubin_read(code->image.data, code->image.size, facts, error), CUDA_ERROR_INVALID_IMAGE);
+    TRY(cushim_mock_check_machine(facts->target, code->gpu_arch, error));
+    ALLOCATED(!cushim_mock_state.executes || cushim_attach_ptx(code, facts, error));
+    return CUDA_SUCCESS;
 }
 
 static void **find_option(struct jit_options jit, CUjit_option option)
@@ -125,33 +136,61 @@ static void **find_option(struct jit_options jit, CUjit_option option)
     return NULL;
 }
 
-/* The option for a log's size has the number after that for its buffer. Its value becomes the length written. */
-static void write_log(struct jit_options jit, CUjit_option buffer_option, const char *text)
+/* The option for a log's size has the number after that for its buffer. */
+static struct jit_log find_log(struct jit_options jit, CUjit_option buffer_option)
 {
     void **buffer = find_option(jit, buffer_option), **size = find_option(jit, buffer_option + 1);
-    if (!buffer || !*buffer || !size || !(unsigned)(uintptr_t)*size)
-        return;
-    snprintf(*buffer, (unsigned)(uintptr_t)*size, "%s", text);
-    *size = (void *)smaller(strlen(text), (unsigned)(uintptr_t)*size);
+    return buffer && *buffer && size ? (struct jit_log){*buffer, (unsigned)(uintptr_t)*size, size}
+                                     : (struct jit_log){0};
 }
 
-CUresult cushim_mock_compile(const void *image, size_t size, struct jit_options jit, cushim_code_facts *facts)
+CUresult cushim_mock_read_jit_options(struct jit_options jit, struct jit_request *request)
 {
     ARGUMENT(!jit.count || (jit.options && jit.values));
     for (unsigned i = 0; i < jit.count; i++)
         ARGUMENT((unsigned)jit.options[i] < CU_JIT_NUM_OPTIONS);
     void **target = find_option(jit, CU_JIT_TARGET);
-    REQUIRE(!target || is_known_arch((unsigned)(uintptr_t)*target & 0xffff), CUDA_ERROR_INVALID_IMAGE);
-    cushim_code_error error = {0};
-    CUresult result = read_image(image, size, facts, &error);
+    *request = (struct jit_request){.information = find_log(jit, CU_JIT_INFO_LOG_BUFFER),
+                                    .errors = find_log(jit, CU_JIT_ERROR_LOG_BUFFER),
+                                    .arch = target ? (unsigned)(uintptr_t)*target & 0xffff : cushim_mock_arch()};
+    return CUDA_SUCCESS;
+}
+
+void cushim_mock_write_jit_log(struct jit_log log, const char *text)
+{
+    if (!log.room)
+        return;
+    snprintf(log.buffer, log.room, "%s", text);
+    *log.written = (void *)smaller(strlen(text), log.room);
+}
+
+CUresult cushim_mock_report_code_error(CUresult result, const cushim_code_error *error, struct jit_log log)
+{
     bool from_jit = result == CUDA_ERROR_INVALID_PTX || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
-    char log[sizeof error.text + 16] = "";
+    char text[sizeof error->text + 16] = "";
     if (from_jit || result == CUDA_ERROR_INVALID_IMAGE)
-        snprintf(log, sizeof log, "%serror: %s", from_jit ? "ptxas " : "", error.text);
-    write_log(jit, CU_JIT_INFO_LOG_BUFFER, "");
-    write_log(jit, CU_JIT_ERROR_LOG_BUFFER, log);
-    ALLOCATED(error.fault != CUSHIM_CODE_NO_MEMORY);
-    return result && error.text[0] ? cushim_mock_log(result, "%s", error.text) : result;
+        snprintf(text, sizeof text, "%serror: %s", from_jit ? "ptxas " : "", error->text);
+    cushim_mock_write_jit_log(log, text);
+    ALLOCATED(error->fault != CUSHIM_CODE_NO_MEMORY);
+    return result && error->text[0] ? cushim_mock_log(result, "%s", error->text) : result;
+}
+
+CUresult cushim_mock_compile(const void *image, size_t size, struct jit_options jit, cushim_code_facts *facts)
+{
+    struct jit_request request;
+    TRY(cushim_mock_read_jit_options(jit, &request));
+    REQUIRE(is_known_arch(request.arch), CUDA_ERROR_INVALID_IMAGE);
+    chosen_code code;
+    cushim_code_error error = {0};
+    *facts = (cushim_code_facts){0};
+    CUresult result = cushim_mock_choose_code(image, size, cushim_mock_arch(), &code, &error);
+    if (result == CUDA_SUCCESS)
+        result = read_code(&code, facts, &error);
+    if (result != CUDA_SUCCESS)
+        cushim_code_facts_free(facts);
+    free(code.image.owned);
+    cushim_mock_write_jit_log(request.information, "");
+    return cushim_mock_report_code_error(result, &error, request.errors);
 }
 
 const void *cushim_mock_unwrap_image(const void *image, size_t *size)

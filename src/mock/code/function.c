@@ -11,11 +11,14 @@ enum {
 
 struct function *cushim_mock_new_function(struct module *module, const cushim_code_kernel *facts)
 {
-    struct function *function = cushim_mock_new(KIND_FUNCTION, sizeof *function, module->object.context, free);
+    struct function *function =
+        cushim_mock_new(KIND_FUNCTION, sizeof *function + facts->param_bytes, module->object.context, free);
     if (!function)
         return NULL;
     function->module = module;
     function->facts = facts;
+    function->block = (cushim_dim){1, 1, 1};
+    function->arguments = (unsigned char *)(function + 1);
     int *attributes = function->attributes;
     int registers = facts->registers ? (int)smaller(facts->registers, 255) : ASSUMED_REGISTERS;
     attributes[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = cushim_mock_most_threads(facts, registers);

@@ -1,6 +1,8 @@
 /* Functions: a module's kernels, with their attributes and parameters. */
 #pragma once
 
+#include <cushim/dim.h>
+
 #include "mock/code/module.h"
 
 struct function {
@@ -9,6 +11,10 @@ struct function {
     const cushim_code_kernel *facts;
     CUfunc_cache cache_config;
     struct body *body; /* NULL until its first launch */
+    /* For the old launch calls. As in the driver, any other launch also leaves its own values here. */
+    cushim_dim block;
+    unsigned shared_bytes, argument_bytes;
+    unsigned char *arguments; /* room for all of the kernel's parameters */
     int attributes[CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE + 1];
 };
 

@@ -40,20 +40,26 @@ CUresult cushim_mock_settle_cluster(const struct function *function, struct laun
                            cluster.z);
 }
 
-static CUresult check_limits(const struct function *function, struct launch *launch)
+CUresult cushim_mock_check_block(const struct function *function, cushim_dim block)
 {
     const uint32_t *required = function->facts->required_threads;
+    size_t threads = volume(block);
+    if (!is_within(block, MAX_BLOCK_THREADS, MAX_BLOCK_THREADS, 64) || threads > MAX_BLOCK_THREADS)
+        return cushim_mock_log(CUDA_ERROR_INVALID_VALUE, "the block is empty or too large");
+    /* The driver accepts a block of one thread, whatever size the kernel requires. */
+    ARGUMENT(!required[0] || threads == 1 || is_same(block, (cushim_dim){required[0], required[1], required[2]}));
+    REQUIRE(threads <= (size_t)function->attributes[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK],
+            function->facts->max_threads[0] ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+    return CUDA_SUCCESS;
+}
+
+static CUresult check_limits(const struct function *function, struct launch *launch)
+{
     const int *attributes = function->attributes;
     size_t threads = volume(launch->block);
     if (!is_within(launch->grid, INT_MAX, 65535, 65535))
         return cushim_mock_log(CUDA_ERROR_INVALID_VALUE, "the grid is empty or too large");
-    if (!is_within(launch->block, MAX_BLOCK_THREADS, MAX_BLOCK_THREADS, 64) || threads > MAX_BLOCK_THREADS)
-        return cushim_mock_log(CUDA_ERROR_INVALID_VALUE, "the block is empty or too large");
-    /* The driver accepts a block of one thread, whatever size the kernel requires. */
-    ARGUMENT(!required[0] || threads == 1 ||
-             is_same(launch->block, (cushim_dim){required[0], required[1], required[2]}));
-    REQUIRE(threads <= (size_t)attributes[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK],
-            function->facts->max_threads[0] ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+    TRY(cushim_mock_check_block(function, launch->block));
     REQUIRE(!launch->cooperative || volume(launch->grid) <= (size_t)cushim_mock_blocks_per_processor(
                                                                 function, threads, launch->shared_bytes) *
                                                                 launch->processors,
@@ -117,6 +123,16 @@ static bool has_what_it_needs(CUfunction handle, void **params, void **extra)
     return function && (params || extra || !function->facts->param_count);
 }
 
+static void leave_values_in_function(const struct work *work)
+{
+    const struct launch *launch = work->details;
+    struct function *function = cushim_mock_find(KIND_FUNCTION, launch->function);
+    function->block = launch->block;
+    function->shared_bytes = launch->shared_bytes;
+    function->argument_bytes = function->facts->param_bytes;
+    memcpy(function->arguments, work->payload, function->argument_bytes);
+}
+
 static CUresult submit(struct launch launch, CUstream handle, void **params, void **extra)
 {
     struct stream *stream;
@@ -127,6 +143,7 @@ static CUresult submit(struct launch launch, CUstream handle, void **params, voi
     /* A launch that breaks a limit invalidates a capture. One that lacks its kernel or its arguments does not. */
     if (planned != CUDA_SUCCESS)
         return has_what_it_needs(launch.function, params, extra) ? cushim_mock_spoil_capture(stream, planned) : planned;
+    leave_values_in_function(work);
     return cushim_mock_submit(stream, work);
 }
 

@@ -32,6 +32,7 @@ static bool checks_readiness_itself(int entry)
                                            "cuGetError",
                                            "cuGetProcAddress",
                                            "cuLogs",
+                                           "cuLinkDestroy",
                                            "cuUserObject",
                                            "cuGraphRetainUserObject",
                                            "cuGraphReleaseUserObject",

@@ -264,12 +264,20 @@ bool cushim_mock_can_reach(const struct memory *memory, uintptr_t address, size_
         if (memory && memory->kind != MEMORY_MAPPED)
             return false;
     }
+    if (memory && memory->kind == MEMORY_POOLED && memory->on_host &&
+        !(write ? memory->access.writers : memory->access.readers))
+        return false;
     return memory && !(write && memory->read_only) && fits(address - memory->start, size, memory->size);
 }
 
 bool cushim_mock_is_host_memory(const struct memory *memory)
 {
     return memory->on_host || memory->kind == MEMORY_PINNED || memory->kind == MEMORY_REGISTERED;
+}
+
+bool cushim_mock_is_managed(const struct memory *memory)
+{
+    return memory->kind == MEMORY_MANAGED || memory->is_from_managed_pool;
 }
 
 bool cushim_mock_is_in_a_file(const struct memory *memory)
@@ -281,7 +289,7 @@ bool cushim_mock_is_in_a_file(const struct memory *memory)
 bool cushim_mock_host_can_see(uintptr_t address)
 {
     const struct memory *memory = cushim_mock_memory_at(address);
-    return memory && (cushim_mock_is_host_memory(memory) || memory->kind == MEMORY_MANAGED);
+    return memory && (cushim_mock_is_host_memory(memory) || cushim_mock_is_managed(memory));
 }
 
 bool cushim_mock_was_overrun(const struct memory *memory)

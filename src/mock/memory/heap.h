@@ -53,10 +53,12 @@ struct memory {
     unsigned holds; /* by queued work and by graphs' nodes */
     bool freed;     /* it is not allocated just now, and exists only because of those holds */
     bool has_free_node;
+    bool is_from_managed_pool;
+    CUmemLocation pool_location;
     bool is_temporary;        /* the graph that allocates it also frees it */
     CUgraph allocating_graph; /* or NULL */
 
-    /* Of mapped memory. */
+    /* Of mapped memory. Memory from a host pool also has its access here. */
     void *reservation; /* the handle of the range that it is mapped into */
     struct access access;
 
@@ -88,6 +90,7 @@ const struct region *cushim_mock_region_in(uintptr_t start, size_t size);
 /* Whether a GPU may read, or write, a range that starts in this memory. False if @p memory is NULL. */
 bool cushim_mock_can_reach(const struct memory *memory, uintptr_t address, size_t size, bool write);
 bool cushim_mock_is_host_memory(const struct memory *memory);
+bool cushim_mock_is_managed(const struct memory *memory);
 /* Whether its pages are those of a shared file. */
 bool cushim_mock_is_in_a_file(const struct memory *memory);
 bool cushim_mock_host_can_see(uintptr_t address);

@@ -37,13 +37,27 @@ struct pages {
     struct page *first, *end;
 };
 
+/* Memory from a pool prefers the pool's location. */
+static CUresult make_pages(struct memory *memory)
+{
+    size_t count = memory->size / HINT_PAGE + 2;
+    ALLOCATED(memory->pages = calloc(count, sizeof *memory->pages));
+    CUmemLocation home = memory->pool_location;
+    struct place preferred = home.type == CU_MEM_LOCATION_TYPE_DEVICE
+                                 ? (struct place){CU_MEM_LOCATION_TYPE_DEVICE, (signed char)home.id}
+                                 : (struct place){LOCATION_HOST, CU_DEVICE_CPU};
+    for (size_t i = 0; home.type && i < count; i++)
+        memory->pages[i].preferred = preferred;
+    return CUDA_SUCCESS;
+}
+
 static CUresult find_pages(CUdeviceptr address, size_t size, struct pages *pages)
 {
     struct memory *memory = cushim_mock_memory_at(address);
-    ARGUMENT(size && memory && memory->kind == MEMORY_MANAGED && cushim_mock_can_reach(memory, address, size, false));
+    ARGUMENT(size && memory && cushim_mock_is_managed(memory) && cushim_mock_can_reach(memory, address, size, false));
     size_t base = memory->start / HINT_PAGE;
     if (!memory->pages)
-        ALLOCATED(memory->pages = calloc(memory->size / HINT_PAGE + 2, sizeof *memory->pages));
+        TRY(make_pages(memory));
     pages->first = memory->pages + (address / HINT_PAGE - base);
     pages->end = memory->pages + ((address + size - 1) / HINT_PAGE - base) + 1;
     return CUDA_SUCCESS;
@@ -133,6 +147,8 @@ static CUresult give_advice(CUdeviceptr address, size_t size, CUmem_advise advic
     if (advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION || advice >= CU_MEM_ADVISE_SET_ACCESSED_BY)
         TRY(find_place(location, &place));
     TRY(find_pages(address, size, &pages));
+    REQUIRE(advice != CU_MEM_ADVISE_SET_READ_MOSTLY || !cushim_mock_memory_at(address)->is_from_managed_pool,
+            CUDA_ERROR_NOT_SUPPORTED);
     ARGUMENT(advice < CU_MEM_ADVISE_SET_ACCESSED_BY || place.type < LOCATION_HOST_NUMA);
     for (struct page *page = pages.first; page < pages.end; page++)
         advise(page, advice, place);

@@ -60,20 +60,20 @@ static CUresult describe(const struct memory *memory, int attribute, CUdeviceptr
         answer->address = address;
         break;
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
-        ARGUMENT(on_host || memory->kind == MEMORY_MANAGED);
+        ARGUMENT(on_host || cushim_mock_is_managed(memory));
         answer->address = address;
         break;
     case CU_POINTER_ATTRIBUTE_P2P_TOKENS:
         ARGUMENT(memory->kind == MEMORY_DEVICE);
         break;
     case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
-        answer->narrow = memory->sync_memops || memory->kind == MEMORY_MANAGED;
+        answer->narrow = memory->sync_memops || cushim_mock_is_managed(memory);
         break;
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
         answer->wide = memory->id;
         break;
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
-        answer->narrow = memory->kind == MEMORY_MANAGED;
+        answer->narrow = cushim_mock_is_managed(memory);
         break;
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
         answer->narrow = (unsigned)memory->device->ordinal;

@@ -3,7 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "mock/base/state.h"
 #include "mock/device/capture_rules.h"
+
+enum {
+    LOCATION_TYPES = CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT + 1,
+    ALLOCATION_TYPE_MANAGED = 2 /* headers before 13.0 have no name for it */
+};
+
+/* The pools of each location, pinned and then managed, except for the pinned ones that each device keeps itself. */
+static struct place {
+    struct pool *standard;
+    CUmemoryPool current; /* as in the driver, destroying the pool does not bring back the default one */
+} places[2][LOCATION_TYPES + CUSHIM_MOCK_MAX_DEVICES];
 
 static void destroy_pool(void *pointer)
 {
@@ -18,11 +30,47 @@ CUresult cushim_mock_new_pool(struct device *device, struct pool **result)
     struct pool *pool = cushim_mock_new(KIND_POOL, sizeof *pool, NULL, destroy_pool);
     ALLOCATED(pool);
     pool->device = device;
+    pool->location = (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device->ordinal};
     pool->access.readers = pool->access.writers = (uint64_t)1 << device->ordinal;
     for (int i = CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES; i < CU_MEMPOOL_ATTR_RELEASE_THRESHOLD; i++)
         pool->attributes[i] = 1;
     *result = pool;
     return CUDA_SUCCESS;
+}
+
+static bool is_managed_type(CUmemAllocationType type)
+{
+    return (int)type == ALLOCATION_TYPE_MANAGED && cushim_mock_state.config.driver_version >= 13000;
+}
+
+static CUresult check_location(CUmemLocation location, bool managed)
+{
+    REQUIRE(!managed || (unsigned)location.type < LOCATION_TYPES, CUDA_ERROR_NOT_SUPPORTED);
+    ARGUMENT(cushim_mock_is_host_location(location) ||
+             (location.type == CU_MEM_LOCATION_TYPE_DEVICE && cushim_mock_device(location.id)) ||
+             (managed && (!location.type || location.type == CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT)));
+    return CUDA_SUCCESS;
+}
+
+/* Only a pool of a GPU's own memory starts with access for that GPU. */
+static CUresult new_pool_at(CUmemLocation location, bool managed, struct pool **pool)
+{
+    bool on_device = location.type == CU_MEM_LOCATION_TYPE_DEVICE;
+    TRY(cushim_mock_new_pool(cushim_mock_device(on_device ? location.id : 0), pool));
+    (*pool)->location = location;
+    (*pool)->managed = managed;
+    (*pool)->on_host = !on_device && !managed;
+    if (!on_device || managed)
+        (*pool)->access = (struct access){0};
+    return CUDA_SUCCESS;
+}
+
+void cushim_mock_take_after_pool(struct memory *memory, const struct pool *pool)
+{
+    memory->on_host = pool->on_host;
+    memory->is_from_managed_pool = pool->managed;
+    memory->pool_location = pool->location;
+    memory->access = pool->access;
 }
 
 static CUresult default_pool(struct device *device, struct pool **pool)
@@ -57,6 +105,11 @@ void cushim_mock_free_default_pools(void)
 {
     for (int i = 0; cushim_mock_device(i); i++)
         cushim_mock_delete(cushim_mock_device(i)->default_pool);
+    for (size_t i = 0; i < COUNT(places[0]); i++) {
+        cushim_mock_delete(places[false][i].standard);
+        cushim_mock_delete(places[true][i].standard);
+    }
+    memset(places, 0, sizeof places);
 }
 
 static void trim(struct pool *pool, uint64_t keep)
@@ -154,7 +207,7 @@ CUresult cushim_mock_cuDeviceSetMemPool(CUdevice device, CUmemoryPool handle)
     struct pool *pool;
     TRY(cushim_mock_refuse_unsafe_call());
     TRY(cushim_mock_pool(handle, &pool));
-    ARGUMENT(pool->device == cushim_mock_device(device));
+    ARGUMENT(pool->location.type == CU_MEM_LOCATION_TYPE_DEVICE && pool->device == cushim_mock_device(device));
     pool->device->current_pool = pool;
     return CUDA_SUCCESS;
 }
@@ -164,17 +217,20 @@ CUresult cushim_mock_cuMemPoolCreate(CUmemoryPool *handle, const CUmemPoolProps 
     struct pool *pool;
     TRY(cushim_mock_refuse_unsafe_call());
 
-    ARGUMENT(handle && properties && properties->allocType == CU_MEM_ALLOCATION_TYPE_PINNED);
-    bool on_host = cushim_mock_is_host_location(properties->location);
-    ARGUMENT(on_host ||
-             (properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE && cushim_mock_device(properties->location.id)));
+    ARGUMENT(handle && properties);
+    bool managed = is_managed_type(properties->allocType);
+    ARGUMENT(managed || properties->allocType == CU_MEM_ALLOCATION_TYPE_PINNED);
+    TRY(check_location(properties->location, managed));
     ARGUMENT(properties->handleTypes <= CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
-    TRY(cushim_mock_new_pool(cushim_mock_device(on_host ? 0 : properties->location.id), &pool));
-    pool->on_host = on_host;
-    pool->exportable = properties->handleTypes;
+    ARGUMENT(!properties->handleTypes || (!managed && properties->location.type != CU_MEM_LOCATION_TYPE_HOST));
     /* The limit is copied by its offset, since headers before 12.2 have reserved bytes in its place. */
-    memcpy(&pool->limit, (const char *)properties + offsetof(CUmemPoolProps, win32SecurityAttributes) + sizeof(void *),
-           sizeof pool->limit);
+    size_t limit;
+    memcpy(&limit, (const char *)properties + offsetof(CUmemPoolProps, win32SecurityAttributes) + sizeof(void *),
+           sizeof limit);
+    ARGUMENT(!limit || !managed);
+    TRY(new_pool_at(properties->location, managed, &pool));
+    pool->exportable = properties->handleTypes;
+    pool->limit = limit;
     *handle = pool->object.handle;
     return CUDA_SUCCESS;
 }
@@ -184,7 +240,7 @@ CUresult cushim_mock_cuMemPoolDestroy(CUmemoryPool handle)
     struct pool *pool;
     TRY(cushim_mock_refuse_unsafe_call());
     TRY(cushim_mock_pool(handle, &pool));
-    ARGUMENT(pool != pool->device->default_pool);
+    ARGUMENT(!pool->object.internal);
     cushim_mock_delete(pool);
     return CUDA_SUCCESS;
 }
@@ -239,9 +295,15 @@ CUresult cushim_mock_cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDe
     for (size_t i = 0; i < count; i++) {
         ARGUMENT(access[i].location.type == CU_MEM_LOCATION_TYPE_DEVICE);
         DEVICE(access[i].location.id);
-        REQUIRE(access[i].location.id != pool->device->ordinal || access[i].flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
+        REQUIRE(pool->on_host || pool->managed || access[i].location.id != pool->device->ordinal ||
+                    access[i].flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
                 CUDA_ERROR_INVALID_DEVICE);
         cushim_mock_grant(&pool->access, &access[i]);
+    }
+    size_t cursor = 0;
+    for (struct memory *memory; pool->on_host && (memory = cushim_mock_next(KIND_MEMORY, &cursor));) {
+        if (memory->source == handle)
+            memory->access = pool->access;
     }
     return CUDA_SUCCESS;
 }
@@ -250,35 +312,75 @@ CUresult cushim_mock_cuMemPoolGetAccess(CUmemAccess_flags *flags, CUmemoryPool h
 {
     struct pool *pool;
     TRY(cushim_mock_pool(handle, &pool));
-    ARGUMENT(flags && location && location->type == CU_MEM_LOCATION_TYPE_DEVICE && cushim_mock_device(location->id));
+    ARGUMENT(flags && location);
+    if ((pool->on_host || pool->managed) && cushim_mock_is_host_location(*location)) {
+        *flags = pool->on_host ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE : CU_MEM_ACCESS_FLAGS_PROT_NONE;
+        return CUDA_SUCCESS;
+    }
+    ARGUMENT(location->type == CU_MEM_LOCATION_TYPE_DEVICE && cushim_mock_device(location->id));
     *flags = cushim_mock_granted(pool->access, location->id);
     return CUDA_SUCCESS;
 }
 
 #if CUDA_VERSION >= 13000
-static CUresult check_location(const CUmemLocation *location, CUmemAllocationType type)
+static struct place *place_of(CUmemLocation location, bool managed)
 {
-    ARGUMENT(location && location->type != CU_MEM_LOCATION_TYPE_INVALID && type != CU_MEM_ALLOCATION_TYPE_INVALID);
-    REQUIRE(location->type == CU_MEM_LOCATION_TYPE_DEVICE && type == CU_MEM_ALLOCATION_TYPE_PINNED,
-            CUDA_ERROR_NOT_SUPPORTED);
+    return &places[managed]
+                  [location.type == CU_MEM_LOCATION_TYPE_DEVICE ? LOCATION_TYPES + location.id : (int)location.type];
+}
+
+static CUresult find_place(const CUmemLocation *location, CUmemAllocationType type, struct place **place)
+{
+    ARGUMENT(location && (type == CU_MEM_ALLOCATION_TYPE_PINNED || is_managed_type(type)));
+    REQUIRE((unsigned)location->type < CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT, CUDA_ERROR_NOT_SUPPORTED);
+    TRY(check_location(*location, is_managed_type(type)));
+    *place = place_of(*location, is_managed_type(type));
     return CUDA_SUCCESS;
 }
 
-CUresult cushim_mock_cuMemGetDefaultMemPool(CUmemoryPool *pool, CUmemLocation *location, CUmemAllocationType type)
+static bool is_device_memory(const CUmemLocation *location, CUmemAllocationType type)
 {
-    TRY(check_location(location, type));
-    return cushim_mock_cuDeviceGetDefaultMemPool(pool, location->id);
+    return location->type == CU_MEM_LOCATION_TYPE_DEVICE && type == CU_MEM_ALLOCATION_TYPE_PINNED;
 }
 
-CUresult cushim_mock_cuMemGetMemPool(CUmemoryPool *pool, CUmemLocation *location, CUmemAllocationType type)
+CUresult cushim_mock_cuMemGetDefaultMemPool(CUmemoryPool *handle, CUmemLocation *location, CUmemAllocationType type)
 {
-    TRY(check_location(location, type));
-    return cushim_mock_cuDeviceGetMemPool(pool, location->id);
+    struct place *place;
+    TRY(find_place(location, type, &place));
+    ARGUMENT(handle);
+    if (is_device_memory(location, type))
+        return cushim_mock_cuDeviceGetDefaultMemPool(handle, location->id);
+    if (!place->standard) {
+        TRY(new_pool_at(*location, is_managed_type(type), &place->standard));
+        place->standard->object.internal = true;
+    }
+    *handle = place->standard->object.handle;
+    return CUDA_SUCCESS;
 }
 
-CUresult cushim_mock_cuMemSetMemPool(CUmemLocation *location, CUmemAllocationType type, CUmemoryPool pool)
+CUresult cushim_mock_cuMemGetMemPool(CUmemoryPool *handle, CUmemLocation *location, CUmemAllocationType type)
 {
-    TRY(check_location(location, type));
-    return cushim_mock_cuDeviceSetMemPool(location->id, pool);
+    struct place *place;
+    TRY(find_place(location, type, &place));
+    ARGUMENT(handle);
+    if (is_device_memory(location, type))
+        return cushim_mock_cuDeviceGetMemPool(handle, location->id);
+    if (!place->current)
+        return cushim_mock_cuMemGetDefaultMemPool(handle, location, type);
+    *handle = place->current;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuMemSetMemPool(CUmemLocation *location, CUmemAllocationType type, CUmemoryPool handle)
+{
+    struct place *place;
+    struct pool *pool;
+    TRY(find_place(location, type, &place));
+    if (is_device_memory(location, type))
+        return cushim_mock_cuDeviceSetMemPool(location->id, handle);
+    TRY(cushim_mock_pool(handle, &pool));
+    ARGUMENT(place_of(pool->location, pool->managed) == place);
+    place->current = handle;
+    return CUDA_SUCCESS;
 }
 #endif

@@ -8,7 +8,9 @@
 struct pool {
     struct object object;
     struct device *device;
-    bool on_host, exportable, imported;
+    CUmemLocation location;
+    bool on_host; /* its memory is pinned there */
+    bool managed, exportable, imported;
     size_t limit;
     size_t uncounted;       /* bytes that cuMemFree has freed, but that still count as in use */
     void *last_freed;       /* the handle of the memory */
@@ -20,6 +22,8 @@ struct pool {
 CUresult cushim_mock_new_pool(struct device *device, struct pool **pool);
 CUresult cushim_mock_pool(CUmemoryPool handle, struct pool **pool);
 CUresult cushim_mock_current_pool(struct device *device, struct pool **pool);
+/* Gives new memory the kind, location and access that the pool has. */
+void cushim_mock_take_after_pool(struct memory *memory, const struct pool *pool);
 bool cushim_mock_is_exportable_pool(const void *handle);
 void cushim_mock_free_default_pools(void);
 

@@ -64,7 +64,9 @@ static CUresult allocate(CUdeviceptr *address, size_t size, struct pool *pool, s
     if (!size)
         return CUDA_SUCCESS;
     if (stream->capture) {
+        REQUIRE(!pool->on_host, CUDA_ERROR_NOT_SUPPORTED);
         TRY(cushim_mock_plan_allocation(pool->device, size, address, &work));
+        cushim_mock_take_after_pool(cushim_mock_held_memory(work), pool);
         return cushim_mock_submit(stream, work);
     }
     ARGUMENT(!pool->imported);
@@ -75,7 +77,7 @@ static CUresult allocate(CUdeviceptr *address, size_t size, struct pool *pool, s
     memory = pool->last_freed_by == stream->id ? cushim_mock_find(KIND_MEMORY, pool->last_freed) : NULL;
     if (!memory || !memory->freed || memory->size != size)
         TRY(cushim_mock_set_aside(pool->device, size, &memory));
-    memory->on_host = pool->on_host;
+    cushim_mock_take_after_pool(memory, pool);
     cushim_mock_stamp(&memory->object);
     memory->id = ++cushim_mock_state.last_id;
     memory->source = pool->object.handle;

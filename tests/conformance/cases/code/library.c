@@ -58,3 +58,16 @@ CASE(its_module_and_attributes)
     SEE(cuKernelSetCacheConfig(noop, 1, 0));
     SEE(cuKernelGetFunction(OUT(CUfunction), NULL));
 }
+
+#if CUDA_VERSION >= 12050
+CASE(library_of_a_kernel)
+{
+    CUlibrary library = new_library();
+    CUkernel noop = kernel_of(library, "noop");
+    SAME(CUlibrary, cuKernelGetLibrary(&out, noop), library);
+    SEE(cuKernelGetLibrary(NULL, noop));
+    SEE(cuKernelGetLibrary(OUT(CUlibrary), NULL));
+}
+#else
+SKIP_CASE(library_of_a_kernel)
+#endif
