@@ -111,6 +111,7 @@ TABLES = [
     Table("Other calls", "calls", WITH_AIM, aim_row),
     Table("The mock", "mock", WITH_AIM, aim_row),
     Table("Instructions, system calls and bytes", "counts", WITH_AIM, aim_row),
+    Table("Kernels on the mock", "engine", WITH_AIM, aim_row),
     Table("A host with no driver", "no driver", WITH_AIM, aim_row),
     Table("Single steps", "steps", ["step", "time", "as a multiple of `cuCtxGetCurrent`"], step_row),
     Table("The steps of a first export", "first export", ["step", "time", "as a multiple of the raw export"], step_row),

@@ -13,6 +13,14 @@ endforeach
 foreach name : ['bench_growth', 'bench_mock']
   executable(name, name + '.c', include_directories: '../tests', link_with: [scene, compare], dependencies: [cushim_dropin_dep, cushim_mock_dep])
 endforeach
+executable(
+  'bench_engine',
+  'bench_engine.c',
+  c_args: '-DKERNELS="@0@"'.format(meson.current_source_dir() / 'bench_engine.ptx'),
+  override_options: ['optimization=2'],
+  link_with: compare,
+  dependencies: [cushim_dropin_dep, cushim_mock_dep, cc.find_library('m', required: false)],
+)
 executable('repeat_calls', 'repeat_calls.c', dependencies: system_deps)
 
 shared_module('loops_dropin', 'call_loops.c', kwargs: dropin)

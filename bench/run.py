@@ -44,6 +44,7 @@ def timed_figures(programs: Path, has_driver: bool, failures: list[str]) -> Iter
         ("calls", present("bench_ipc")),
         ("mock", present("bench_mock")),
         ("mock", present("bench_growth")),
+        ("engine", present("bench_engine")),
         ("steps", present("bench_parts")),
         ("first export", present("bench_first_export")),
     ]
