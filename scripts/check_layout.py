@@ -21,6 +21,10 @@ STANDS_ON: dict[str, list[str]] = {
     "image": ["base"],
     "image/mock_only": ["image"],
     "ptx": ["image/mock_only"],
+    "ptx/machine": ["ptx"],
+    "ptx/decode": ["ptx/machine"],
+    "ptx/ops": ["ptx/decode"],
+    "ptx/engine": ["ptx/ops"],
     "link": ["ptx"],
     "api/core": ["loader", "image"],
     "api/stream": ["api/core"],
@@ -31,8 +35,8 @@ STANDS_ON: dict[str, list[str]] = {
     "mock/base": ["base"],
     "mock/device": ["mock/base"],
     "mock/queue": ["mock/device"],
-    "mock/memory": ["mock/queue", "ptx"],
-    "mock/code": ["mock/memory", "link"],
+    "mock/memory": ["mock/queue", "ptx/machine"],
+    "mock/code": ["mock/memory", "link", "ptx/engine"],
     "mock/graph": ["mock/code"],
     "mock/share": ["mock/graph"],
     "mock/control": ["mock/share"],
@@ -44,7 +48,7 @@ SYSTEM_FOLDERS = ("os/posix/", "os/linux/")
 COMPILER_HEADER = "os/compiler.h"
 
 # ISO C's signal.h, locale.h, threads.h and time.h are left out, since those services differ between systems.
-ISO_HEADERS = "assert|ctype|errno|float|inttypes|limits|math|std(align|arg|atomic|bool|def|int|io|lib)|string"
+ISO_HEADERS = "assert|ctype|errno|float|inttypes|limits|math|setjmp|std(align|arg|atomic|bool|def|int|io|lib)|string"
 LIBRARY_HEADERS = r"cushim/\w+|cuda\w*|vdpau/vdpau|zstd\w*"
 GENERATED_HEADERS = r"\w+\.inc|mock/implemented\.h"
 PORTABLE_HEADER = re.compile(rf"({ISO_HEADERS}|{LIBRARY_HEADERS})\.h|{GENERATED_HEADERS}")

@@ -119,8 +119,9 @@ cushim_mock_static = static_library(
   ptx_sources,
   link_sources,
   zstd_sources,
+  objects: engine_objects,
   c_args: '-Wno-deprecated-declarations',
-  dependencies: [internal_dep, zstd_dep],
+  dependencies: [internal_dep, zstd_dep, math_dep],
   gnu_symbol_visibility: 'hidden',
   implicit_include_directories: false, # or "base/..." could mean src/mock/base as well as src/base
   pic: true,
@@ -130,7 +131,7 @@ cushim_mock_static = static_library(
 # It is never unloaded, since it has threads and an exit handler. Bound to itself, it never re-enters a preloaded wrapper.
 mock_library_settings = {
   'link_whole': cushim_mock_static,
-  'dependencies': internal_dep,
+  'dependencies': [internal_dep, math_dep],
   'gnu_symbol_visibility': 'hidden',
   'link_args': ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
   'install': true,
@@ -148,7 +149,7 @@ cushim_mock_static_dep = declare_dependency(
   link_with: cushim_mock_static,
   # This is how a libcuda.so.1 that the program loads finds the program's copy of the mock.
   link_args: '-Wl,--export-dynamic-symbol=cushim_mock_all_symbols',
-  dependencies: system_deps,
+  dependencies: [system_deps, math_dep],
   kwargs: public_settings,
 )
 cushim_mock_dep = get_option('default_library') == 'static' ? cushim_mock_static_dep : cushim_mock_shared_dep

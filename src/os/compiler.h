@@ -72,3 +72,5 @@ static inline bool cushim_has_wide_vectors(void)
 #else
 #define CUSHIM_INDEPENDENT_LOOP _Pragma("GCC ivdep")
 #endif
+
+#define CUSHIM_UNROLLED_LOOP _Pragma("GCC unroll 8")

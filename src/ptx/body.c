@@ -80,7 +80,25 @@ static bool read_instruction_or_label(ptx_parser *parser)
         return cushim_ptx_declare(parser, &name, PTX_LABEL, true) != NULL;
     if (lexer->token.kind != PTX_END && !cushim_ptx_is_opcode(parser, &name))
         return PTX_FAIL(lexer, SYNTAX, name.text, "'%.*s' is not an instruction", PTX_QUOTE(name));
-    return read_operands(parser);
+    parser->in_call = ptx_is(&name, "call");
+    bool read = read_operands(parser);
+    parser->in_call = false;
+    return read;
+}
+
+bool cushim_ptx_read_file(ptx_parser *parser)
+{
+    ptx_lexer ahead = parser->lexer;
+    if (!cushim_ptx_skip_file(&parser->lexer))
+        return false;
+    ptx_file *files = cushim_code_grow(parser->files, parser->file_count, sizeof *files, parser->lexer.error);
+    if (!files)
+        return false;
+    parser->files = files;
+    ptx_file *file = &files[parser->file_count++];
+    cushim_ptx_take_integer(&ahead, &file->number);
+    file->name = (ptx_token){PTX_STRING, ahead.token.text + 1, ahead.token.length - 2};
+    return true;
 }
 
 static bool read_statement(ptx_parser *parser)
@@ -91,7 +109,7 @@ static bool read_statement(ptx_parser *parser)
     if (ptx_accept(lexer, ".loc"))
         return skip_location(lexer);
     if (ptx_accept(lexer, ".file"))
-        return cushim_ptx_skip_file(lexer);
+        return cushim_ptx_read_file(parser);
     if (ptx_accept(lexer, ".branchtargets") || ptx_accept(lexer, ".calltargets"))
         return read_operands(parser);
     if (ptx_accept(lexer, ".pragma") || ptx_accept(lexer, ".callprototype"))

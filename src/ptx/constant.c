@@ -186,6 +186,10 @@ static ptx_value apply_binary(operation op, const ptx_value *a, const ptx_value 
         result.integer = op == OP_AND ? x & y : op == OP_XOR ? x ^ y : x | y;
         return result;
     case OP_MASK:
+        /* A packed struct holds a pointer as its eight bytes in turn. The first stands for them all. */
+        if (b->is_address)
+            return x == 0xff ? (ptx_value){.is_address = true, .is_part = true, .symbol = b->symbol, .integer = y}
+                             : (ptx_value){.is_address = true};
         result.integer = x ? (x & y) >> cushim_trailing_zeros(x) : 0;
         return result;
     case OP_BOTH:

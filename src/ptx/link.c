@@ -87,7 +87,7 @@ static bool link_kernel(ptx_parser *parser, ptx_node *node, ptx_node **reached)
     qsort(reached, count, sizeof *reached, compare_placement);
     uint64_t size = 0;
     for (size_t i = 0; i < count && size <= UINT32_MAX; i++) {
-        if (!reached[i]->is_function)
+        if (!reached[i]->is_function && !reached[i]->is_dynamic)
             size = round_up(size, reached[i]->alignment) + reached[i]->size;
     }
     /* Dynamic shared memory starts where the static ends, so the padding before it counts. */

@@ -8,3 +8,24 @@ ptx_sources = mock_image_sources + files(
   'names.c',
   'variable.c',
 )
+
+engine_sources = files('../os/posix/float_environment.c')
+subdir('machine')
+subdir('decode')
+subdir('ops')
+subdir('engine')
+
+math_dep = cc.find_library('m', required: false)
+# A fused multiply and add would give other bits on other hosts.
+engine_cflags = ['-ffp-contract=off', '-fno-fast-math', '-fno-math-errno']
+# Unoptimised, the engine is ten times slower, and so would be every test that a debug build runs on it.
+engine_objects = static_library(
+  'cushim-engine',
+  engine_sources,
+  c_args: engine_cflags,
+  include_directories: include_directories('..'),
+  implicit_include_directories: false,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+  override_options: ['optimization=2', 'b_coverage=false'],
+).extract_all_objects(recursive: false)

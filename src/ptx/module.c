@@ -107,6 +107,8 @@ static bool read_function(ptx_parser *parser, bool is_kernel, bool external)
     node->external |= external;
     if (has_body) {
         node->defined = true;
+        node->signature = lexer->token.text;
+        node->visible = parser->visible;
         node->first_edge = parser->edge_count;
     }
     if (has_body && is_kernel) {
@@ -125,6 +127,7 @@ static bool read_function(ptx_parser *parser, bool is_kernel, bool external)
     parser->kernel = NULL;
     if (has_body) {
         parser->nodes[index].edge_end = parser->edge_count;
+        parser->nodes[index].end = lexer->token.text;
         return true;
     }
     /* The JIT lets the prototype of a device function go without its semicolon. */
@@ -150,6 +153,7 @@ static bool read_alias(ptx_parser *parser)
     bool used = cushim_ptx_use(parser, &existing);
     parser->in_function = false;
     node->edge_end = parser->edge_count;
+    node->alias = node->edge_end > node->first_edge ? parser->edges[node->first_edge] : 0;
     return used;
 }
 
@@ -157,7 +161,7 @@ static bool read_top_level(ptx_parser *parser)
 {
     ptx_lexer *lexer = &parser->lexer;
     if (ptx_accept(lexer, ".file"))
-        return cushim_ptx_skip_file(lexer);
+        return cushim_ptx_read_file(parser);
     if (ptx_accept(lexer, ".pragma"))
         return cushim_ptx_skip_past(lexer, ";");
     if (ptx_accept(lexer, ".section"))
@@ -208,9 +212,11 @@ static bool check_bytes(const char *text, size_t size, cushim_code_error *error)
     return true;
 }
 
-static bool read_text(const void *text, size_t size, bool is_part, cushim_code_facts *facts, cushim_code_error *error)
+static bool read_all(const void *text, size_t size, bool is_part, cushim_code_facts *facts, ptx_outline *outline,
+                     cushim_code_error *error)
 {
     ptx_parser parser = {.builder = cushim_code_begin_facts(facts, size, error), .is_part = is_part};
+    *outline = (ptx_outline){0};
     if (!check_bytes(text, size, error))
         return false;
     parser.lexer = cushim_ptx_lexer(text, size, 0, error);
@@ -218,8 +224,9 @@ static bool read_text(const void *text, size_t size, bool is_part, cushim_code_f
     free(parser.names);
     free(parser.buckets);
     free(parser.pending);
-    free(parser.nodes);
     free(parser.edges);
+    *outline = (ptx_outline){parser.nodes, parser.node_count, parser.files, parser.file_count,
+                             parser.dynamic_alignment ? parser.dynamic_alignment : 1};
     if (!read)
         cushim_code_facts_free(facts);
     return read;
@@ -227,13 +234,33 @@ static bool read_text(const void *text, size_t size, bool is_part, cushim_code_f
 
 bool cushim_ptx_read(const void *text, size_t size, cushim_code_facts *facts, cushim_code_error *error)
 {
-    return read_text(text, size, false, facts, error);
+    ptx_outline outline;
+    bool read = read_all(text, size, false, facts, &outline, error);
+    cushim_ptx_free_outline(&outline);
+    return read;
 }
 
 bool cushim_ptx_check_part(const void *text, size_t size, cushim_code_error *error)
 {
     cushim_code_facts facts;
-    bool read = read_text(text, size, true, &facts, error);
+    ptx_outline outline;
+    bool read = read_all(text, size, true, &facts, &outline, error);
     cushim_code_facts_free(&facts);
+    cushim_ptx_free_outline(&outline);
     return read;
+}
+
+bool cushim_ptx_read_outline(const char *text, size_t size, ptx_outline *outline)
+{
+    cushim_code_facts facts;
+    if (!read_all(text, size, false, &facts, outline, NULL))
+        return false;
+    cushim_code_facts_free(&facts);
+    return true;
+}
+
+void cushim_ptx_free_outline(ptx_outline *outline)
+{
+    free(outline->nodes);
+    free(outline->files);
 }

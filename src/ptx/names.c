@@ -100,15 +100,25 @@ bool cushim_ptx_is_opcode(const ptx_parser *parser, const ptx_token *token)
     return find(parser, token->text, token->length, PTX_OPCODE, 0) != NULL;
 }
 
-static bool is_in_a_range(const ptx_parser *parser, const ptx_token *token)
+static ptx_name *find_range(const ptx_parser *parser, const ptx_token *token, uint64_t *index)
 {
     size_t stem = token->length;
     while (stem > 0 && ptx_is_digit(token->text[stem - 1]))
         stem--;
-    uint64_t index = 0;
-    for (size_t i = stem; i < token->length && index <= UINT32_MAX; i++)
-        index = index * 10 + (uint64_t)(token->text[i] - '0');
-    return stem < token->length && find(parser, token->text, stem, PTX_RANGE, index);
+    *index = 0;
+    for (size_t i = stem; i < token->length && *index <= UINT32_MAX; i++)
+        *index = *index * 10 + (uint64_t)(token->text[i] - '0');
+    return stem < token->length ? find(parser, token->text, stem, PTX_RANGE, *index) : NULL;
+}
+
+ptx_name *cushim_ptx_find(const ptx_parser *parser, const ptx_token *token, uint64_t *index)
+{
+    ptx_name *range = find_range(parser, token, index);
+    ptx_name *name = find(parser, token->text, token->length, PTX_VARIABLE, 0);
+    if (range && (!name || range > name))
+        return range;
+    *index = 0;
+    return name;
 }
 
 static bool is_predefined(const ptx_token *token)
@@ -122,9 +132,9 @@ static bool is_predefined(const ptx_token *token)
 
 bool cushim_ptx_use(ptx_parser *parser, const ptx_token *token)
 {
-    if (is_in_a_range(parser, token))
-        return true;
-    const ptx_name *name = find(parser, token->text, token->length, PTX_VARIABLE, 0);
+    const ptx_name *name = cushim_ptx_find(parser, token, &(uint64_t){0});
+    if (name && name->node && !parser->in_call)
+        parser->nodes[name->node - 1].is_pointed_to = true;
     if (name)
         return !name->node || !parser->in_function || cushim_ptx_add_edge(parser, name->node);
     if (is_predefined(token))

@@ -3,12 +3,14 @@
 
 #include "image/mock_only/facts_builder.h"
 #include "image/ptx.h"
+#include "ptx/outline.h"
 #include "ptx/read.h"
 
 /* The parser uses fixed stacks instead of recursion. These limits on them are far above what compilers write. */
 enum {
     PTX_MAX_BLOCK_DEPTH = 256,
-    PTX_MAX_DIMENSIONS = 32
+    PTX_MAX_DIMENSIONS = 32,
+    PTX_INNER_NAME_SIZE = 112
 };
 
 typedef enum {
@@ -30,17 +32,6 @@ typedef struct {
     size_t bucket, next_in_bucket;
 } ptx_name;
 
-/** A function or a shared variable. The edges between them tell how much shared memory a kernel takes. */
-typedef struct {
-    ptx_token token;
-    bool is_function, defined, external, visible;
-    uint64_t size;
-    uint32_t alignment;
-    size_t first_edge, edge_end;
-    size_t kernel;
-    size_t visitor; /**< the last kernel whose search reached this node */
-} ptx_node;
-
 typedef struct {
     ptx_lexer lexer;
     facts_builder builder;
@@ -58,8 +49,11 @@ typedef struct {
     size_t *edges;
     size_t node_count, edge_count;
 
+    ptx_file *files;
+    size_t file_count;
+
     bool is_part; /**< the module is yet to be linked */
-    bool in_function;
+    bool in_function, in_call;
     bool visible;               /**< whether the current function or module-scope variable is .visible */
     cushim_code_kernel *kernel; /**< the kernel that is being read, or NULL */
 } ptx_parser;
@@ -82,6 +76,7 @@ typedef struct {
 typedef struct {
     bool is_float, is_unsigned;
     bool is_exact;    /**< a float given as its bits, which are in `integer` and are stored unconverted */
+    bool is_part;     /**< of an address: one byte of it */
     bool is_address;  /**< not known before the module is loaded, and so read as 0 */
     ptx_token symbol; /**< for an address: the value is this symbol's address plus `integer` */
     uint64_t integer;
@@ -96,6 +91,8 @@ bool cushim_ptx_begin_names(ptx_parser *parser, size_t text_size);
 ptx_name *cushim_ptx_declare(ptx_parser *parser, const ptx_token *token, ptx_name_kind kind, bool defines);
 bool cushim_ptx_is_opcode(const ptx_parser *parser, const ptx_token *token);
 bool cushim_ptx_use(ptx_parser *parser, const ptx_token *token);
+/** The innermost declaration of a name, or NULL. If that is a range, @p index is the name's place in it; else 0. */
+ptx_name *cushim_ptx_find(const ptx_parser *parser, const ptx_token *token, uint64_t *index);
 
 typedef struct {
     size_t outer_start, first_pending;
@@ -118,6 +115,14 @@ bool cushim_ptx_link(ptx_parser *parser);
 
 /* ---- variable.c ---- */
 
+/** Reads a declaration from its state space up to its first name. */
+bool cushim_ptx_read_specifiers(ptx_lexer *lexer, ptx_variable *variable);
+/** Reads one name of a declaration, with its range or its dimensions. */
+bool cushim_ptx_read_declarator(ptx_lexer *lexer, ptx_variable *variable);
+
+/** The name that a .global or .const variable of a function has in the facts. No PTX name is like it. */
+ptx_token cushim_ptx_inner_name(const ptx_lexer *lexer, const ptx_token *name, char text[PTX_INNER_NAME_SIZE]);
+
 /** Reads one declaration, from its state space to its semicolon. */
 bool cushim_ptx_read_variables(ptx_parser *parser, bool external);
 
@@ -129,6 +134,9 @@ bool cushim_ptx_read_params(ptx_parser *parser);
 bool cushim_ptx_read_constant(ptx_parser *parser, ptx_value *value);
 
 /* ---- body.c ---- */
+
+/** Reads the operands of .file. */
+bool cushim_ptx_read_file(ptx_parser *parser);
 
 /** Reads a function's body, from '{' to '}', in the scope of its parameters. */
 bool cushim_ptx_read_body(ptx_parser *parser);

@@ -2,6 +2,7 @@
 #include "ptx/parser.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "os/compiler.h"
@@ -53,8 +54,7 @@ static bool read_type(ptx_lexer *lexer, ptx_variable *variable)
     return true;
 }
 
-/* Reads a declaration from its state space up to its first name. */
-static bool read_specifiers(ptx_lexer *lexer, ptx_variable *variable)
+bool cushim_ptx_read_specifiers(ptx_lexer *lexer, ptx_variable *variable)
 {
     *variable = (ptx_variable){.space = lexer->token, .lanes = 1, .alignment = 1};
     cushim_ptx_advance(lexer);
@@ -88,7 +88,7 @@ static bool too_large(const ptx_lexer *lexer, const ptx_variable *variable)
     return PTX_FAIL(lexer, TOO_LARGE, variable->name.text, "'%.*s' is too large", PTX_QUOTE(variable->name));
 }
 
-static bool read_declarator(ptx_lexer *lexer, ptx_variable *variable)
+bool cushim_ptx_read_declarator(ptx_lexer *lexer, ptx_variable *variable)
 {
     variable->dimension_count = 0;
     variable->size = (uint64_t)variable->scalar_size * variable->lanes;
@@ -142,7 +142,7 @@ static bool read_element(ptx_parser *parser, const ptx_variable *variable, cushi
                         PTX_QUOTE(variable->name));
 
     uint32_t size = variable->scalar_size;
-    if (value.is_address && value.symbol.text && size == sizeof(uint64_t) &&
+    if (value.is_address && value.symbol.text && (size == sizeof(uint64_t) || value.is_part) &&
         !cushim_code_add_reference(&parser->builder, global, value.symbol.text, value.symbol.length, value.integer))
         return false;
     unsigned char *bytes = cushim_code_grow(global->initial, global->initial_size / size, size, parser->lexer.error);
@@ -189,10 +189,20 @@ static bool read_initialiser(ptx_parser *parser, ptx_variable *variable, cushim_
     return true;
 }
 
+ptx_token cushim_ptx_inner_name(const ptx_lexer *lexer, const ptx_token *name, char text[PTX_INNER_NAME_SIZE])
+{
+    snprintf(text, PTX_INNER_NAME_SIZE, "%.*s@%td", PTX_QUOTE(*name), name->text - lexer->start);
+    return (ptx_token){PTX_NAME, text, strlen(text)};
+}
+
 static bool define_global(ptx_parser *parser, ptx_variable *variable)
 {
     ptx_lexer *lexer = &parser->lexer;
-    cushim_code_global *global = cushim_code_add_global(&parser->builder, variable->name.text, variable->name.length);
+    char inner[PTX_INNER_NAME_SIZE];
+    ptx_token name = variable->name;
+    if (parser->in_function)
+        name = cushim_ptx_inner_name(lexer, &variable->name, inner);
+    cushim_code_global *global = cushim_code_add_global(&parser->builder, name.text, name.length);
     if (!global || (ptx_accept(lexer, "=") && !read_initialiser(parser, variable, global)))
         return false;
     global->size = variable->size;
@@ -204,25 +214,18 @@ static bool define_global(ptx_parser *parser, ptx_variable *variable)
     if (parser->constant_bytes > MAX_CONSTANT_BYTES)
         return PTX_FAIL(lexer, SYNTAX, variable->name.text, "the constants take %" PRIu64 " bytes and the limit is %d",
                         parser->constant_bytes, MAX_CONSTANT_BYTES);
-
-    /* Nothing outside a function can name the function's variables, so leave them out of the facts. */
-    if (parser->in_function) {
-        cushim_code_free_global(global);
-        parser->builder.facts->global_count--;
-    }
     return true;
 }
 
 static bool define_shared(ptx_parser *parser, const ptx_variable *variable, ptx_name *name)
 {
-    if (variable->external && variable->size == 0) {
-        if (variable->alignment > parser->dynamic_alignment)
-            parser->dynamic_alignment = variable->alignment;
-        return true;
-    }
     ptx_node *node = cushim_ptx_node(parser, name);
     if (!node)
         return false;
+    node->is_inner = parser->in_function;
+    node->is_dynamic = variable->external && variable->size == 0;
+    if (node->is_dynamic && variable->alignment > parser->dynamic_alignment)
+        parser->dynamic_alignment = variable->alignment;
     node->size = variable->size;
     node->alignment = variable->alignment;
     node->visible = parser->visible;
@@ -269,11 +272,11 @@ static bool define(ptx_parser *parser, ptx_variable *variable)
 bool cushim_ptx_read_variables(ptx_parser *parser, bool external)
 {
     ptx_variable variable;
-    if (!read_specifiers(&parser->lexer, &variable))
+    if (!cushim_ptx_read_specifiers(&parser->lexer, &variable))
         return false;
     variable.external = external;
     do {
-        if (!read_declarator(&parser->lexer, &variable) || !define(parser, &variable))
+        if (!cushim_ptx_read_declarator(&parser->lexer, &variable) || !define(parser, &variable))
             return false;
     } while (ptx_accept(&parser->lexer, ","));
     return ptx_expect(&parser->lexer, ";");
@@ -307,7 +310,7 @@ bool cushim_ptx_read_params(ptx_parser *parser)
         ptx_variable variable;
         if (!cushim_ptx_is_among(&lexer->token, parser->kernel ? ".param " : ".param .reg "))
             return PTX_EXPECTED(lexer, ".param");
-        if (!read_specifiers(lexer, &variable) || !read_declarator(lexer, &variable) ||
+        if (!cushim_ptx_read_specifiers(lexer, &variable) || !cushim_ptx_read_declarator(lexer, &variable) ||
             (!ptx_is(&variable.name, "_") && !declare(parser, &variable)) ||
             (parser->kernel && !add_param(parser, &variable)))
             return false;

@@ -12,12 +12,14 @@
 #include "ptx/machine/quick.h"
 
 /* X(constant, modifier, bits) */
-#define PTX_TYPES(X)                                                                                                 \
-    X(PRED, pred, 1) X(B1, b1, 1) X(B8, b8, 8) X(B16, b16, 16) X(B32, b32, 32) X(B64, b64, 64) X(B128, b128, 128)    \
-    X(U2, u2, 2) X(U4, u4, 4) X(U8, u8, 8) X(U16, u16, 16) X(U32, u32, 32) X(U64, u64, 64) X(U16X2, u16x2, 32)       \
-    X(S2, s2, 2) X(S4, s4, 4) X(S8, s8, 8) X(S16, s16, 16) X(S32, s32, 32) X(S64, s64, 64) X(S16X2, s16x2, 32)       \
-    X(F16, f16, 16) X(F16X2, f16x2, 32) X(BF16, bf16, 16) X(BF16X2, bf16x2, 32) X(TF32, tf32, 32) X(F32, f32, 32)    \
-    X(F64, f64, 64) X(E4M3, e4m3, 8) X(E5M2, e5m2, 8) X(E4M3X2, e4m3x2, 16) X(E5M2X2, e5m2x2, 16)
+#define PTX_TYPES(X)                                                                                               \
+    X(PRED, pred, 1)                                                                                               \
+    X(B1, b1, 1) X(B8, b8, 8) X(B16, b16, 16) X(B32, b32, 32) X(B64, b64, 64) X(B128, b128, 128) X(U2, u2, 2)      \
+        X(U4, u4, 4) X(U8, u8, 8) X(U16, u16, 16) X(U32, u32, 32) X(U64, u64, 64) X(U16X2, u16x2, 32) X(S2, s2, 2) \
+            X(S4, s4, 4) X(S8, s8, 8) X(S16, s16, 16) X(S32, s32, 32) X(S64, s64, 64) X(S16X2, s16x2, 32)          \
+                X(F16, f16, 16) X(F16X2, f16x2, 32) X(BF16, bf16, 16) X(BF16X2, bf16x2, 32) X(TF32, tf32, 32)      \
+                    X(F32, f32, 32) X(F64, f64, 64) X(E4M3, e4m3, 8) X(E5M2, e5m2, 8) X(E4M3X2, e4m3x2, 16)        \
+                        X(E5M2X2, e5m2x2, 16)
 
 typedef enum {
     TYPE_NONE,
@@ -129,7 +131,8 @@ void cushim_ptx_emit_quick(ptx_statement *statement, const ptx_quick *handler, u
 void cushim_ptx_emit_scalar(ptx_statement *statement, ptx_scalar *scalar, uint32_t mode);
 /** Gives the instruction that was emitted last a copy of these bytes as its detail. */
 void cushim_ptx_attach(ptx_statement *statement, const void *detail, size_t size);
-/** Emits a wait for the whole warp. Call it first for a .sync.aligned instruction, whose handler then gets ALL_LANES. */
+/** Emits a wait for the whole warp. Call it first for a .sync.aligned instruction, whose handler then gets ALL_LANES.
+ */
 void cushim_ptx_emit_convergence(ptx_statement *statement);
 /** For a statement that has no effect here, such as a prefetch. It takes all the modifiers. */
 void cushim_ptx_skip(ptx_statement *statement);

@@ -21,7 +21,8 @@ enum {
     ACCESS_BLOCK_SCOPE = 8, /**< it is strong only towards its own block */
     ACCESS_SWAP = 16,       /**< a compare-and-swap, whose loop may begin with a plain read */
     ACCESS_RELEASE = 32,
-    ACCESS_MAY_BE_UNWRITTEN = 64 /**< a read whose result may well go unused */
+    ACCESS_MAY_BE_UNWRITTEN = 64, /**< a read whose result may well go unused */
+    ACCESS_IN_FLIGHT = 128        /**< a write that has begun, and so races with every access until it is made again */
 };
 
 /** The address in two operands that cushim_ptx_bind_address bound: a row, and an offset. */

@@ -11,6 +11,7 @@ typedef struct {
     bool writable;
     /** Bit n % 8 of byte n / 8 is set once byte n has been written. NULL if all of it counts as written. */
     unsigned char *written;
+    bool is_constant; /**< a .const variable */
 } ptx_region;
 
 struct ptx_texture;
@@ -44,7 +45,8 @@ typedef struct {
     uint32_t resident_blocks; /**< how many blocks the GPU would hold at once */
     uint64_t serial;          /**< %gridid */
     bool cooperative;
-    bool strict; /**< also look for races, unwritten memory and wrong masks */
+    bool strict;         /**< also look for races, unwritten memory and wrong masks */
+    uint64_t turn_limit; /**< unless 0, the warps get this many short turns, and then it is a deadlock */
     const void *params;
     size_t param_bytes;
 } ptx_launch;

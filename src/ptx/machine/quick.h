@@ -11,21 +11,28 @@ typedef struct {
 } ptx_quick;
 
 /** Is followed by a handler's body, which sees rows, instruction and lanes. Defines the ptx_quick @p name. */
-#define QUICK_HANDLER(name)                                                                                       \
-    static CUSHIM_ALWAYS_INLINE void name##_body(ptx_rows *, const ptx_instruction *, ptx_lanes);                 \
-    static void name##_baseline(ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes lanes)              \
-    {                                                                                                             \
-        name##_body(rows, instruction, lanes);                                                                    \
-    }                                                                                                             \
+#define QUICK_HANDLER(name)                                                                                          \
+    static CUSHIM_ALWAYS_INLINE void name##_body(ptx_rows *, const ptx_instruction *, ptx_lanes);                    \
+    static void name##_baseline(ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes lanes)                 \
+    {                                                                                                                \
+        name##_body(rows, instruction, lanes);                                                                       \
+    }                                                                                                                \
     CUSHIM_WIDE_VECTORS static void name##_wide(ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes lanes) \
-    {                                                                                                             \
-        name##_body(rows, instruction, lanes);                                                                    \
-    }                                                                                                             \
-    static const ptx_quick name = {name##_baseline, name##_wide};                                                 \
+    {                                                                                                                \
+        name##_body(rows, instruction, lanes);                                                                       \
+    }                                                                                                                \
+    static const ptx_quick name = {name##_baseline, name##_wide};                                                    \
     static CUSHIM_ALWAYS_INLINE void name##_body(ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes lanes)
 
 /* Entry n has only bit n set. A table lets SSE2, which cannot shift each lane by its own count, test a mask. */
 extern CUSHIM_HIDDEN const uint32_t cushim_ptx_lane_bits[WARP_LANES];
+
+/** Copies a whole row whose lanes have @p size bytes, which is 4 or 8. Either side may be unaligned. */
+static CUSHIM_ALWAYS_INLINE void copy_row(void *restrict to, const void *restrict from, size_t size)
+{
+    for (size_t half = 0; half < size / 4; half++)
+        memcpy((char *)to + half * 4 * WARP_LANES, (const char *)from + half * 4 * WARP_LANES, 4 * WARP_LANES);
+}
 
 /** Copies some lanes of a row whose lanes have @p size bytes, which is 4 or 8. */
 void cushim_ptx_blend(void *restrict row, const void *restrict values, size_t size, ptx_lanes lanes);
@@ -34,16 +41,16 @@ void cushim_ptx_blend(void *restrict row, const void *restrict values, size_t si
  * Sets operand 0, a row of @p type, to @p expression, which may use `lane`. If all lanes run, it writes in place: a
  * lane reads only its own column, so an output that is also an input does no harm.
  */
-#define SET_ROW(type, expression)                                      \
-    do {                                                               \
-        type spare[WARP_LANES];                                        \
-        type *output = row_of(rows, instruction->operands[0]);         \
-        type *results = lanes == ALL_LANES ? output : spare;           \
-        CUSHIM_INDEPENDENT_LOOP                                        \
-        EACH_LANE (lane)                                               \
-            results[lane] = (type)(expression);                        \
-        if (lanes != ALL_LANES)                                        \
-            cushim_ptx_blend(output, spare, sizeof(type), lanes);      \
+#define SET_ROW(type, expression)                                 \
+    do {                                                          \
+        type spare[WARP_LANES];                                   \
+        type *output = row_of(rows, instruction->operands[0]);    \
+        type *results = lanes == ALL_LANES ? output : spare;      \
+        CUSHIM_INDEPENDENT_LOOP                                   \
+        EACH_LANE (lane)                                          \
+            results[lane] = (type)(expression);                   \
+        if (lanes != ALL_LANES)                                   \
+            cushim_ptx_blend(output, spare, sizeof(type), lanes); \
     } while (0)
 
 #define INPUT_ROW(type, name, position) const type *name = row_of(rows, instruction->operands[position])

@@ -2,7 +2,8 @@
  * Decoded instructions, and the registers that they work on.
  *
  * A register is a row of 32 lanes. A value of up to 32 bits lies in a row of uint32_t, and one of 64 bits in a row of
- * uint64_t. A predicate is one bit a lane. The bits above a value's type are unspecified, so a handler must ignore them.
+ * uint64_t. A predicate is one bit a lane. The bits above a value's type are unspecified, so a handler must ignore
+ * them.
  */
 #pragma once
 
@@ -57,6 +58,7 @@ struct ptx_instruction {
     const ptx_operand *operands; /**< in the order in which the decoder bound them */
     union {
         ptx_scalar *scalar;
+        ptx_handler *action; /**< of an instruction for which lanes must meet first */
         const void *detail;
         const ptx_instruction *target;
     };
@@ -69,7 +71,7 @@ struct ptx_instruction {
 };
 
 #define EACH_LANE(lane) for (int lane = 0; (lane) < WARP_LANES; (lane)++)
-#define EACH_LANE_IN(lane, lanes)                                                                          \
+#define EACH_LANE_IN(lane, lanes)                                                                         \
     for (ptx_lanes lane##_rest = (lanes), lane; lane##_rest && ((lane) = lowest_lane(lane##_rest), true); \
          lane##_rest &= lane##_rest - 1)
 

@@ -1,0 +1,12 @@
+engine_sources += files(
+  'arguments.c',
+  'bind.c',
+  'builder.c',
+  'flow.c',
+  'function.c',
+  'kernel.c',
+  'module.c',
+  'registers.c',
+  'statement.c',
+  'symbols.c',
+)

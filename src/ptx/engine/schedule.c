@@ -1,0 +1,140 @@
+/*
+ * Choosing which warp runs. One cluster runs to its end before the next starts, in the same memory. Only if its threads
+ * wait for something are more started beside it, up to as many as a GPU would hold.
+ */
+#include "ptx/engine/engine.h"
+
+#include "os/float_environment.h"
+#include "ptx/engine/parts.h"
+#include "ptx/machine/checks.h"
+#include "ptx/machine/report.h"
+
+enum {
+    /* Clusters that keep writing may be waiting all the same, so more are started after this many rounds. */
+    PATIENT_ROUNDS = 256,
+    /* A loop that counts its tries never repeats a state. It is taken for stuck after this many turns. */
+    FRUITLESS_TURNS = 1 << 23,
+    TURNS_BETWEEN_WAITS = 1 << 14
+};
+
+typedef struct {
+    ptx_machine *machine;
+    ptx_cluster *resident, **end;
+    uint64_t resident_count, most_resident, started, total;
+    uint64_t turns;
+    uint64_t rounds_since_start, quiet_rounds;
+    uint64_t quiet_since, waited_at; /* in turns */
+    uint64_t waits;
+} schedule;
+
+static void add_clusters(schedule *schedule, uint64_t count)
+{
+    for (; count && schedule->started < schedule->total && schedule->resident_count < schedule->most_resident;
+         count--) {
+        ptx_cluster *cluster = *schedule->end = cushim_ptx_new_cluster(schedule->machine);
+        schedule->end = &cluster->next;
+        schedule->resident_count++;
+        cushim_ptx_start_cluster(schedule->machine, cluster, schedule->started++);
+        schedule->machine->changed = true;
+    }
+    schedule->rounds_since_start = 0;
+}
+
+/* Runs a cluster until it ends, which gives true, or until one of its warps rests. */
+static bool run_cluster(schedule *schedule, ptx_cluster *cluster)
+{
+    ptx_machine *machine = schedule->machine;
+    uint64_t limit = machine->launch->turn_limit;
+    for (bool has_rested = false; cluster->live_threads && !has_rested;) {
+        uint64_t turns = schedule->turns;
+        for (ptx_block *block = cluster->blocks; block < cluster->blocks + machine->cluster_size; block++) {
+            EACH_LANE_IN (index, block->runnable) {
+                has_rested |= cushim_ptx_take_turn(&block->warps[index]);
+                schedule->turns++;
+            }
+        }
+        if (cluster->live_threads && (turns == schedule->turns || (limit && schedule->turns > limit)))
+            cushim_ptx_report_deadlock(machine, cluster, false);
+    }
+    return !cluster->live_threads;
+}
+
+static void run_round(schedule *schedule)
+{
+    for (schedule->end = &schedule->resident; *schedule->end;) {
+        ptx_cluster *cluster = *schedule->end;
+        if (!run_cluster(schedule, cluster)) {
+            schedule->end = &cluster->next;
+        } else if (schedule->started < schedule->total) {
+            cushim_ptx_start_cluster(schedule->machine, cluster, schedule->started++);
+            schedule->rounds_since_start = 0;
+        } else {
+            *schedule->end = cluster->next;
+            schedule->resident_count--;
+        }
+    }
+}
+
+/* After a round in which nothing changed, and nothing more could be started. */
+static void wait_for_host(schedule *schedule)
+{
+    ptx_machine *machine = schedule->machine;
+    bool is_proven = machine->suspect && !machine->varied;
+    bool is_hopeless = is_proven || schedule->turns - schedule->quiet_since > FRUITLESS_TURNS;
+    /* Comparing states is slow, so it is done in two rounds out of many, until they are the same. */
+    machine->suspect = is_proven || ++schedule->quiet_rounds % 64 < 3;
+    if (machine->busy && !is_proven)
+        schedule->quiet_since = schedule->turns;
+    if (!is_hopeless && schedule->turns - schedule->waited_at < TURNS_BETWEEN_WAITS)
+        return;
+    schedule->waited_at = schedule->turns;
+    schedule->waits = is_hopeless ? schedule->waits : 0;
+    if (!machine->host->keep_waiting(machine->host->data, schedule->waits++, machine->polled_address) && is_hopeless)
+        cushim_ptx_report_deadlock(machine, schedule->resident, schedule->started < schedule->total);
+}
+
+static void run_grid(ptx_machine *machine)
+{
+    cushim_ptx_set_up(machine);
+    const ptx_launch *launch = machine->launch;
+    schedule schedule = {machine,
+                         .total = (uint64_t)machine->clusters[0] * machine->clusters[1] * machine->clusters[2]};
+    schedule.end = &schedule.resident;
+    schedule.most_resident = launch->cooperative ? schedule.total : launch->resident_blocks / machine->cluster_size;
+    schedule.most_resident += !schedule.most_resident;
+    add_clusters(&schedule, 1);
+    while (schedule.resident) {
+        machine->changed = machine->busy = machine->varied = machine->has_polled = false;
+        machine->polled_address = 0;
+        run_round(&schedule);
+        bool is_waiting = !machine->changed && (machine->has_polled || (machine->suspect && !machine->varied));
+        if (is_waiting || ++schedule.rounds_since_start == PATIENT_ROUNDS)
+            add_clusters(&schedule, schedule.resident_count);
+        if (!machine->changed && schedule.resident) {
+            wait_for_host(&schedule);
+        } else {
+            machine->suspect = false;
+            schedule.quiet_rounds = schedule.waits = 0;
+            schedule.quiet_since = schedule.waited_at = schedule.turns;
+        }
+    }
+}
+
+static void run_to_end_or_fault(ptx_machine *machine)
+{
+    if (!setjmp(machine->end))
+        run_grid(machine);
+}
+
+void cushim_ptx_run(const ptx_kernel *kernel, const ptx_launch *launch, const ptx_host *host, ptx_report *report)
+{
+    ptx_machine machine = {.kernel = kernel, .launch = launch, .host = host, .report = report};
+    struct cushim_float_environment hosts;
+    report->verdict = PTX_FINE;
+    report->text[0] = '\0';
+    cushim_float_environment_reset(&hosts);
+    run_to_end_or_fault(&machine);
+    cushim_float_environment_restore(&hosts);
+    cushim_ptx_free_shadow(&machine);
+    cushim_ptx_pool_free(&machine.pool);
+}

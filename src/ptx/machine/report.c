@@ -1,0 +1,117 @@
+#include "ptx/machine/report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    MAX_CALLERS_SHOWN = 6,
+    MAX_PATH_SHOWN = 200
+};
+
+static void say_list(ptx_machine *machine, const char *format, va_list arguments)
+{
+    char *text = machine->report->text;
+    size_t size = sizeof machine->report->text;
+    if (!text[0])
+        snprintf(text, size, "kernel %.400s: ", machine->kernel->name);
+    vsnprintf(text + strlen(text), size - strlen(text), format, arguments);
+}
+
+void cushim_ptx_say(ptx_machine *machine, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say_list(machine, format, arguments);
+    va_end(arguments);
+}
+
+void cushim_ptx_say_thread(ptx_machine *machine, uint32_t block_serial, unsigned thread)
+{
+    uint32_t cluster = block_serial / machine->cluster_size, rank = block_serial % machine->cluster_size;
+    uint32_t ctaid[3], tid[3];
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t extent = machine->cluster_shape[axis];
+        ctaid[axis] = cluster % machine->clusters[axis] * extent + rank % extent;
+        cluster /= machine->clusters[axis];
+        rank /= extent;
+        tid[axis] = thread % machine->launch->block[axis];
+        thread /= machine->launch->block[axis];
+    }
+    cushim_ptx_say(machine, "block (%u,%u,%u) thread (%u,%u,%u) ", ctaid[0], ctaid[1], ctaid[2], tid[0], tid[1],
+                   tid[2]);
+}
+
+static bool name_line(const ptx_outline *outline, ptx_line line, const char *before, char *text, size_t size)
+{
+    for (size_t i = 0; line.line && i < outline->file_count; i++) {
+        const ptx_token *name = &outline->files[i].name;
+        size_t cut = name->length > MAX_PATH_SHOWN ? name->length - MAX_PATH_SHOWN : 0;
+        if (outline->files[i].number == line.file)
+            return snprintf(text, size, "%s%.*s:%u", before, (int)(name->length - cut), name->text + cut, line.line) >
+                   0;
+    }
+    return false;
+}
+
+void cushim_ptx_name_site(const ptx_outline *outline, const ptx_site *site, char *text, size_t size)
+{
+    if (name_line(outline, site->source, "", text, size))
+        name_line(outline, site->inlined_at, ", inlined at ", text + strlen(text), size - strlen(text));
+    else if (!name_line(outline, site->inlined_at, "", text, size))
+        snprintf(text, size, "line %u of the PTX", site->ptx_line);
+}
+
+static void say_line(ptx_machine *machine, const char *before, uint32_t site)
+{
+    char text[2 * MAX_PATH_SHOWN + 64];
+    cushim_ptx_name_site(machine->kernel->outline, &machine->kernel->sites[site], text, sizeof text);
+    cushim_ptx_say(machine, "\n    %s %s", before, text);
+}
+
+void cushim_ptx_say_site(ptx_machine *machine, uint32_t site, const ptx_frame *frame)
+{
+    say_line(machine, "at", site);
+    /* The outermost calls are shown, since the inner ones are likely to be a library's. */
+    for (; frame && frame->call; frame = frame->caller) {
+        if (frame->depth <= MAX_CALLERS_SHOWN)
+            say_line(machine, "called from", frame->call->site);
+    }
+}
+
+void cushim_ptx_stop(ptx_machine *machine, ptx_verdict verdict)
+{
+    machine->report->verdict = verdict;
+    longjmp(machine->end, 1);
+}
+
+void cushim_ptx_fault(ptx_rows *rows, const ptx_instruction *instruction, unsigned lane, ptx_verdict verdict,
+                      const char *format, ...)
+{
+    ptx_warp *warp = warp_of(rows);
+    va_list arguments;
+    cushim_ptx_say_thread(warp->machine, warp->block->serial, thread_of(warp, lane));
+    va_start(arguments, format);
+    say_list(warp->machine, format, arguments);
+    va_end(arguments);
+    cushim_ptx_say_site(warp->machine, instruction->site, warp->running->frame);
+    cushim_ptx_stop(warp->machine, verdict);
+}
+
+void cushim_ptx_stop_for_memory(ptx_machine *machine)
+{
+    cushim_ptx_say(machine, "this machine has too little memory to run it");
+    cushim_ptx_stop(machine, PTX_NO_MEMORY);
+}
+
+void *cushim_ptx_allocate(ptx_machine *machine, size_t size)
+{
+    void *bytes = cushim_ptx_pool_take(&machine->pool, size);
+    if (!bytes)
+        cushim_ptx_stop_for_memory(machine);
+    return bytes;
+}
+
+const ptx_host *cushim_ptx_host(const ptx_rows *rows)
+{
+    return ((const ptx_warp *)rows)->machine->host;
+}

@@ -1,0 +1,19 @@
+/* Writing the report that ends a launch. */
+#pragma once
+
+#include "ptx/machine/state.h"
+
+/** Each of these adds to the report. */
+void cushim_ptx_say(ptx_machine *machine, const char *format, ...) CUSHIM_PRINTF(2);
+void cushim_ptx_say_thread(ptx_machine *machine, uint32_t block_serial, unsigned thread);
+/** A line for the site, and one for each call that led to @p frame, which may be NULL. */
+void cushim_ptx_say_site(ptx_machine *machine, uint32_t site, const ptx_frame *frame);
+
+_Noreturn void cushim_ptx_stop(ptx_machine *machine, ptx_verdict verdict);
+
+/** Zeroed memory that lasts as long as the launch. If there is none, the launch ends. */
+void *cushim_ptx_allocate(ptx_machine *machine, size_t size);
+_Noreturn void cushim_ptx_stop_for_memory(ptx_machine *machine);
+
+/** Writes "file:line" or "line 7 of the PTX". */
+void cushim_ptx_name_site(const ptx_outline *outline, const ptx_site *site, char *text, size_t size);
