@@ -17,7 +17,7 @@ subdir('engine')
 
 math_dep = cc.find_library('m', required: false)
 # A fused multiply and add would give other bits on other hosts.
-engine_cflags = ['-ffp-contract=off', '-fno-fast-math', '-fno-math-errno']
+engine_cflags = ['-fno-fast-math', '-ffp-contract=off', '-fno-math-errno', cc.get_supported_arguments('-Wno-pass-failed')]
 # Unoptimised, the engine is ten times slower, and so would be every test that a debug build runs on it.
 engine_objects = static_library(
   'cushim-engine',
