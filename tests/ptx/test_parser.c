@@ -157,14 +157,16 @@ static void nothing_is_cleaned(void **state)
     assert_unreadable(PTX_HEADER "\v\n", CUSHIM_CODE_STRAY_BYTE, "0x0b");
 }
 
-static void only_module_scope_definitions_are_globals(void **state)
+static void a_functions_variable_is_a_global_that_no_name_reaches(void **state)
 {
     (void)state;
     cushim_code_facts facts = read_facts(BYTES(PTX_HEADER ".extern .global .u32 elsewhere;\n"
                                                           ".global .align 256 .u64 table[2] = {elsewhere, 5};\n"
                                                           ".entry k() { .global .u32 inner = 3; .local .b8 a[3];\n"
                                                           ".local .u64 b; }"));
-    assert_int_equal(facts.global_count, 1);
+    assert_int_equal(facts.global_count, 2);
+    assert_memory_equal(facts.globals[1].name, "inner@", strlen("inner@"));
+    assert_int_equal(facts.globals[1].initial[0], 3);
     assert_int_equal(facts.globals[0].alignment, 256);
     assert_memory_equal(facts.globals[0].initial, ((uint64_t[]){0, 5}), 16);
     assert_int_equal(facts.kernels[0].local_bytes, 16);
@@ -215,7 +217,7 @@ int main(void)
         cmocka_unit_test(what_ptxas_assembles_is_read),
         cmocka_unit_test(what_ptxas_refuses_is_refused_with_the_reason),
         cmocka_unit_test(nothing_is_cleaned),
-        cmocka_unit_test(only_module_scope_definitions_are_globals),
+        cmocka_unit_test(a_functions_variable_is_a_global_that_no_name_reaches),
         cmocka_unit_test(extreme_nesting_and_sizes_are_refused),
         cmocka_unit_test(many_kernels_are_all_read),
     };
