@@ -100,7 +100,7 @@ typedef struct {
 } cushim_mock_launch;
 
 /**
- * Give every kernel of this name a body: a function that runs in its place. NULL removes the body.
+ * Give every kernel of this name a body: a function that runs in place of its PTX. NULL removes the body.
  *
  * The body runs once for each launch, in stream order, and perhaps on another thread. It can use a device address as a
  * pointer. It may not call the driver. If it writes just past a buffer or touches unmapped memory,
@@ -108,6 +108,16 @@ typedef struct {
  */
 CUSHIM_MOCK_API void cushim_mock_kernel(const char *name, void (*body)(const cushim_mock_launch *, void *data),
                                         void *data);
+
+/**
+ * For a body: a __device__, __constant__ or __managed__ variable of its kernel's module.
+ *
+ * @param launch  the pointer that the body was given, not a copy
+ * @param name    as cuModuleGetGlobal takes it
+ * @param size    gets the variable's size, or 0; may be NULL
+ * @return NULL if the module has no such variable
+ */
+CUSHIM_MOCK_API void *cushim_mock_variable(const cushim_mock_launch *launch, const char *name, size_t *size);
 
 /** How many launches of this kernel (NULL: of any) have run since the reset, with a body or without. */
 CUSHIM_MOCK_API size_t cushim_mock_launches(const char *name);

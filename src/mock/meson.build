@@ -1,6 +1,6 @@
 subdir('code')
 
-# Includes and calls go down only: control, share, graph, code, memory, queue, device, base.
+# Includes and calls go down only: control, share, graph, code, run, memory, queue, device, base.
 mock_sources = files(
   'base/caller.c',
   'base/entries.c',
@@ -16,6 +16,7 @@ mock_sources = files(
   'code/body.c',
   'code/capacity.c',
   'code/compile.c',
+  'code/execute.c',
   'code/function.c',
   'code/kernel_work.c',
   'code/launch.c',
@@ -66,6 +67,7 @@ mock_sources = files(
   'memory/stream_value.c',
   'memory/texture.c',
   'memory/virtual.c',
+  'memory/written.c',
   'queue/counter.c',
   'queue/event.c',
   'queue/host_function.c',
@@ -75,6 +77,10 @@ mock_sources = files(
   'queue/stream_capture.c',
   'queue/synchronize.c',
   'queue/work.c',
+  'run/describe.c',
+  'run/kernel_heap.c',
+  'run/patience.c',
+  'run/run.c',
   'share/export.c',
   'share/external_memory.c',
   'share/external_semaphore.c',

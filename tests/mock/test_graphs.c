@@ -24,7 +24,7 @@ static CUresult run(CUgraphExec executable)
     return cuStreamSynchronize(stream);
 }
 
-/* Its kernel has no body, so only the graph's own check can fail it. */
+/* Its kernel touches no memory, so only the graph's own check can fail it. */
 static CUgraphExec graph_given(CUdeviceptr first, CUdeviceptr second)
 {
     static const char ptx[] = ".version 7.0\n.target sm_80\n.address_size 64\n"

@@ -7,7 +7,7 @@
 #include "mock/base/size.h"
 #include "os/text.h"
 
-static char lines[100][256];
+static char lines[100][2048]; /* a report's line can hold several long names */
 static unsigned written;
 
 CUresult cushim_mock_log(CUresult result, const char *format, ...)

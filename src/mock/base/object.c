@@ -120,7 +120,7 @@ void cushim_mock_delete_parts(struct list *parts)
 
 static bool is_leak(const struct object *object)
 {
-    return object && !object->internal;
+    return object && !object->internal && !object->is_never_a_leak;
 }
 
 size_t cushim_mock_count_leaks(void)

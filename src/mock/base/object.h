@@ -38,6 +38,7 @@ struct object {
     bool internal;           /* the mock destroys it, not the user, so it is never reported as a leak */
 
     /* For the leak report. */
+    bool is_never_a_leak; /* though it is not internal, and so ends with its context */
     size_t bytes;
     const char *made_by;
     uint64_t call;

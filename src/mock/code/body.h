@@ -13,7 +13,8 @@ struct body {
     body_function *function; /* or NULL */
     void *data;
     size_t launches;
-    bool looked_up; /* the name has been looked up in the library of bodies, or need not be */
+    bool looked_up;     /* the name has been looked up in the library of bodies, or need not be */
+    bool was_explained; /* the user has been told why a kernel of this name cannot run */
     char name[];
 };
 

@@ -10,7 +10,9 @@ struct function {
     struct module *module;
     const cushim_code_kernel *facts;
     CUfunc_cache cache_config;
-    struct body *body; /* NULL until its first launch */
+    struct body *body;         /* NULL until its first launch */
+    const ptx_kernel *decoded; /* NULL until its PTX first runs */
+    bool cannot_run;           /* its PTX is missing, or has been found to be beyond the engine */
     /* For the old launch calls. As in the driver, any other launch also leaves its own values here. */
     cushim_dim block;
     unsigned shared_bytes, argument_bytes;

@@ -5,16 +5,15 @@
 #include "mock/base/lock.h"
 #include "mock/base/log.h"
 #include "mock/base/trace.h"
-#include "mock/code/body.h"
-#include "mock/code/function.h"
-#include "mock/memory/heap.h"
+#include "mock/code/execute.h"
+#include "mock/memory/written.h"
 #include "mock/queue/stream.h"
 #include "os/trap.h"
 
 struct call {
     body_function *function;
     void *data;
-    cushim_mock_launch launch;
+    struct body_launch given;
     struct cushim_trap *trap;
     bool returned;
     void *bad_address;
@@ -44,16 +43,27 @@ static struct body *body_of(const struct work *work)
     return function ? function->body : NULL;
 }
 
-static bool has_body(const struct work *work)
+static bool runs_code(const struct work *work)
 {
     const struct body *body = body_of(work);
-    return body && cushim_mock_may_have_function(body);
+    return body && (cushim_mock_may_have_function(body) || cushim_mock_may_execute(function_of(work)));
+}
+
+static void *find_variable(CUfunction handle, const char *name, size_t *size)
+{
+    cushim_mock_lock();
+    const struct function *function = cushim_mock_find(KIND_FUNCTION, handle);
+    const struct memory *memory = function ? cushim_mock_find_global(function->module, name) : NULL;
+    void *address = memory ? (void *)memory->start : NULL;
+    *size = memory ? memory->size : 0;
+    cushim_mock_unlock();
+    return address;
 }
 
 static void call_body(void *pointer)
 {
     const struct call *call = pointer;
-    call->function(&call->launch, call->data);
+    call->function(&call->given.launch, call->data);
 }
 
 static void call_in_trap(void *pointer)
@@ -95,11 +105,10 @@ static CUresult run_body(const struct context *context, const struct body *body,
     cushim_mock_point_to_args(work, args);
     struct call call = {.function = body->function,
                         .data = body->data,
-                        .launch = {launch->grid, launch->block, launch->shared_bytes, args}};
-    if (launch->counts_clusters) {
-        const cushim_dim grid = launch->grid, cluster = launch->cluster;
-        call.launch.grid = (cushim_dim){grid.x * cluster.x, grid.y * cluster.y, grid.z * cluster.z};
-    }
+                        .given = {{grid_in_blocks(launch), launch->block, launch->shared_bytes, args},
+                                  find_variable,
+                                  launch->function}};
+    cushim_mock_mark_every_allocation_written();
     call.trap = cushim_trap_set();
     cushim_mock_call_back(call_in_trap, &call);
     cushim_trap_clear(call.trap);
@@ -114,16 +123,36 @@ static CUresult run_body(const struct context *context, const struct body *body,
     return CUDA_SUCCESS;
 }
 
+static bool note_stale(struct work *work, uintptr_t address)
+{
+    struct stale_addresses *stale = &((struct launch *)work->details)->stale;
+    if (stale->count == COUNT(stale->items))
+        return false;
+    stale->items[stale->count++] = address;
+    return true;
+}
+
 static CUresult run_kernel(const struct stream *stream, const struct work *work)
 {
     struct body *body = body_of(work);
-    if (!body)
+    if (body)
+        cushim_mock_begin_body(body);
+    struct function *function = function_of(work);
+    if (!body || !function)
         return cushim_mock_log(CUDA_ERROR_LAUNCH_FAILED, "a kernel ran after its module was unloaded");
-    cushim_mock_begin_body(body);
     const struct launch *launch = work->details;
     cushim_mock_trace("kernel %s grid %u,%u,%u block %u,%u,%u shared %u%s", body->name, launch->grid.x, launch->grid.y,
                       launch->grid.z, launch->block.x, launch->block.y, launch->block.z, launch->shared_bytes,
                       body->function ? "" : " (no body)");
+    if (!body->function) {
+        bool ran;
+        CUresult fault = cushim_mock_execute(stream, function, work, &ran);
+        if (ran || fault)
+            return fault;
+    }
+    /* Only the engine can tell whether a kernel uses a pointer that it was given. */
+    if (launch->stale.count)
+        return cushim_mock_log_stale_use(launch->stale.items[0]);
     return body->function ? run_body(stream->context, body, work) : CUDA_SUCCESS;
 }
 
@@ -131,7 +160,8 @@ const struct work_kind cushim_mock_kernel_work = {
     .details_size = sizeof(struct launch),
     .node_type = CU_GRAPH_NODE_TYPE_KERNEL,
     .run = run_kernel,
-    .runs_user_code = has_body,
+    .runs_user_code = runs_code,
     .address_count = word_count,
     .address = word_at,
+    .note_stale = note_stale,
 };

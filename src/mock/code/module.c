@@ -6,8 +6,16 @@
 #include "mock/base/state.h"
 #include "mock/code/function.h"
 #include "mock/device/capture_rules.h"
-#include "mock/memory/heap.h"
 #include "mock/queue/queue.h"
+
+void cushim_mock_release_module(struct module *module)
+{
+    if (--module->references)
+        return;
+    cushim_ptx_close(module->program);
+    cushim_code_facts_free(&module->facts);
+    free(module);
+}
 
 static void destroy_module(void *pointer)
 {
@@ -16,8 +24,14 @@ static void destroy_module(void *pointer)
     cushim_mock_delete_parts(&module->globals);
     cushim_names_free(&module->function_names);
     cushim_names_free(&module->global_names);
-    cushim_code_facts_free(&module->facts);
-    free(module);
+    cushim_mock_release_module(module);
+}
+
+ptx_program *cushim_mock_program_of(struct module *module)
+{
+    if (!module->program)
+        module->program = cushim_ptx_open(module->facts.ptx, module->facts.ptx_size);
+    return module->program;
 }
 
 static const cushim_code_global *global_facts(const struct module *module, size_t index)
@@ -26,7 +40,7 @@ static const cushim_code_global *global_facts(const struct module *module, size_
     return index < defined ? &module->facts.globals[index] : &module->facts.externals[index - defined];
 }
 
-static struct memory *find_global(const struct module *module, const char *name)
+struct memory *cushim_mock_find_global(const struct module *module, const char *name)
 {
     size_t position = cushim_names_find(&module->global_names, name);
     return position != CUSHIM_NO_SUCH_NAME ? module->globals.items[position] : NULL;
@@ -41,7 +55,7 @@ bool cushim_mock_name_kernels(struct cushim_names *names, const cushim_code_fact
     return true;
 }
 
-static void initialise(const struct module *module, const cushim_code_global *global, const struct memory *memory)
+static CUresult initialise(struct module *module, const cushim_code_global *global, const struct memory *memory)
 {
     /* A slot in a shared block may hold old bytes. A variable with a block to itself has fresh, zeroed pages. */
     if (memory->region->slot_count > 1)
@@ -50,11 +64,16 @@ static void initialise(const struct module *module, const cushim_code_global *gl
         memcpy((void *)memory->start, global->initial, smaller(global->initial_size, memory->size));
     for (size_t i = 0; i < global->reference_count; i++) {
         const cushim_code_reference *reference = &global->references[i];
-        const struct memory *target = find_global(module, reference->target);
+        const struct memory *target = cushim_mock_find_global(module, reference->target);
         uint64_t address = target ? target->start + reference->addend : 0;
+        if (!target && module->facts.ptx && cushim_mock_state.executes) {
+            ALLOCATED(cushim_mock_program_of(module));
+            address = cushim_ptx_function_address(module->program, reference->target);
+        }
         if (fits(reference->offset, sizeof address, memory->size))
             memcpy((void *)(memory->start + reference->offset), &address, sizeof address);
     }
+    return CUDA_SUCCESS;
 }
 
 static CUresult add_contents(struct module *module)
@@ -78,10 +97,12 @@ static CUresult add_contents(struct module *module)
         TRY(cushim_mock_allocate(global->managed ? MEMORY_MANAGED : MEMORY_GLOBAL, global->size, context->device,
                                  context, &memory));
         TRY(cushim_mock_add_part(&module->globals, memory));
+        memory->variable = global->name;
+        memory->is_constant = global->constant;
         cushim_names_add(&module->global_names, global->name);
     }
     for (size_t i = 0; i < module->globals.count; i++)
-        initialise(module, global_facts(module, i), module->globals.items[i]);
+        TRY(initialise(module, global_facts(module, i), module->globals.items[i]));
     return CUDA_SUCCESS;
 }
 
@@ -89,6 +110,7 @@ CUresult cushim_mock_load_module(struct context *context, const void *image, siz
                                  struct module **module)
 {
     ALLOCATED(*module = cushim_mock_new(KIND_MODULE, sizeof **module, context, destroy_module));
+    (*module)->references = 1;
     CUresult result = cushim_mock_compile(image, size, jit, &(*module)->facts);
     if (result == CUDA_SUCCESS)
         result = add_contents(*module);
@@ -181,7 +203,7 @@ CUresult cushim_mock_cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *size, CU
     CUfunction function;
     ARGUMENT((address || size) && name && name[0]);
     TRY(find_module(handle, &module));
-    const struct memory *memory = find_global(module, name);
+    const struct memory *memory = cushim_mock_find_global(module, name);
     ARGUMENT(memory || cushim_mock_cuModuleGetFunction(&function, handle, name) != CUDA_SUCCESS);
     REQUIRE(memory, CUDA_ERROR_NOT_FOUND);
     if (address)

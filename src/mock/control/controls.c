@@ -12,6 +12,7 @@
 #include "mock/base/object.h"
 #include "mock/base/state.h"
 #include "mock/code/body.h"
+#include "mock/code/kernel_work.h"
 #include "mock/control/call_names.h"
 #include "mock/control/dispatch.h"
 #include "mock/control/failures.h"
@@ -89,6 +90,16 @@ void cushim_mock_kernel(const char *name, void (*function)(const cushim_mock_lau
     cushim_mock_unlock();
     if (!added)
         fprintf(stderr, "cushim_mock_kernel: %s\n", name ? "out of memory" : "the name is NULL");
+}
+
+void *cushim_mock_variable(const cushim_mock_launch *launch, const char *name, size_t *size)
+{
+    const struct body_launch *given = (const struct body_launch *)launch;
+    size_t found_size = 0;
+    void *address = given && name ? given->find_variable(given->function, name, &found_size) : NULL;
+    if (size)
+        *size = found_size;
+    return address;
 }
 
 size_t cushim_mock_launches(const char *name)

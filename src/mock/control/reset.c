@@ -38,6 +38,7 @@ static void tear_down(void)
     cushim_mock_delete_owned(NULL);
     cushim_mock_free_default_pools();
     cushim_mock_free_contexts();
+    cushim_mock_forget_freed_memory();
     cushim_mock_forget_devices();
     cushim_mock_free_lingering_streams();
     cushim_mock_reset_bodies();

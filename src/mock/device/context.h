@@ -36,6 +36,10 @@ struct context {
 
     /* Kept by memory/. The first is for cached memory, the second for write-combined. */
     struct pinned_block pinned_blocks[2];
+
+    /* Kept by run/. */
+    bool has_kernel_heap; /* a kernel has called malloc, so the heap's size is fixed */
+    size_t kernel_heap_used;
 };
 
 /* This thread's stack. The top is NULL if the stack is empty, and may be a green or a destroyed context. */

@@ -1,4 +1,4 @@
-/* A context's limits, preferences and profiler. The mock keeps the values, but they change nothing else. */
+/* A context's limits, preferences and profiler. Of these values, only the heap's size changes anything else. */
 #include "mock/device/attribute.h"
 #include "mock/device/capture_rules.h"
 
@@ -41,6 +41,7 @@ CUresult cushim_mock_cuCtxSetLimit(CUlimit limit, size_t value)
         value = round_up(value, 16);
         break;
     case CU_LIMIT_MALLOC_HEAP_SIZE:
+        ARGUMENT(!context->has_kernel_heap);
         value = round_up(larger(value, 4 * MIB), 64 * KIB);
         break;
     case CU_LIMIT_PRINTF_FIFO_SIZE:

@@ -2,9 +2,8 @@
 
 #include <stdlib.h>
 
-#include "mock/base/log.h"
 #include "mock/memory/heap.h"
-#include "mock/queue/stream.h"
+#include "mock/run/run.h"
 
 /* A number that changes if other memory takes the address, or 0 for no memory. It stays the same if memory is mapped or
  * registered again at that address, since a graph may go on using such memory. */
@@ -58,22 +57,23 @@ bool cushim_mock_note_uses(struct action *action, const struct action *original)
 static CUresult report_freed_use(const struct stream *stream, const struct work *work)
 {
     (void)stream;
-    const uintptr_t *address = work->details;
-    return cushim_mock_log(CUDA_ERROR_ILLEGAL_ADDRESS,
-                           "a graph uses the memory at %#llx, which was freed after its node was made",
-                           (unsigned long long)*address);
+    return cushim_mock_log_stale_use(*(const uintptr_t *)work->details);
 }
 
 static const struct work_kind freed_use_work = {.details_size = sizeof(uintptr_t), .run = report_freed_use};
 
 struct work *cushim_mock_work_to_launch(const struct action *action)
 {
-    for (size_t i = 0; action->owners && i < address_count(action->work); i++) {
-        uintptr_t address = address_in(action->work, i);
-        if (action->owners[i] && action->owners[i] != owner_of(cushim_mock_described_at(address)))
-            return cushim_mock_new_work(&freed_use_work, &address, 0);
+    struct work *work = cushim_mock_clone_work(action->work);
+    for (size_t i = 0; work && action->owners && i < address_count(work); i++) {
+        uintptr_t address = address_in(work, i);
+        if (!action->owners[i] || action->owners[i] == owner_of(cushim_mock_described_at(address)) ||
+            (work->kind->note_stale && work->kind->note_stale(work, address)))
+            continue;
+        cushim_mock_free_work(work);
+        return cushim_mock_new_work(&freed_use_work, &address, 0);
     }
-    return cushim_mock_clone_work(action->work);
+    return work;
 }
 
 bool cushim_mock_uses_anothers_temporary(const struct action *action, CUgraph graph)

@@ -216,7 +216,8 @@ CUresult cushim_mock_cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *size, CU
     struct context *context;
     TRY(cushim_mock_current(&context));
     const struct memory *memory = cushim_mock_described_at(address);
-    REQUIRE(memory && cushim_mock_can_reach(memory, address, 1, false), CUDA_ERROR_NOT_FOUND);
+    REQUIRE(memory && memory->kind != MEMORY_KERNEL_HEAP && cushim_mock_can_reach(memory, address, 1, false),
+            CUDA_ERROR_NOT_FOUND);
     if (base)
         *base = memory->start;
     if (size)

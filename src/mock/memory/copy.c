@@ -7,6 +7,7 @@
 #include "mock/memory/pace.h"
 #include "mock/memory/ram.h"
 #include "mock/memory/virtual.h"
+#include "mock/memory/written.h"
 #include "mock/queue/stream_capture.h"
 
 /* One end of a copy, as the driver's structs describe it. */
@@ -71,6 +72,8 @@ static CUresult plan_side(struct end end, const struct copy *copy, bool write, s
     size_t extent = extent_of(side, copy);
     side->pageable = !memory && end.type != CU_MEMORYTYPE_DEVICE && !cushim_mock_region_in(side->start, 1) &&
                      !cushim_mock_reservation_at(side->start);
+    if (memory && memory->kind == MEMORY_KERNEL_HEAP)
+        return cushim_mock_log(CUDA_ERROR_INVALID_VALUE, "only a kernel can copy memory from a kernel's malloc");
     if (side->pageable ? extent <= SIZE_MAX / 2 : cushim_mock_can_reach(memory, side->start, extent, write))
         return CUDA_SUCCESS;
     return cushim_mock_log(CUDA_ERROR_INVALID_VALUE,
@@ -134,11 +137,16 @@ static CUresult move_rows(const struct copy *copy)
 {
     TRY(check_room(copy));
     bool from_takes_ram = reading_takes_ram(copy);
+    struct memory *target = cushim_mock_resident_at(copy->to.start);
+    const struct memory *source = target && target->written ? cushim_mock_resident_at(copy->from.start) : NULL;
+    source = source && !cushim_mock_can_change_unseen(source) ? source : NULL;
     for (size_t z = 0; z < copy->depth; z++) {
-        for (size_t y = 0; y < copy->height; y++)
-            TRY(move_row(copy->to.start + z * copy->to.slice_pitch + y * copy->to.pitch,
-                         copy->from.start + z * copy->from.slice_pitch + y * copy->from.pitch, copy->width,
-                         from_takes_ram));
+        for (size_t y = 0; y < copy->height; y++) {
+            uintptr_t to = copy->to.start + z * copy->to.slice_pitch + y * copy->to.pitch;
+            uintptr_t from = copy->from.start + z * copy->from.slice_pitch + y * copy->from.pitch;
+            cushim_mock_mark_copied(target, to, source, from, copy->width);
+            TRY(move_row(to, from, copy->width, from_takes_ram));
+        }
     }
     return CUDA_SUCCESS;
 }

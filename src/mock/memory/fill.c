@@ -6,6 +6,7 @@
 #include "mock/memory/heap.h"
 #include "mock/memory/pace.h"
 #include "mock/memory/ram.h"
+#include "mock/memory/written.h"
 #include "os/memory.h"
 #include "os/ram.h"
 
@@ -44,6 +45,7 @@ static bool zero_without_touching(char *start, size_t size)
 
 static CUresult fill_row(char *row, size_t size, const CUDA_MEMSET_NODE_PARAMS *fill)
 {
+    cushim_mock_mark_written(cushim_mock_resident_at((uintptr_t)row), (uintptr_t)row, size);
     if (is_zero(&fill->value, fill->elementSize) && zero_without_touching(row, size))
         return CUDA_SUCCESS;
     if (size > RAM_STEP)

@@ -8,8 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "mock/base/caller.h"
 #include "mock/base/log.h"
 #include "mock/base/state.h"
+#include "mock/memory/written.h"
 #include "os/descriptor.h"
 #include "os/memory.h"
 #include "os/ram.h"
@@ -23,6 +25,8 @@ enum {
 static struct span *regions;
 static struct chain open_blocks; /* the blocks that have a free slot */
 static size_t allocation_count;
+static struct freed_memory recently_freed[1024];
+static size_t freed_count;
 
 static const unsigned char *guard_bytes(void)
 {
@@ -86,13 +90,45 @@ static void free_region(struct region *region)
     free(region);
 }
 
+void cushim_mock_stamp_free(struct memory *memory)
+{
+    const struct entry *entry = cushim_mock_caller()->entry;
+    memory->freed_by = entry ? entry->name : "the driver";
+    memory->freed_at = cushim_mock_state.calls;
+}
+
+static void remember(struct memory *memory)
+{
+    if (!memory->freed_by)
+        cushim_mock_stamp_free(memory);
+    recently_freed[freed_count++ % COUNT(recently_freed)] = (struct freed_memory){
+        memory->start, memory->size, memory->object.made_by, memory->freed_by, memory->object.call, memory->freed_at};
+}
+
+const struct freed_memory *cushim_mock_freed_at(uintptr_t address)
+{
+    for (size_t age = 1; age <= smaller(freed_count, COUNT(recently_freed)); age++) {
+        const struct freed_memory *freed = &recently_freed[(freed_count - age) % COUNT(recently_freed)];
+        if (address - freed->start < freed->size)
+            return freed;
+    }
+    return NULL;
+}
+
+void cushim_mock_forget_freed_memory(void)
+{
+    freed_count = 0;
+}
+
 static void destroy_memory(void *pointer)
 {
     struct memory *memory = pointer;
     struct region *region = memory->region;
     if (memory->on_destroy)
         memory->on_destroy(memory);
+    cushim_mock_mark_all_written(memory);
     if (region) {
+        remember(memory);
         size_t slot = (memory->start - region->span.start) / region->slot_size;
         bool was_full = is_full(region);
         region->slots[slot] = NULL;
@@ -183,6 +219,7 @@ CUresult cushim_mock_allocate(enum memory_kind kind, size_t size, struct device 
     place(memory, block);
     memory->guard_size = smaller(block->slot_size - size, MOST_GUARD);
     memcpy((void *)(memory->start + size), guard_bytes(), memory->guard_size);
+    cushim_mock_mark_unwritten(memory);
     *result = memory;
     return CUDA_SUCCESS;
 }
@@ -290,6 +327,12 @@ bool cushim_mock_host_can_see(uintptr_t address)
 {
     const struct memory *memory = cushim_mock_memory_at(address);
     return memory && (cushim_mock_is_host_memory(memory) || cushim_mock_is_managed(memory));
+}
+
+bool cushim_mock_can_change_unseen(const struct memory *memory)
+{
+    return memory->shared || memory->kind == MEMORY_MAPPED || cushim_mock_is_host_memory(memory) ||
+           cushim_mock_host_can_see(memory->start);
 }
 
 bool cushim_mock_was_overrun(const struct memory *memory)

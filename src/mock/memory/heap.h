@@ -13,7 +13,8 @@ enum memory_kind {
     MEMORY_PINNED,
     MEMORY_MANAGED,
     MEMORY_POOLED,
-    MEMORY_GLOBAL, /* a module's variable */
+    MEMORY_GLOBAL,      /* a module's variable */
+    MEMORY_KERNEL_HEAP, /* from a kernel's malloc */
     /* The kinds below do not come from the heap. */
     MEMORY_REGISTERED,
     MEMORY_MAPPED, /* by cuMemMap */
@@ -45,13 +46,21 @@ struct memory {
     uint64_t id;
     unsigned flags; /* with which it was allocated or registered */
     bool sync_memops, on_host, read_only;
+    bool is_constant; /* it is a module's __constant__ variable */
     bool shared;  /* another process may see it */
     void *source; /* the handle of its pool, or of the allocation that it maps */
     void (*on_destroy)(struct memory *);
+    struct written *written; /* NULL if all of it counts as written */
+
+    /* For reports. */
+    const char *variable; /* its name, if it is a module's variable */
+    const char *freed_by; /* NULL until a call frees it */
+    uint64_t freed_at;
 
     /* Of pooled memory. */
-    unsigned holds; /* by queued work and by graphs' nodes */
-    bool freed;     /* it is not allocated just now, and exists only because of those holds */
+    unsigned holds;  /* by queued work and by graphs' nodes */
+    bool freed;      /* it is not allocated just now, and exists only because of those holds */
+    bool is_dormant; /* it is a graph's, and no stream is between its allocation and its free */
     bool has_free_node;
     bool is_from_managed_pool;
     CUmemLocation pool_location;
@@ -64,6 +73,14 @@ struct memory {
 
     struct page *pages;    /* of managed memory, once it has had a hint */
     struct import *import; /* of memory that cuIpcOpenMemHandle gave */
+};
+
+/* What is remembered of an allocation that is gone. The numbers are those of the calls. */
+struct freed_memory {
+    uintptr_t start;
+    size_t size;
+    const char *made_by, *freed_by;
+    uint64_t made_at, freed_at;
 };
 
 CUresult cushim_mock_allocate(enum memory_kind kind, size_t size, struct device *device, struct context *context,
@@ -94,6 +111,14 @@ bool cushim_mock_is_managed(const struct memory *memory);
 /* Whether its pages are those of a shared file. */
 bool cushim_mock_is_in_a_file(const struct memory *memory);
 bool cushim_mock_host_can_see(uintptr_t address);
+/* Whether the host or another process can write to it with no call to this driver. */
+bool cushim_mock_can_change_unseen(const struct memory *memory);
+
+/* Records that the call in progress freed the memory. That is needed only if it is deleted later. */
+void cushim_mock_stamp_free(struct memory *memory);
+/* The last allocation that held the address, if that is among the last thousand to be freed; otherwise NULL. */
+const struct freed_memory *cushim_mock_freed_at(uintptr_t address);
+void cushim_mock_forget_freed_memory(void);
 
 /* These count bytes against the GPU's memory. The first gives false if they do not fit. */
 bool cushim_mock_charge(struct device *device, size_t size);

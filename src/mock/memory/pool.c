@@ -168,6 +168,8 @@ void cushim_mock_set_freed(struct memory *memory, bool freed)
     if (memory->freed != freed)
         count_use(memory, !freed);
     memory->freed = memory->object.internal = freed;
+    if (freed)
+        cushim_mock_stamp_free(memory);
     if (freed && !memory->holds)
         cushim_mock_delete(memory);
 }
@@ -176,6 +178,7 @@ void cushim_mock_free_pooled_now(struct memory *memory)
 {
     struct pool *pool = cushim_mock_find(KIND_POOL, memory->source);
     size_t size = memory->size;
+    memory->is_dormant = !memory->source;
     cushim_mock_set_freed(memory, true);
     if (pool) {
         pool->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] += size;

@@ -3,6 +3,7 @@
 #include "mock/base/state.h"
 #include "mock/device/capture_rules.h"
 #include "mock/memory/pool.h"
+#include "mock/memory/written.h"
 #include "mock/queue/queue.h"
 
 struct memory *cushim_mock_held_memory(const struct work *work)
@@ -24,11 +25,29 @@ static void release(const struct work *work)
         cushim_mock_delete(memory);
 }
 
+/* The calls hand memory out and take it back at once, but a kernel must see it as it is at its place in the stream. */
+static CUresult pass(const struct stream *stream, const struct work *work)
+{
+    (void)stream;
+    struct memory *memory = cushim_mock_held_memory(work);
+    if (memory) {
+        memory->is_dormant = !memory->source && work->kind->node_type == CU_GRAPH_NODE_TYPE_MEM_FREE;
+        cushim_mock_mark_unwritten(memory);
+    }
+    return CUDA_SUCCESS;
+}
+
 /* The details of both are the memory's handle. */
-static const struct work_kind allocation_work = {
-    .details_size = sizeof(void *), .node_type = CU_GRAPH_NODE_TYPE_MEM_ALLOC, .hold = hold, .release = release};
-static const struct work_kind free_work = {
-    .details_size = sizeof(void *), .node_type = CU_GRAPH_NODE_TYPE_MEM_FREE, .hold = hold, .release = release};
+static const struct work_kind allocation_work = {.details_size = sizeof(void *),
+                                                 .node_type = CU_GRAPH_NODE_TYPE_MEM_ALLOC,
+                                                 .hold = hold,
+                                                 .release = release,
+                                                 .run = pass};
+static const struct work_kind free_work = {.details_size = sizeof(void *),
+                                           .node_type = CU_GRAPH_NODE_TYPE_MEM_FREE,
+                                           .hold = hold,
+                                           .release = release,
+                                           .run = pass};
 
 CUresult cushim_mock_plan_allocation(struct device *device, size_t size, CUdeviceptr *address, struct work **work)
 {
@@ -38,6 +57,7 @@ CUresult cushim_mock_plan_allocation(struct device *device, size_t size, CUdevic
     if (!*work)
         cushim_mock_delete(memory);
     ALLOCATED(*work);
+    memory->is_dormant = true;
     *address = memory->start;
     return CUDA_SUCCESS;
 }

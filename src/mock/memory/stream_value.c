@@ -1,7 +1,7 @@
 /* Values in memory that a stream writes or waits for. */
 #include <stdatomic.h>
 
-#include "mock/memory/heap.h"
+#include "mock/memory/written.h"
 #include "mock/queue/queue.h"
 #include "os/generation.h"
 
@@ -51,6 +51,7 @@ static CUresult run_write(const struct stream *stream, const struct work *work)
     (void)stream;
     const struct value *value = work->details;
     REQUIRE(is_there(value, true), CUDA_ERROR_ILLEGAL_ADDRESS);
+    cushim_mock_mark_written(cushim_mock_resident_at(value->address), value->address, value->size);
     if (value->size == sizeof(uint64_t))
         atomic_store((_Atomic uint64_t *)value->address, value->value);
     else

@@ -28,6 +28,10 @@ static struct chain busy;    /* the streams that have work; this chain holds a r
 static struct chain watched; /* the busy streams with a host function that nothing waits for, soonest due first */
 static bool watching;        /* a helper is running watch */
 
+/* These tell a kernel that polls memory whether anything else could still write it. */
+static uint64_t retired_count, last_query;
+static unsigned waiting_callers, pollers;
+
 static struct point awaited_point(const struct work *wait)
 {
     return *(const struct point *)wait->details;
@@ -58,6 +62,7 @@ static void retire_first(struct stream *stream)
     struct work *work = stream->first;
     stream->first = work->next;
     stream->done++;
+    retired_count++;
     if (!stream->first) {
         chain_remove(&busy, &stream->among_busy);
         chain_remove(&watched, &stream->among_watched);
@@ -112,7 +117,7 @@ static void execute(const struct stream *stream, const struct work *work)
     if (!work->kind->run || (context->fault && !work->kind->runs_after_fault))
         return;
     CUresult fault = work->kind->run(stream, work);
-    if (fault)
+    if (fault && !context->fault)
         context->fault = context->device->fault = fault;
 }
 
@@ -200,7 +205,9 @@ CUresult cushim_mock_finish(struct point point)
     if (!point.stream)
         return CUDA_SUCCESS;
     const struct context *context = point.stream->context;
+    waiting_callers++;
     advance(point, WAITING_CALLER, point.stream);
+    waiting_callers--;
     return context->fault;
 }
 
@@ -238,7 +245,8 @@ CUresult cushim_mock_poll(struct point point, bool again)
         return CUDA_SUCCESS;
     struct point held = {0};
     cushim_mock_keep_point(&held, point);
-    if (again || cushim_mock_now() - point.stream->last_submission > LONG_PAUSE)
+    last_query = cushim_mock_now();
+    if (again || last_query - point.stream->last_submission > LONG_PAUSE)
         cushim_mock_hurry(point);
     CUresult fault = point.stream->context->fault;
     bool passed = cushim_mock_has_passed(point);
@@ -262,6 +270,40 @@ CUresult cushim_mock_finish_context(struct context *context)
         link = context->busy_streams.first;
     }
     return context->fault;
+}
+
+static enum prospect prospect_for_poller(void)
+{
+    unsigned running = 0;
+    bool waits_for_outside = false;
+    for (struct chain_link *link = busy.first; link; link = link->next) {
+        const struct stream *stream = CUSHIM_ITEM(link, struct stream, among_busy);
+        running += stream->running;
+        waits_for_outside |= stream->first->kind->try_pass != NULL;
+    }
+    if (running > pollers)
+        return OTHERS_ARE_WORKING;
+    bool is_awaited = waiting_callers || cushim_mock_now() - last_query < LONG_PAUSE;
+    return waits_for_outside || !is_awaited ? MORE_WORK_MAY_COME : ALL_IS_STUCK;
+}
+
+enum prospect cushim_mock_let_others_run(const struct stream *poller, uint64_t deadline)
+{
+    uint64_t retired_before = retired_count;
+    /* Quick work is done here and now, so that it does not race with the poller's reads. That may change the chain. */
+    for (struct chain_link *link = busy.first; link;) {
+        struct stream *stream = CUSHIM_ITEM(link, struct stream, among_busy);
+        uint64_t retired = retired_count;
+        if (stream != poller && !advance(cushim_mock_end_of(stream), MUST_NOT_BLOCK, stream))
+            hand_to_helper(cushim_mock_end_of(stream));
+        link = retired == retired_count ? link->next : busy.first;
+    }
+    pollers++;
+    if (retired_count == retired_before)
+        cushim_mock_wait_until(deadline);
+    enum prospect prospect = retired_count == retired_before ? prospect_for_poller() : OTHERS_HAVE_PROGRESSED;
+    pollers--;
+    return prospect;
 }
 
 /* Given NULL, it drops the work of every context, even work that is running. */
@@ -291,6 +333,7 @@ void cushim_mock_drop_all_work(void)
 {
     drop_work(NULL);
     watching = false;
+    waiting_callers = pollers = 0;
     cushim_mock_keep_stream(&cushim_mock_caller()->unsettled, NULL);
 }
 

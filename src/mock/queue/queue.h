@@ -29,6 +29,17 @@ CUresult cushim_mock_poll(struct point point, bool again);
 /* For the end of each call. Hurries or finishes what the call has submitted, if that cannot be left for later. */
 void cushim_mock_settle(void);
 
+enum prospect {
+    OTHERS_HAVE_PROGRESSED, /* some work was finished meanwhile */
+    OTHERS_ARE_WORKING,     /* another kernel, a body or a host function is running, and not polling */
+    MORE_WORK_MAY_COME,     /* a stream waits for something outside, or no caller is waiting for any stream */
+    ALL_IS_STUCK
+};
+
+/* For a stream's running kernel that polls memory. Starts the work of all other streams, any of which might write it.
+ * Unless some is done at once, it then drops the lock until the deadline or a notification. */
+enum prospect cushim_mock_let_others_run(const struct stream *poller, uint64_t deadline);
+
 /* Throws away the work of a context that is ending, and deletes all that it owns. */
 void cushim_mock_empty_context(struct context *context);
 /* For a reset. Throws away the work of every stream. */

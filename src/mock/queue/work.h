@@ -37,6 +37,8 @@ struct work_kind {
     /* The addresses that the work uses, so that a graph can tell when their memory has been freed. */
     size_t (*address_count)(const struct work *);
     uintptr_t (*address)(const struct work *, size_t index);
+    /* Tells the work that one of those has been freed. If this gives true, the work finds out whether that matters. */
+    bool (*note_stale)(struct work *, uintptr_t address);
 
     bool runs_after_fault;
     bool needs_helper;         /* it never runs on the thread of a caller that waits for it */
