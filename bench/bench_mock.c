@@ -15,16 +15,9 @@ enum {
     BUFFER_SIZE = 256
 };
 
-static void store_body(const cushim_mock_launch *launch, void *data)
-{
-    (void)data;
-    (*(float **)launch->args[0])[*(unsigned *)launch->args[1]] = *(float *)launch->args[2];
-}
-
 static void use_a_fresh_mock(void)
 {
     cushim_mock_reset(NULL);
-    cushim_mock_kernel("store", store_body, NULL);
     MUST(cushim_driver_use(cushim_mock_symbols()));
 }
 

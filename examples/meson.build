@@ -15,10 +15,9 @@ foreach name : ['cooperative', 'graph', 'managed']
   example_commands += {name: [executable(name, name + '.c', dependencies: cushim_static_dep)]}
 endforeach
 
-mock_kernels = shared_module('mock_kernels', 'mock_kernels.c', include_directories: public_include)
 on_the_mock = {
-  'env': {'CUSHIM_DRIVER': mock_driver.full_path(), 'CUSHIM_MOCK': 'kernels=' + mock_kernels.full_path()},
-  'depends': [mock_driver, mock_kernels],
+  'env': {'CUSHIM_DRIVER': mock_driver.full_path(), 'CUSHIM_MOCK': 'strict=1'},
+  'depends': mock_driver,
   'suite': 'examples',
   'timeout': 120,
 }

@@ -87,8 +87,6 @@ void rig_reset_mock(cushim_mock_config config)
     cushim_mock_reset(&config);
     assert_ok(cushim_driver_use(cushim_mock_symbols()));
     rig.driver_version = cushim_driver_version();
-    if (rig.prepare_mock)
-        rig.prepare_mock();
 }
 
 static void assert_thread_untouched(void)

@@ -20,8 +20,6 @@ struct rig {
     int driver_version;
     cushim_device *device;
     cushim_stream stream; /* not blocking */
-    /* Set before RUN_SUITE: runs after each reset of the mock, to give kernels their bodies. */
-    void (*prepare_mock)(void);
 };
 extern struct rig rig;
 

@@ -80,38 +80,6 @@ const char kernels_ptx[] = ".version 7.0\n"
                            "    ret;\n"
                            "}\n";
 
-static void add(const cushim_mock_launch *launch, void *data)
-{
-    (void)data;
-    /* Atomic, as the PTX is: launches on different streams run at the same time. */
-    _Atomic unsigned *words = *(_Atomic unsigned **)launch->args[0];
-    for (unsigned i = 0; i < *(unsigned *)launch->args[1] && i < launch->grid.x * launch->block.x; i++)
-        words[i] += *(unsigned *)launch->args[2];
-}
-
-static void mixed(const cushim_mock_launch *launch, void *data)
-{
-    (void)data;
-    void **args = launch->args;
-    const struct triple *triple = args[2];
-    **(double **)args[4] =
-        *(unsigned char *)args[0] + *(unsigned short *)args[1] + triple->a + triple->b + triple->c + *(double *)args[3];
-}
-
-static void shared_edge(const cushim_mock_launch *launch, void *data)
-{
-    (void)data;
-    unsigned bytes = *(unsigned *)launch->args[1];
-    **(unsigned **)launch->args[0] = bytes <= launch->shared_bytes ? bytes : 0;
-}
-
-void give_kernels_bodies(void)
-{
-    cushim_mock_kernel("add", add, NULL);
-    cushim_mock_kernel("mixed", mixed, NULL);
-    cushim_mock_kernel("shared_edge", shared_edge, NULL);
-}
-
 cushim_module *load_kernels(cushim_device *device)
 {
     cushim_module *module;

@@ -1,4 +1,4 @@
-/* The kernels of these tests: PTX that every driver from 11.0 on reads, and their bodies for the mock. */
+/* The kernels of these tests: PTX that every driver from 11.0 on reads. */
 #pragma once
 
 #include "api/fixture.h"
@@ -20,8 +20,6 @@ enum {
 struct triple {
     double a, b, c;
 };
-
-void give_kernels_bodies(void);
 
 cushim_module *load_kernels(cushim_device *device);
 cushim_kernel *find_kernel(cushim_module *module, const char *name);

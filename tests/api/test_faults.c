@@ -157,6 +157,5 @@ int main(int argc, char **argv)
         TEST(a_destroy_reports_the_drivers_error),
         TEST(everything_can_be_destroyed_after_a_kernel_faults),
     };
-    rig.prepare_mock = give_kernels_bodies;
     return RUN_SUITE(argc, argv, tests);
 }

@@ -1,5 +1,4 @@
 bad_driver = shared_module('bad_driver', 'bad_driver.c')
-doctor_bodies = shared_module('doctor_bodies', 'bodies.c', include_directories: public_include)
 
 cli_env = {
   'CUSHIM': cushim_command.full_path(),
@@ -7,7 +6,6 @@ cli_env = {
   'MOCK_DRIVER': mock_driver.full_path(),
   'BAD': bad_driver.full_path(),
   'MISFIT_DRIVER': fixtures['FIRST_DRIVER'].full_path(),
-  'BODIES': doctor_bodies.full_path(),
 }
 cli_helpers = []
 if is_glibc
@@ -18,6 +16,6 @@ if is_glibc
   cli_helpers += [compiler_hook, nvrtc_user]
 endif
 if not meson.is_cross_build()
-  test('cli', python, args: files('test_cli.py'), env: cli_env, depends: [cushim_command, cli_helpers, mock_driver, bad_driver, doctor_bodies, fixtures['FIRST_DRIVER']], suite: 'cli', timeout: 300)
+  test('cli', python, args: files('test_cli.py'), env: cli_env, depends: [cushim_command, cli_helpers, mock_driver, bad_driver, fixtures['FIRST_DRIVER']], suite: 'cli', timeout: 300)
   test('doctor', python, args: [files('doctor_on_gpu.py'), cushim_command], suite: ['gpu', 'memcheck'], timeout: 120)
 endif

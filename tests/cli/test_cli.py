@@ -15,7 +15,6 @@ from pathlib import Path
 ENV = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "CUSHIM_MOCK", "CUSHIM_DRIVER")}
 CUSHIM = [ENV["CUSHIM"]]
 MOCK = {"CUSHIM_DRIVER": ENV["MOCK_DRIVER"]}
-BODIES = "kernels=" + ENV["BODIES"]
 
 
 def cushim(*arguments, **variables):
@@ -130,16 +129,16 @@ class Doctor(unittest.TestCase):
         return [[check["outcome"] for check in device["tests"].values()] for device in facts["devices"]]
 
     def test_the_self_test_runs_on_each_gpu(self):
-        self.assertEqual(self.outcomes(0, f"devices=2,{BODIES}"), [["passed"] * 3] * 2)
-        self.assertEqual(self.outcomes(0, f"version=11000,{BODIES}"), [["passed"] * 3])
+        self.assertEqual(self.outcomes(0, "devices=2,strict=1"), [["passed"] * 3] * 2)
+        self.assertEqual(self.outcomes(0, "version=11000"), [["passed"] * 3])
 
     def test_the_self_test_skips_what_the_gpu_lacks(self):
-        self.assertEqual(self.outcomes(0, f"concurrent_managed=0,{BODIES}"), [["passed", "skipped", "passed"]])
+        self.assertEqual(self.outcomes(0, "concurrent_managed=0"), [["passed", "skipped", "passed"]])
 
     def test_each_self_test_can_fail(self):
-        self.assertEqual(self.outcomes(1, "devices=1"), [["failed", "passed", "passed"]])
-        self.assertEqual(self.outcomes(1, f"fail=cuMemPrefetchAsync:1:999,{BODIES}"), [["passed", "failed", "passed"]])
-        self.assertEqual(self.outcomes(1, f"fail=cuIpcOpenMemHandle:1:999,{BODIES}"), [["passed", "passed", "failed"]])
+        self.assertEqual(self.outcomes(1, "execute=0"), [["failed", "passed", "passed"]])
+        self.assertEqual(self.outcomes(1, "fail=cuMemPrefetchAsync:1:999"), [["passed", "failed", "passed"]])
+        self.assertEqual(self.outcomes(1, "fail=cuIpcOpenMemHandle:1:999"), [["passed", "passed", "failed"]])
         self.assertEqual(self.outcomes(1, "fail=cuDevicePrimaryCtxRetain:1:46"), [["failed"]])
 
     def test_any_bytes_in_a_path_give_valid_output(self):
@@ -224,6 +223,10 @@ class Mock(unittest.TestCase):
         facts = json.loads(ran.stdout)
         self.assertEqual(facts["driver"]["version"], 12040)
         self.assertEqual([device["memory"] for device in facts["devices"]], [1 << 30] * 3)
+
+    def test_strict_is_added_to_the_variable(self):
+        ran = cushim("mock", "--strict", "sh", "-c", "echo $CUSHIM_MOCK", CUSHIM_MOCK="strict=0")
+        self.assertEqual(ran.stdout, "strict=0,strict=1\n")
 
     def test_a_program_that_knows_nothing_of_cushim_finds_the_mock_first(self):
         ran = cushim("mock", "sh", "-c", "echo $LD_LIBRARY_PATH", LD_LIBRARY_PATH="/earlier")

@@ -1,6 +1,5 @@
 #include "scene.h"
 
-/* The mock cannot run PTX, so each kernel whose output a case reads has a C function of the same name in bodies.c. */
 const char kernels_ptx[] =
     ".version 8.0\n"
     ".target sm_90\n"

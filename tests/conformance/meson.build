@@ -94,7 +94,6 @@ conformance = executable(
   dependencies: [cushim_dropin_dep, system_deps],
 )
 conformance_answers = files('answers.txt')
-conformance_bodies = shared_module('conformance-bodies', 'bodies.c', dependencies: internal_dep, name_prefix: '')
 
 excepted = []
 if meson.is_cross_build() or get_option('b_sanitize').contains('thread')
@@ -118,11 +117,11 @@ test(
   env: {
     'CUSHIM_DRIVER': mock_driver.full_path(),
     # Make the mock report the version of the recorded driver, even if it was built with newer headers.
-    'CUSHIM_MOCK': 'version=13000,kernels=' + conformance_bodies.full_path(),
+    'CUSHIM_MOCK': 'version=13000',
     # A case ends with _exit, so the exit handler that joins the mock's threads does not run.
     'TSAN_OPTIONS': 'report_thread_leaks=0',
   },
-  depends: [mock_driver, conformance_bodies],
+  depends: mock_driver,
   suite: 'conformance',
   timeout: 600,
 )

@@ -151,6 +151,5 @@ int main(int argc, char **argv)
         TEST(a_log_full_of_the_hosts_failures_harms_nothing),
         TEST(a_call_from_a_host_function_is_told_where_it_is),
     };
-    rig.prepare_mock = give_kernels_bodies;
     return RUN_SUITE(argc, argv, tests);
 }

@@ -328,6 +328,5 @@ int main(int argc, char **argv)
         TEST(shareable_memory_outlasts_a_reset_and_its_destroy_frees_it),
         TEST(a_destroy_succeeds_once_the_driver_has_shut_down),
     };
-    rig.prepare_mock = give_kernels_bodies;
     return RUN_SUITE(argc, argv, tests);
 }

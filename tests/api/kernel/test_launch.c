@@ -71,12 +71,6 @@ DEFINE_TEST(wrong_arguments_are_refused_with_their_numbers)
     finish();
 }
 
-static void keep_last_of_200(const cushim_mock_launch *launch, void *data)
-{
-    (void)data;
-    **(unsigned **)launch->args[0] = *(unsigned *)launch->args[199];
-}
-
 DEFINE_TEST(a_list_may_be_longer_than_the_macro_allows)
 {
     start_with("add");
@@ -91,8 +85,6 @@ DEFINE_TEST(a_list_may_be_longer_than_the_macro_allows)
     }
     end = stpcpy(end,
                  ") { .reg .u64 a; .reg .u32 v; ld.param.u64 a, [out]; ld.param.u32 v, [p199]; st.u32 [a], v; ret; }");
-    if (!rig.on_gpu)
-        cushim_mock_kernel("wide", keep_last_of_200, NULL);
     cushim_module *wide;
     cushim_launch_config config = one_block(1);
     assert_ok(cushim_module_load(rig.device, text, (size_t)(end - text), &wide));
@@ -309,6 +301,5 @@ int main(int argc, char **argv)
         TEST(a_driver_without_clusters_takes_only_those_of_one_block),
         TEST(an_ordinary_launch_makes_one_driver_call),
     };
-    rig.prepare_mock = give_kernels_bodies;
     return RUN_SUITE(argc, argv, tests);
 }

@@ -276,8 +276,7 @@ DEFINE_TEST(a_variable_is_a_buffer_that_outlives_its_module)
     cushim_launch_config config = one_block(1);
     assert_ok(CUSHIM_LAUNCH(find_kernel(module, "count"), &config));
     assert_ok(cushim_module_destroy(module));
-    /* A body on the mock cannot reach a variable. */
-    assert_int_equal(read_word(counter, 0), rig.on_gpu ? 8 : 7);
+    assert_int_equal(read_word(counter, 0), 8);
     assert_ok(cushim_buffer_destroy(counter));
 }
 
@@ -357,6 +356,5 @@ int main(int argc, char **argv)
         TEST(an_unknown_kind_of_image_is_left_to_the_driver),
         TEST(an_unlinked_image_is_told_to_be_linked),
     };
-    rig.prepare_mock = give_kernels_bodies;
     return RUN_SUITE(argc, argv, tests);
 }

@@ -416,6 +416,5 @@ int main(int argc, char **argv)
         TEST(a_driver_without_user_objects_says_so_and_calls_nothing),
         TEST(on_the_mock_a_replay_onto_freed_memory_always_faults),
     };
-    rig.prepare_mock = give_kernels_bodies;
     return RUN_SUITE(argc, argv, tests);
 }

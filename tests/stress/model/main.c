@@ -73,7 +73,6 @@ static void start_mock(int version)
     /* This also fails if any device is still held. */
     start_driver(settings);
     driver_version = version;
-    give_kernels_bodies();
     MUST(cushim_driver_init());
 }
 
