@@ -1,12 +1,21 @@
-mock_bodies = shared_module('mock-bodies', 'bodies.c', include_directories: public_include, name_prefix: '')
-mock_test_support = static_library('mock-test-support', 'support.c', dependencies: [internal_dep, test_dep])
+mock_bodies = shared_module('mock-bodies', 'bodies.c', dependencies: cushim_mock_shared_dep, name_prefix: '')
 mock_test_paths = [
   '-DMOCK_DRIVER="@0@"'.format(mock_driver.full_path()),
   '-DIMAGES="@0@"'.format(meson.project_source_root() / 'tests/image/fixtures'),
   '-DMOCK_BODIES="@0@"'.format(mock_bodies.full_path()),
+  '-DKERNEL_FOLDER="@0@"'.format(meson.current_source_dir() / 'kernels'),
+  '-DIMAGE_FOLDER="@0@"'.format(meson.project_source_root() / 'tests/image/fixtures'),
 ]
+mock_test_support = static_library(
+  'mock-test-support',
+  'running.c',
+  'support.c',
+  c_args: mock_test_paths,
+  dependencies: [internal_dep, test_dep],
+)
+mock_kernel_topics = ['running', 'kernel_memory', 'mistakes']
 
-foreach topic : ['controls', 'settings', 'late_work', 'faults', 'graphs', 'neighbours', 'ram', 'threads', 'sharing', 'shared_object']
+foreach topic : mock_kernel_topics + ['controls', 'settings', 'late_work', 'faults', 'graphs', 'neighbours', 'ram', 'threads', 'sharing', 'shared_object']
   test(
     'mock-' + topic,
     executable(

@@ -74,6 +74,7 @@ unsigned char *read_whole_file(const char *path, size_t *size)
     FILE *file = fopen(path, "rb");
     assert_true(bytes && file);
     assert_int_equal(fread(bytes, 1, *size, file), *size);
+    bytes[*size] = 0;
     fclose(file);
     return bytes;
 }

@@ -19,6 +19,6 @@ void run_in_child(void (*body)(void));
 int enter_scratch_folder(void **state);
 int leave_scratch_folder(void **state);
 
-/* For free(). */
+/* For free(). A terminator follows the bytes. */
 unsigned char *read_whole_file(const char *path, size_t *size);
 void write_whole_file(const char *path, const void *bytes, size_t size);
