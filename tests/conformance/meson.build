@@ -6,6 +6,7 @@ conformance_cases = files(
   'cases/code/globals.c',
   'cases/code/image.c',
   'cases/code/jit_options.c',
+  'cases/code/kernel_faults.c',
   'cases/code/launch.c',
   'cases/code/launch_attributes.c',
   'cases/code/library.c',
