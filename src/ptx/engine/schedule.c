@@ -107,6 +107,9 @@ static void run_grid(ptx_machine *machine)
         machine->changed = machine->busy = machine->varied = machine->has_polled = false;
         machine->polled_address = 0;
         run_round(&schedule);
+        /* A loop that depends on an unwritten value may never end. */
+        if (has_held_report(machine) && (machine->busy || machine->has_polled))
+            return;
         bool is_waiting = !machine->changed && (machine->has_polled || (machine->suspect && !machine->varied));
         if (is_waiting || ++schedule.rounds_since_start == PATIENT_ROUNDS)
             add_clusters(&schedule, schedule.resident_count);

@@ -7,15 +7,21 @@
 #include "ptx/machine/report.h"
 #include "ptx/machine/space.h"
 
-static _Noreturn void refuse(ptx_warp *warp, const ptx_instruction *instruction, unsigned lane, ptx_space space,
-                             uint64_t address, uint32_t size, unsigned access, ptx_verdict verdict, const char *why)
+static void say_access(ptx_warp *warp, const ptx_instruction *instruction, unsigned lane, ptx_space space,
+                       uint64_t address, uint32_t size, unsigned access, const char *why)
 {
     ptx_machine *machine = warp->machine;
     cushim_ptx_say_thread(machine, warp->block->serial, thread_of(warp, lane));
     cushim_ptx_say(machine, "%s %u byte%s %s ", verb_of(access), size, size == 1 ? "" : "s", why);
     cushim_ptx_say_place(warp, space, address);
     cushim_ptx_say_site(machine, instruction->site, warp->running->frame);
-    cushim_ptx_stop(machine, verdict);
+}
+
+static _Noreturn void refuse(ptx_warp *warp, const ptx_instruction *instruction, unsigned lane, ptx_space space,
+                             uint64_t address, uint32_t size, unsigned access, ptx_verdict verdict, const char *why)
+{
+    say_access(warp, instruction, lane, space, address, size, access, why);
+    cushim_ptx_stop(warp->machine, verdict);
 }
 
 /* Launches on other threads may be setting other bits of the same byte. */
@@ -57,11 +63,14 @@ static void check_written(const ptx_run *run)
 {
     if (is_written(run->span, run->offset, (uint64_t)run->size * run->lane_count, true))
         return;
-    for (unsigned i = 0; i < run->lane_count; i++) {
+    ptx_machine *machine = run->warp->machine;
+    for (unsigned i = 0; i < run->lane_count && !has_held_report(machine); i++) {
         uint64_t offset = run->offset + (uint64_t)i * run->size;
-        if (!is_written(run->span, offset, run->size, false))
-            refuse(run->warp, run->instruction, run->lane + i, run->span->space, address_in(run, offset), run->size,
-                   run->access, PTX_UNWRITTEN, "that nothing has written, at");
+        if (is_written(run->span, offset, run->size, false))
+            continue;
+        say_access(run->warp, run->instruction, run->lane + i, run->span->space, address_in(run, offset), run->size,
+                   run->access, "that nothing has written, at");
+        machine->report->verdict = PTX_UNWRITTEN;
     }
 }
 

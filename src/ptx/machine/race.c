@@ -80,6 +80,7 @@ static _Noreturn void report_race(const visit *visit, uint64_t position, const s
     const ptx_run *run = visit->run;
     ptx_warp *warp = run->warp;
     ptx_machine *machine = warp->machine;
+    *machine->report = (ptx_report){PTX_FINE};
     cushim_ptx_say(machine, "a race in %s memory: ", run->span->owner ? "shared" : "global");
     cushim_ptx_say_thread(machine, warp->block->serial, thread_of(warp, lane));
     cushim_ptx_say(machine, "%s ", verb_of(run->access));

@@ -12,6 +12,8 @@ static void say_list(ptx_machine *machine, const char *format, va_list arguments
 {
     char *text = machine->report->text;
     size_t size = sizeof machine->report->text;
+    if (has_held_report(machine))
+        return;
     if (!text[0])
         snprintf(text, size, "kernel %.400s: ", machine->kernel->name);
     vsnprintf(text + strlen(text), size - strlen(text), format, arguments);
@@ -80,7 +82,8 @@ void cushim_ptx_say_site(ptx_machine *machine, uint32_t site, const ptx_frame *f
 
 void cushim_ptx_stop(ptx_machine *machine, ptx_verdict verdict)
 {
-    machine->report->verdict = verdict;
+    if (!has_held_report(machine))
+        machine->report->verdict = verdict;
     longjmp(machine->end, 1);
 }
 

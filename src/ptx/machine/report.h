@@ -9,6 +9,15 @@ void cushim_ptx_say_thread(ptx_machine *machine, uint32_t block_serial, unsigned
 /** A line for the site, and one for each call that led to @p frame, which may be NULL. */
 void cushim_ptx_say_site(ptx_machine *machine, uint32_t site, const ptx_frame *frame);
 
+/**
+ * The report of an unwritten read is held while the launch goes on, since the write may be about to come, and then the
+ * true fault is a race. Only a race replaces it: whatever else goes wrong may be due to the value that was read.
+ */
+static inline bool has_held_report(const ptx_machine *machine)
+{
+    return machine->report->verdict == PTX_UNWRITTEN;
+}
+
 _Noreturn void cushim_ptx_stop(ptx_machine *machine, ptx_verdict verdict);
 
 /** Zeroed memory that lasts as long as the launch. If there is none, the launch ends. */
