@@ -244,7 +244,7 @@ static void copies_fills_and_stream_writes_count_to_the_byte(void **state)
                           .Height = 2};
     OK(cuMemcpy2D(&rows));
     OK(run_errand("store", 1, address + 40, 0, 1));
-    OK(cuMemsetD8(address + 44, 1, 3));
+    OK(cuMemsetD8(address + 48, 1, 3));
     assert_readable(address, 11);
     assert_unwritten(address, 12, "thread (11,0,0)");
 }

@@ -19,7 +19,8 @@
 enum {
     LEAST_GUARD = 64,
     MOST_GUARD = 512,
-    FEW_ALLOCATIONS = 256
+    FEW_ALLOCATIONS = 256,
+    LARGEST_VACANT_BLOCK = 32 * MIB
 };
 
 static struct span *regions;
@@ -27,6 +28,15 @@ static struct chain open_blocks; /* the blocks that have a free slot */
 static size_t allocation_count;
 static struct freed_memory recently_freed[1024];
 static size_t freed_count;
+
+/* The last few blocks to be emptied keep their addresses, with no access. Only a block of the same sort takes them
+ * again, so a kernel that uses freed memory does not land in a module's variable or in the host's heap. */
+static struct vacant_block {
+    uintptr_t start; /* 0 if the entry is unused */
+    size_t size, slot_size;
+    enum memory_kind kind;
+} vacant_blocks[8];
+static size_t vacated_count;
 
 static const unsigned char *guard_bytes(void)
 {
@@ -78,11 +88,41 @@ static struct region *new_region(enum memory_kind kind, uintptr_t start, size_t 
     return region;
 }
 
+static void replace_vacant(struct vacant_block *vacant, struct vacant_block next)
+{
+    if (vacant->start)
+        cushim_pages_unmap(vacant->start, vacant->size);
+    *vacant = next;
+}
+
+static void vacate(const struct region *block)
+{
+    cushim_pages_replace_with_nothing(block->span.start, block->span.size);
+    replace_vacant(&vacant_blocks[vacated_count++ % COUNT(vacant_blocks)],
+                   (struct vacant_block){block->span.start, block->span.size, block->slot_size, block->kind});
+}
+
+static uintptr_t map_block(enum memory_kind kind, size_t size, size_t slot_size)
+{
+    for (size_t age = 1; age <= COUNT(vacant_blocks); age++) {
+        struct vacant_block *vacant = &vacant_blocks[(vacated_count - age) % COUNT(vacant_blocks)];
+        uintptr_t start = vacant->start;
+        if (start && vacant->kind == kind && vacant->slot_size == slot_size &&
+            cushim_pages_protect(start, size, CUSHIM_PAGES_READ_WRITE)) {
+            vacant->start = 0;
+            return start;
+        }
+    }
+    return cushim_pages_map(size, BLOCK_SIZE, CUSHIM_PAGES_READ_WRITE, 0);
+}
+
 static void free_region(struct region *region)
 {
     chain_remove(&open_blocks, &region->among_open);
     cushim_mock_span_remove(&regions, &region->span);
-    if (region->kind != MEMORY_REGISTERED && region->kind != MEMORY_MAPPED)
+    if (region->kind < MEMORY_REGISTERED && region->span.size <= LARGEST_VACANT_BLOCK)
+        vacate(region);
+    else if (region->kind != MEMORY_REGISTERED && region->kind != MEMORY_MAPPED)
         cushim_pages_unmap(region->span.start, region->span.size);
     if (region->fd >= 0)
         cushim_descriptor_close(region->fd);
@@ -118,6 +158,8 @@ const struct freed_memory *cushim_mock_freed_at(uintptr_t address)
 void cushim_mock_forget_freed_memory(void)
 {
     freed_count = 0;
+    for (size_t i = 0; i < COUNT(vacant_blocks); i++)
+        replace_vacant(&vacant_blocks[i], (struct vacant_block){0});
 }
 
 static void destroy_memory(void *pointer)
@@ -188,7 +230,7 @@ static struct region *block_for(enum memory_kind kind, size_t size, const struct
     }
 
     size_t block_size = larger(slot_size, BLOCK_SIZE);
-    uintptr_t start = cushim_pages_map(block_size, BLOCK_SIZE, CUSHIM_PAGES_READ_WRITE, 0);
+    uintptr_t start = map_block(kind, block_size, slot_size);
     struct region *block = start ? new_region(kind, start, block_size, slot_size) : NULL;
     if (!block) {
         if (start)
