@@ -9,6 +9,7 @@ fuzzed = static_library(
   loader_sources,
   library_sources,
   ptx_sources,
+  link_sources,
   api_slots,
   '../src/mock/control/settings.c',
   c_args: [library_arguments, fuzz_arguments],
@@ -27,6 +28,7 @@ fuzz_targets = {
   'elf': [8192, 200000],
   'ld_cache': [8192, 500000],
   'image': [32768, 10000],
+  'link': [32768, 500],
   'ipc': [1024, 20000],
   'mock_settings': [17000, 100000],
 }

@@ -35,6 +35,8 @@ def main(library: Path, output: Path) -> None:
         "elf": [library.read_bytes()],
         "ld_cache": linker_caches(),
         "image": fixtures("image", ".ptx", ".cubin", ".fatbin", ".cu"),
+        "link": [path.read_bytes() for path in sorted((TESTS / "image/fixtures/link").iterdir())]
+        + [b"\0".join(fixtures("image", ".ptx")[:2]), (TESTS / "image/fixtures/lineinfo.cubin").read_bytes()],
         "ipc": handles + [message for handle in handles for message in messages(handle)],
         "mock_settings": [b"devices=2,version=12020,fail=cuMemAlloc:3:2,kernels=./bodies.so,trace=calls.log",
                           b"version=12.4,memory=16G,concurrent_managed=0,fail=*:1:999"],

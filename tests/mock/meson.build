@@ -1,7 +1,6 @@
 mock_bodies = shared_module('mock-bodies', 'bodies.c', dependencies: cushim_mock_shared_dep, name_prefix: '')
 mock_test_paths = [
   '-DMOCK_DRIVER="@0@"'.format(mock_driver.full_path()),
-  '-DIMAGES="@0@"'.format(meson.project_source_root() / 'tests/image/fixtures'),
   '-DMOCK_BODIES="@0@"'.format(mock_bodies.full_path()),
   '-DKERNEL_FOLDER="@0@"'.format(meson.current_source_dir() / 'kernels'),
   '-DIMAGE_FOLDER="@0@"'.format(meson.project_source_root() / 'tests/image/fixtures'),
@@ -13,7 +12,7 @@ mock_test_support = static_library(
   c_args: mock_test_paths,
   dependencies: [internal_dep, test_dep],
 )
-mock_kernel_topics = ['running', 'kernel_memory', 'mistakes']
+mock_kernel_topics = ['running', 'kernel_memory', 'mistakes', 'linking']
 
 foreach topic : mock_kernel_topics + ['controls', 'settings', 'late_work', 'faults', 'graphs', 'neighbours', 'ram', 'threads', 'sharing', 'shared_object']
   test(
@@ -50,7 +49,15 @@ foreach kind, library : {'static': cushim_mock_static_dep, 'shared': cushim_mock
   )
 endforeach
 
-# The machine's ffmpeg cannot load a driver that was built for another machine or libc, or with a sanitizer.
+# The machine's ffmpeg and Python cannot load a driver that was built for another machine or libc, or with a sanitizer.
 if not meson.is_cross_build() and is_glibc and get_option('b_sanitize') == 'none'
   test('mock-ffmpeg', files('test_ffmpeg'), args: fs.parent(mock_driver.full_path()), depends: mock_driver, suite: 'mock')
+  test(
+    'mock-numba',
+    cushim_command,
+    args: ['mock', '--strict', '--', python.full_path(), '-B', files('numba_kernels.py')],
+    depends: mock_driver,
+    suite: 'mock',
+    timeout: 120,
+  )
 endif

@@ -90,8 +90,8 @@ static void the_architecture_decides_which_images_load(void **state)
     }
     cushim_mock_reset(&(cushim_mock_config){.arch = 86});
     start_driver();
-    OK(cuModuleLoad(&(CUmodule){NULL}, IMAGES "/sm_80.cubin"));
-    assert_int_equal(cuModuleLoad(&(CUmodule){NULL}, IMAGES "/sm_90.cubin"), CUDA_ERROR_NO_BINARY_FOR_GPU);
+    OK(cuModuleLoad(&(CUmodule){NULL}, IMAGE_FOLDER "/sm_80.cubin"));
+    assert_int_equal(cuModuleLoad(&(CUmodule){NULL}, IMAGE_FOLDER "/sm_90.cubin"), CUDA_ERROR_NO_BINARY_FOR_GPU);
 }
 
 static void a_kernel_never_finds_its_body_in_libc(void **state)

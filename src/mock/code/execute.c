@@ -1,6 +1,7 @@
 #include "mock/code/execute.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "mock/base/log.h"
 #include "mock/base/state.h"
@@ -83,6 +84,19 @@ static ptx_launch launch_for_engine(const struct function *function, const struc
                         .param_bytes = work->payload_size};
 }
 
+/* Moves the arguments from where a cubin has them to where its PTX does. The caller frees the result. */
+static void *rearrange_arguments(const cushim_code_kernel *facts, ptx_launch *launch)
+{
+    size_t last = facts->param_count - 1, size = (size_t)facts->ptx_offsets[last] + facts->params[last].size;
+    unsigned char *moved = calloc(size + 1, 1);
+    for (size_t i = 0; moved && i <= last; i++)
+        memcpy(moved + facts->ptx_offsets[i], (const unsigned char *)launch->params + facts->params[i].offset,
+               facts->params[i].size);
+    launch->params = moved;
+    launch->param_bytes = size;
+    return moved;
+}
+
 CUresult cushim_mock_execute(const struct stream *stream, struct function *function, const struct work *work, bool *ran)
 {
     *ran = false;
@@ -97,9 +111,12 @@ CUresult cushim_mock_execute(const struct stream *stream, struct function *funct
     *ran = true;
     const struct launch *launch = work->details;
     ptx_launch for_engine = launch_for_engine(function, work);
+    void *moved = NULL;
+    ALLOCATED(!function->facts->ptx_offsets || (moved = rearrange_arguments(function->facts, &for_engine)));
     struct module *module = function->module;
     module->references++;
     CUresult fault = cushim_mock_run_ptx(stream, function->facts->name, function->decoded, &for_engine, &launch->stale);
     cushim_mock_release_module(module);
+    free(moved);
     return fault;
 }

@@ -33,7 +33,8 @@ static const char *restriction_of(const struct memory *memory)
     if (memory->is_dormant)
         return ", which belong to a graph and are freed at this point";
     if (!cushim_mock_can_reach(memory, memory->start, 1, false))
-        return ", to which cuMemSetAccess has given no access";
+        return memory->kind == MEMORY_POOLED ? ", to which cuMemPoolSetAccess has given no access"
+                                             : ", to which cuMemSetAccess has given no access";
     return cushim_mock_can_reach(memory, memory->start, 1, true) ? "" : ", which are read-only";
 }
 
