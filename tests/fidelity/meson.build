@@ -1,1 +1,2 @@
 subdir('forms')
+subdir('approximate')
