@@ -7,25 +7,48 @@
 #include "mock/queue/queue.h"
 #include "os/memory.h"
 
+static const struct {
+    CUarray_format name;
+    ptx_texel_format texel; /* with a count of 0 if the name leaves that open */
+} formats[] = {
+    {CU_AD_FORMAT_UNSIGNED_INT8, {CHANNEL_UNSIGNED, 1, 0, false}},
+    {CU_AD_FORMAT_UNSIGNED_INT16, {CHANNEL_UNSIGNED, 2, 0, false}},
+    {CU_AD_FORMAT_UNSIGNED_INT32, {CHANNEL_UNSIGNED, 4, 0, false}},
+    {CU_AD_FORMAT_SIGNED_INT8, {CHANNEL_SIGNED, 1, 0, false}},
+    {CU_AD_FORMAT_SIGNED_INT16, {CHANNEL_SIGNED, 2, 0, false}},
+    {CU_AD_FORMAT_SIGNED_INT32, {CHANNEL_SIGNED, 4, 0, false}},
+    {CU_AD_FORMAT_HALF, {CHANNEL_FLOAT, 2, 0, false}},
+    {CU_AD_FORMAT_FLOAT, {CHANNEL_FLOAT, 4, 0, false}},
+    {CU_AD_FORMAT_UNORM_INT8X1, {CHANNEL_UNSIGNED, 1, 1, true}},
+    {CU_AD_FORMAT_UNORM_INT8X2, {CHANNEL_UNSIGNED, 1, 2, true}},
+    {CU_AD_FORMAT_UNORM_INT8X4, {CHANNEL_UNSIGNED, 1, 4, true}},
+    {CU_AD_FORMAT_UNORM_INT16X1, {CHANNEL_UNSIGNED, 2, 1, true}},
+    {CU_AD_FORMAT_UNORM_INT16X2, {CHANNEL_UNSIGNED, 2, 2, true}},
+    {CU_AD_FORMAT_UNORM_INT16X4, {CHANNEL_UNSIGNED, 2, 4, true}},
+    {CU_AD_FORMAT_SNORM_INT8X1, {CHANNEL_SIGNED, 1, 1, true}},
+    {CU_AD_FORMAT_SNORM_INT8X2, {CHANNEL_SIGNED, 1, 2, true}},
+    {CU_AD_FORMAT_SNORM_INT8X4, {CHANNEL_SIGNED, 1, 4, true}},
+    {CU_AD_FORMAT_SNORM_INT16X1, {CHANNEL_SIGNED, 2, 1, true}},
+    {CU_AD_FORMAT_SNORM_INT16X2, {CHANNEL_SIGNED, 2, 2, true}},
+    {CU_AD_FORMAT_SNORM_INT16X4, {CHANNEL_SIGNED, 2, 4, true}},
+};
+
+ptx_texel_format cushim_mock_texel_format(CUarray_format format, unsigned channels)
+{
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        ptx_texel_format texel = formats[i].texel;
+        if (formats[i].name == format &&
+            (texel.count ? channels == texel.count : channels == 1 || channels == 2 || channels == 4)) {
+            texel.count = (uint8_t)channels;
+            return texel;
+        }
+    }
+    return (ptx_texel_format){0};
+}
+
 size_t cushim_mock_element_size(CUarray_format format, unsigned channels)
 {
-    if (channels != 1 && channels != 2 && channels != 4)
-        return 0;
-    switch (format) {
-    case CU_AD_FORMAT_UNSIGNED_INT8:
-    case CU_AD_FORMAT_SIGNED_INT8:
-        return channels;
-    case CU_AD_FORMAT_UNSIGNED_INT16:
-    case CU_AD_FORMAT_SIGNED_INT16:
-    case CU_AD_FORMAT_HALF:
-        return 2 * (size_t)channels;
-    case CU_AD_FORMAT_UNSIGNED_INT32:
-    case CU_AD_FORMAT_SIGNED_INT32:
-    case CU_AD_FORMAT_FLOAT:
-        return 4 * (size_t)channels;
-    default:
-        return 0;
-    }
+    return (size_t)cushim_mock_texel_format(format, channels).bytes * channels;
 }
 
 static bool has_layers(const CUDA_ARRAY3D_DESCRIPTOR *descriptor)

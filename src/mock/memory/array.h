@@ -22,6 +22,8 @@ struct mipmap {
     struct array *levels[TEXTURE_MAX_LEVELS];
 };
 
+/* All 0 if there is no such element. */
+ptx_texel_format cushim_mock_texel_format(CUarray_format format, unsigned channels);
 /* In bytes, or 0 if there is no such element. */
 size_t cushim_mock_element_size(CUarray_format format, unsigned channels);
 

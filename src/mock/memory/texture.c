@@ -12,6 +12,7 @@ struct view {
     struct object object;
     CUDA_RESOURCE_DESC resource;
     CUDA_TEXTURE_DESC texture;
+    CUDA_RESOURCE_VIEW_DESC reinterpretation;
     cushim_mock_surface layout; /* the user's handle is the address of this */
     CUarray array;              /* or a mipmap's first level; NULL for other memory */
     struct ptx_texture described;
@@ -22,11 +23,8 @@ static struct cushim_index views;
 
 static CUresult describe_format(CUarray_format format, unsigned channels, ptx_texel_format *texel)
 {
-    size_t element = cushim_mock_element_size(format, channels);
-    ARGUMENT(element);
-    *texel = (ptx_texel_format){CHANNEL_UNSIGNED, (uint8_t)(element / channels), (uint8_t)channels, false};
-    if (format >= CU_AD_FORMAT_SIGNED_INT8)
-        texel->kind = format >= CU_AD_FORMAT_HALF ? CHANNEL_FLOAT : CHANNEL_SIGNED;
+    *texel = cushim_mock_texel_format(format, channels);
+    ARGUMENT(texel->bytes);
     return CUDA_SUCCESS;
 }
 
@@ -95,26 +93,70 @@ static CUresult describe_resource(struct view *view, const CUDA_RESOURCE_DESC *r
     }
 }
 
-static CUresult describe_sampler(struct ptx_texture *described, const CUDA_TEXTURE_DESC *texture)
+/* Narrows an array to some of its levels and layers, and reads its elements as another format of their size. */
+static CUresult reinterpret(struct view *view, const CUDA_RESOURCE_VIEW_DESC *wanted)
 {
+    static const CUarray_format formats[] = {
+        CU_AD_FORMAT_UNSIGNED_INT8,  CU_AD_FORMAT_SIGNED_INT8,  CU_AD_FORMAT_UNSIGNED_INT16, CU_AD_FORMAT_SIGNED_INT16,
+        CU_AD_FORMAT_UNSIGNED_INT32, CU_AD_FORMAT_SIGNED_INT32, CU_AD_FORMAT_HALF,           CU_AD_FORMAT_FLOAT,
+    };
+    struct ptx_texture *described = &view->described;
+    const struct array *array = cushim_mock_find(KIND_ARRAY, view->array);
+    const CUDA_ARRAY3D_DESCRIPTOR *shape = &array->descriptor;
+    ARGUMENT(wanted->format != CU_RES_VIEW_FORMAT_NONE);
+    /* The formats come in threes, of 1, 2 and 4 channels. After them come the compressed ones. */
+    unsigned number = (unsigned)wanted->format - 1;
+    REQUIRE(number / 3 < sizeof formats / sizeof *formats, CUDA_ERROR_NOT_SUPPORTED);
+    described->format = cushim_mock_texel_format(formats[number / 3], 1u << number % 3);
+    ARGUMENT((size_t)described->format.bytes * described->format.count == array->layout.element_size);
+    ARGUMENT(wanted->width == shape->Width && wanted->height == shape->Height && wanted->depth == shape->Depth);
+    ARGUMENT(wanted->firstMipmapLevel <= wanted->lastMipmapLevel && wanted->firstLayer <= wanted->lastLayer);
+
+    size_t faces = described->is_cube ? 6 : 1, layers = described->is_layered ? shape->Depth / faces : 1;
+    ARGUMENT(wanted->firstMipmapLevel < described->level_count && wanted->firstLayer < layers);
+    described->level_count =
+        (unsigned)smaller(wanted->lastMipmapLevel, described->level_count - 1) + 1 - wanted->firstMipmapLevel;
+    for (unsigned i = 0; i < described->level_count; i++) {
+        ptx_texture_level *level = &described->levels[i];
+        *level = level[wanted->firstMipmapLevel];
+        level->start += wanted->firstLayer * faces * level->size[1] * level->pitch;
+        if (described->is_layered)
+            level->size[2] = (uint32_t)((smaller(wanted->lastLayer, layers - 1) + 1 - wanted->firstLayer) * faces);
+    }
+    view->reinterpretation = *wanted;
+    return CUDA_SUCCESS;
+}
+
+static CUresult describe_sampler(struct view *view, const CUDA_TEXTURE_DESC *texture)
+{
+    struct ptx_texture *described = &view->described;
     ptx_texel_format *format = &described->format;
-    ptx_sampler *sampler = &described->sampler;
+    ARGUMENT((unsigned)texture->filterMode <= CU_TR_FILTER_MODE_LINEAR &&
+             (unsigned)texture->mipmapFilterMode <= CU_TR_FILTER_MODE_LINEAR);
+    ARGUMENT(texture->flags < 2 * CU_TRSF_SEAMLESS_CUBEMAP);
     format->is_fraction |=
         format->kind != CHANNEL_FLOAT && format->bytes < 4 && !(texture->flags & CU_TRSF_READ_AS_INTEGER);
+    bool can_blend = format->is_fraction || format->kind == CHANNEL_FLOAT;
+    bool is_mipmap = view->resource.resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY;
+    ptx_sampler *sampler = &described->sampler;
     *sampler = (ptx_sampler){
-        .normalized = texture->flags & CU_TRSF_NORMALIZED_COORDINATES,
-        .linear = texture->filterMode == CU_TR_FILTER_MODE_LINEAR,
-        .linear_between_levels = texture->mipmapFilterMode == CU_TR_FILTER_MODE_LINEAR,
-        .srgb = texture->flags & CU_TRSF_SRGB,
-        .seamless = texture->flags & CU_TRSF_SEAMLESS_CUBEMAP,
-        .full_trilinear = texture->flags & CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION,
+        .normalized = texture->flags & CU_TRSF_NORMALIZED_COORDINATES || is_mipmap || described->is_cube,
+        .linear = can_blend && texture->filterMode == CU_TR_FILTER_MODE_LINEAR,
+        .linear_between_levels = can_blend && is_mipmap && texture->mipmapFilterMode == CU_TR_FILTER_MODE_LINEAR,
+        .srgb = texture->flags & CU_TRSF_SRGB && format->is_fraction && format->kind == CHANNEL_UNSIGNED &&
+                format->bytes == 1,
+        .seamless = texture->flags & CU_TRSF_SEAMLESS_CUBEMAP && described->is_cube,
         .level_bias = texture->mipmapLevelBias,
         .min_level = texture->minMipmapLevelClamp,
         .max_level = texture->maxMipmapLevelClamp,
     };
-    for (int axis = 0; axis < 3; axis++)
-        sampler->edges[axis] = (ptx_edge)(texture->addressMode[axis] & 3);
+    for (int axis = 0; axis < 3; axis++) {
+        ptx_edge edge = (ptx_edge)texture->addressMode[axis];
+        ARGUMENT((unsigned)edge <= EDGE_BORDER);
+        sampler->edges[axis] = sampler->normalized || edge == EDGE_BORDER ? edge : EDGE_CLAMP;
+    }
     memcpy(sampler->border, texture->borderColor, sizeof sampler->border);
+    view->texture = *texture;
     return CUDA_SUCCESS;
 }
 
@@ -126,7 +168,7 @@ static void free_view(void *pointer)
 }
 
 static CUresult create_view(enum kind kind, unsigned long long *handle, const CUDA_RESOURCE_DESC *resource,
-                            const CUDA_TEXTURE_DESC *texture)
+                            const CUDA_TEXTURE_DESC *texture, const CUDA_RESOURCE_VIEW_DESC *reinterpretation)
 {
     struct context *context;
     TRY(cushim_mock_current(&context));
@@ -134,10 +176,10 @@ static CUresult create_view(enum kind kind, unsigned long long *handle, const CU
     ARGUMENT(kind == KIND_SURFACE ? resource->resType == CU_RESOURCE_TYPE_ARRAY : texture != NULL);
     struct view draft = {.resource = *resource};
     TRY(describe_resource(&draft, resource));
-    if (texture) {
-        draft.texture = *texture;
-        TRY(describe_sampler(&draft.described, texture));
-    }
+    if (reinterpretation && draft.array)
+        TRY(reinterpret(&draft, reinterpretation));
+    if (texture)
+        TRY(describe_sampler(&draft, texture));
     struct view *view = cushim_mock_new(kind, sizeof *view, context, free_view);
     ALLOCATED(view);
     draft.object = view->object;
@@ -196,7 +238,7 @@ static CUresult get_resource(enum kind kind, unsigned long long handle, CUDA_RES
 
 CUresult cushim_mock_cuSurfObjectCreate(CUsurfObject *surface, const CUDA_RESOURCE_DESC *resource)
 {
-    return create_view(KIND_SURFACE, surface, resource, NULL);
+    return create_view(KIND_SURFACE, surface, resource, NULL, NULL);
 }
 
 CUresult cushim_mock_cuSurfObjectDestroy(CUsurfObject surface)
@@ -213,8 +255,7 @@ CUresult cushim_mock_cuTexObjectCreate(CUtexObject *handle, const CUDA_RESOURCE_
                                        const CUDA_TEXTURE_DESC *texture,
                                        const CUDA_RESOURCE_VIEW_DESC *reinterpretation)
 {
-    REQUIRE(!reinterpretation, CUDA_ERROR_NOT_SUPPORTED);
-    return create_view(KIND_TEXTURE, handle, resource, texture);
+    return create_view(KIND_TEXTURE, handle, resource, texture, reinterpretation);
 }
 
 CUresult cushim_mock_cuTexObjectDestroy(CUtexObject texture)
@@ -233,6 +274,15 @@ CUresult cushim_mock_cuTexObjectGetTextureDesc(CUDA_TEXTURE_DESC *texture, CUtex
     TRY(find_view(KIND_TEXTURE, handle, &view));
     ARGUMENT(texture);
     *texture = view->texture;
+    return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_cuTexObjectGetResourceViewDesc(CUDA_RESOURCE_VIEW_DESC *reinterpretation, CUtexObject handle)
+{
+    struct view *view;
+    TRY(find_view(KIND_TEXTURE, handle, &view));
+    ARGUMENT(reinterpretation && view->reinterpretation.format != CU_RES_VIEW_FORMAT_NONE);
+    *reinterpretation = view->reinterpretation;
     return CUDA_SUCCESS;
 }
 

@@ -40,9 +40,10 @@ typedef struct {
     uint32_t size[3]; /**< in texels, each at least 1. The third also counts layers and a cube's faces. */
 } ptx_texture_level;
 
+/** What takes effect. For example, a texture of plain integers is never linear, whatever the user asked for. */
 typedef struct {
     ptx_edge edges[3];
-    bool normalized, linear, linear_between_levels, srgb, seamless, full_trilinear;
+    bool normalized, linear, linear_between_levels, srgb, seamless;
     float level_bias, min_level, max_level;
     uint32_t border[4]; /**< the bits that the user gave */
 } ptx_sampler;

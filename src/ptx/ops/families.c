@@ -19,7 +19,13 @@
     X(atomic) \
     X(mbarrier) \
     X(async_copy) \
-    X(video)
+    X(video) \
+    X(fetch) \
+    X(query) \
+    X(surface) \
+    X(tile) \
+    X(mma) \
+    X(wmma)
 /* clang-format on */
 
 #define DECLARE(family) extern const ptx_opcode cushim_ptx_##family##_opcodes[];

@@ -13,3 +13,5 @@ engine_sources += files(
 
 subdir('float')
 subdir('integer')
+subdir('matrix')
+subdir('texture')
