@@ -103,10 +103,10 @@ static void decode_szext(ptx_statement *statement)
 
 /* ---- bfe and bfi ---- */
 
+/* The ISA uses a count's low byte, but for 64 bits a GPU uses all of it. */
 static uint64_t field_count(uint64_t count, uint32_t mode)
 {
-    (void)mode;
-    return count & 0xff;
+    return width_of(mode) == 64 ? count : count & 0xff;
 }
 
 static uint64_t field_of(uint64_t bits, uint64_t start, uint64_t length, uint32_t mode)
