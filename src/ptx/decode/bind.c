@@ -112,19 +112,16 @@ static uint64_t literal_bits(const ptx_argument *number, ptx_type type)
     bool is_wide = flags_of(type) & OPERAND_WIDE;
     if (type == TYPE_PRED)
         return number->value != 0;
+    /* A GPU's assembler does not convert 0f3f800000 for an f64 instruction: it takes those bits. */
     if (number->kind == ARGUMENT_INTEGER ? type != TYPE_F32 && type != TYPE_F64
-                                         : is_wide == (number->kind == ARGUMENT_FLOAT))
+                                         : is_wide || number->kind == ARGUMENT_SINGLE)
         return is_wide ? number->value : (uint32_t)number->value;
 
     double real = (double)(int64_t)number->value;
-    float single;
-    memcpy(&single, &(uint32_t){(uint32_t)number->value}, sizeof single);
     if (number->kind == ARGUMENT_FLOAT)
         memcpy(&real, &number->value, sizeof real);
-    else if (number->kind == ARGUMENT_SINGLE)
-        real = single;
     uint64_t bits = 0;
-    single = (float)real;
+    float single = (float)real;
     return memcpy(&bits, is_wide ? (void *)&real : &single, is_wide ? sizeof real : sizeof single), bits;
 }
 
