@@ -1,6 +1,7 @@
 /* atom, red and the fences. Lanes take their turns from the lowest up. */
 #include "ptx/ops/atomic.h"
 
+#include <math.h>
 #include <stdatomic.h>
 
 #include "ptx/machine/order.h"
@@ -38,9 +39,21 @@ static uint64_t combine_floats(unsigned operation, uint64_t a, uint64_t b, float
                                    : cushim_float_max)(a, b, mode);
 }
 
+/* Which NaN survives depends on the adder, and the memory system's does not make it quiet. */
+static uint64_t add_doubles(bool is_shared, uint64_t old, uint64_t addend)
+{
+    if (is_shared)
+        return cushim_float_add(addend, old, FLOAT_F64);
+    if (isnan(f64_value(addend)))
+        return addend;
+    return isnan(f64_value(old)) ? old : cushim_float_add(old, addend, FLOAT_F64);
+}
+
 static uint64_t combine(ptx_update update, bool is_shared, uint64_t a, uint64_t b, uint64_t c)
 {
     ptx_type type = update.type;
+    if (update.operation == ADD && type == TYPE_F64)
+        return add_doubles(is_shared, a, b);
     if (update.operation <= MAXIMUM && is_float_type(type)) {
         /* The memory system's adder flushes, but shared memory's is an ordinary add in a loop. */
         float_mode mode = type == TYPE_F64    ? FLOAT_F64
