@@ -228,12 +228,14 @@ static void decode_min_or_max(ptx_statement *statement)
 static uint64_t dot_product_of(uint64_t a, uint64_t b, uint32_t mode)
 {
     uint64_t sum = 0;
+    if (mode & TAKES_HIGH)
+        b >>= 16;
     for (unsigned shift = 0; shift < 32; shift += width_of(mode), b >>= 8)
         sum += extend(a >> shift, mode) * extend(b, mode >> SECOND_TYPE);
     return sum;
 }
 
-SCALAR(add_dot_product, c + dot_product_of(a, mode & TAKES_HIGH ? b >> 16 : b, mode))
+SCALAR(add_dot_product, c + dot_product_of(a, b, mode))
 
 static void decode_dot_product(ptx_statement *statement)
 {

@@ -20,12 +20,12 @@ static uint64_t shifted_right(uint64_t bits, uint64_t count, uint32_t mode)
 /* ---- shl and shr ---- */
 
 /* The mode is the count, which is less than the width. SSE2 can shift a whole row only by one count. */
-#define QUICK_FIXED_SHIFT(name, type, operator)       \
-    QUICK_HANDLER(name)                               \
-    {                                                 \
-        INPUT_ROW(type, a, 1);                        \
-        uint32_t count = instruction->mode;           \
-        SET_ROW(type, a[lane] operator(count));       \
+#define QUICK_FIXED_SHIFT(name, type, operator) \
+    QUICK_HANDLER(name)                         \
+    {                                           \
+        INPUT_ROW(type, a, 1);                  \
+        uint32_t count = instruction->mode;     \
+        SET_ROW(type, a[lane] operator(count)); \
     }
 
 QUICK_FIXED_SHIFT(fixed_left_32, uint32_t, <<)
@@ -114,17 +114,35 @@ static uint64_t field_of(uint64_t bits, uint64_t start, uint64_t length, uint32_
     return extend(shifted_right(bits, start, mode), (length < 64 ? (uint32_t)length : 64) | (mode & MODE_SIGNED));
 }
 
+static uint64_t with_field(uint64_t bits, uint64_t field, uint64_t start, uint64_t length)
+{
+    uint64_t mask = shifted_left(low_bits(length), start);
+    return (bits & ~mask) | (shifted_left(field, start) & mask);
+}
+
 SCALAR(extract_field, field_of(a, field_count(b, mode), field_count(c, mode), mode))
-SCALAR(insert_field, b ^ shifted_left((a ^ shifted_right(b, field_count(c, mode), mode)) & low_bits(field_count(d, mode)), field_count(c, mode)))
+SCALAR(insert_field, with_field(b, a, field_count(c, mode), field_count(d, mode)))
 
 static void decode_field(ptx_statement *statement)
 {
     bool inserts = cushim_ptx_is_named(statement, "bfi");
     ptx_type type = take_type_among(statement, inserts ? LONG_BIT_TYPES : LONG_TYPES);
     size_t inputs = inserts ? 4 : 3;
+    const ptx_argument *start = cushim_ptx_argument(statement, inputs - 1);
+    const ptx_argument *length = cushim_ptx_argument(statement, inputs);
     bind_result(statement, type, inputs);
-    for (size_t i = 1; i <= inputs; i++)
-        bind_argument(statement, i, i + 2 <= inputs ? type : TYPE_U32);
+    /* NVIDIA's assembler departs from the ISA when it simplifies a constant field that overhangs a 32-bit word. */
+    bool is_constant = start->kind == ARGUMENT_INTEGER && length->kind == ARGUMENT_INTEGER;
+    if (is_constant && type == TYPE_B32 && start->value > 0)
+        length = cushim_ptx_integer_argument(statement, length->value % 32);
+    if (is_constant && type == TYPE_S32 && start->value >= 32)
+        bind_literal(statement, UINT32_MAX, type);
+    else
+        bind_argument(statement, 1, type);
+    if (inserts)
+        bind_argument(statement, 2, type);
+    cushim_ptx_bind_input(statement, start, TYPE_U32);
+    cushim_ptx_bind_input(statement, length, TYPE_U32);
     cushim_ptx_emit_scalar(statement, inserts ? insert_field : extract_field, mode_of(type));
 }
 
@@ -175,14 +193,16 @@ static void decode_count(ptx_statement *statement)
 {
     ptx_type type = take_type_among(statement, LONG_BIT_TYPES);
     cushim_ptx_bind_plain(statement, TYPE_U32, 1, type);
-    cushim_ptx_emit_scalar(statement, cushim_ptx_is_named(statement, "popc") ? count_ones : count_leading_zeros, mode_of(type));
+    cushim_ptx_emit_scalar(statement, cushim_ptx_is_named(statement, "popc") ? count_ones : count_leading_zeros,
+                           mode_of(type));
 }
 
 static void decode_bfind(ptx_statement *statement)
 {
     ptx_type type = take_type_among(statement, LONG_TYPES);
     cushim_ptx_bind_plain(statement, TYPE_U32, 1, type);
-    cushim_ptx_emit_scalar(statement, find_top_bit, mode_of(type) | (cushim_ptx_take(statement, ".shiftamt") ? COUNTS_FROM_TOP : 0));
+    cushim_ptx_emit_scalar(statement, find_top_bit,
+                           mode_of(type) | (cushim_ptx_take(statement, ".shiftamt") ? COUNTS_FROM_TOP : 0));
 }
 
 static void decode_fns(ptx_statement *statement)
@@ -227,18 +247,11 @@ static void decode_prmt(ptx_statement *statement)
 }
 
 const ptx_opcode cushim_ptx_bit_opcodes[] = {
-    {"shl", decode_shift, FOR_INTEGERS},
-    {"shr", decode_shift, FOR_INTEGERS},
-    {"shf", decode_shf, FOR_INTEGERS},
-    {"bmsk", decode_bmsk, FOR_INTEGERS},
-    {"szext", decode_szext, FOR_INTEGERS},
-    {"bfe", decode_field, FOR_INTEGERS},
-    {"bfi", decode_field, FOR_INTEGERS},
-    {"popc", decode_count, FOR_INTEGERS},
-    {"clz", decode_count, FOR_INTEGERS},
-    {"bfind", decode_bfind, FOR_INTEGERS},
-    {"fns", decode_fns, FOR_INTEGERS},
-    {"brev", decode_brev, FOR_INTEGERS},
-    {"prmt", decode_prmt, FOR_INTEGERS},
-    {0},
+    {"shl", decode_shift, FOR_INTEGERS},   {"shr", decode_shift, FOR_INTEGERS},
+    {"shf", decode_shf, FOR_INTEGERS},     {"bmsk", decode_bmsk, FOR_INTEGERS},
+    {"szext", decode_szext, FOR_INTEGERS}, {"bfe", decode_field, FOR_INTEGERS},
+    {"bfi", decode_field, FOR_INTEGERS},   {"popc", decode_count, FOR_INTEGERS},
+    {"clz", decode_count, FOR_INTEGERS},   {"bfind", decode_bfind, FOR_INTEGERS},
+    {"fns", decode_fns, FOR_INTEGERS},     {"brev", decode_brev, FOR_INTEGERS},
+    {"prmt", decode_prmt, FOR_INTEGERS},   {0},
 };

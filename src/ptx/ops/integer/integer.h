@@ -67,7 +67,9 @@ static inline uint64_t largest_of(uint32_t mode)
 static inline int64_t saturate(int64_t value, uint32_t mode)
 {
     int64_t smallest = mode & MODE_SIGNED ? (int64_t)~largest_of(mode) : 0;
-    return value < smallest ? smallest : value > 0 && (uint64_t)value > largest_of(mode) ? (int64_t)largest_of(mode) : value;
+    if (value < 0)
+        return value < smallest ? smallest : value;
+    return (uint64_t)value > largest_of(mode) ? (int64_t)largest_of(mode) : value;
 }
 
 /** The upper half of the whole product. */

@@ -43,7 +43,9 @@ static void emit_join(ptx_statement *statement, join how, ptx_type type)
 static void decode_join(ptx_statement *statement)
 {
     ptx_type type = take_type_among(statement, BIT_TYPES | TYPE_SET(PRED));
-    join how = cushim_ptx_is_named(statement, "and") ? JOIN_AND : cushim_ptx_is_named(statement, "or") ? JOIN_OR : JOIN_XOR;
+    join how = cushim_ptx_is_named(statement, "and")  ? JOIN_AND
+               : cushim_ptx_is_named(statement, "or") ? JOIN_OR
+                                                      : JOIN_XOR;
     cushim_ptx_bind_plain(statement, type, 2, type);
     emit_join(statement, how, type);
 }
@@ -67,12 +69,12 @@ static void decode_cnot(ptx_statement *statement)
 
 #define SELECTED_TYPES (BIT_TYPES | NUMBER_TYPES | TYPE_SET(F32) | TYPE_SET(F64))
 
-#define QUICK_SELECT(name, type)                                                                      \
-    QUICK_HANDLER(name)                                                                               \
-    {                                                                                                 \
-        INPUT_ROW(type, a, 1);                                                                        \
-        INPUT_ROW(type, b, 2);                                                                        \
-        ptx_lanes takes_a = predicate_of(rows, instruction->operands[3]);                             \
+#define QUICK_SELECT(name, type)                                                                               \
+    QUICK_HANDLER(name)                                                                                        \
+    {                                                                                                          \
+        INPUT_ROW(type, a, 1);                                                                                 \
+        INPUT_ROW(type, b, 2);                                                                                 \
+        ptx_lanes takes_a = predicate_of(rows, instruction->operands[3]);                                      \
         SET_ROW(type, b[lane] ^ ((a[lane] ^ b[lane]) & -(type)((takes_a & cushim_ptx_lane_bits[lane]) != 0))); \
     }
 
@@ -109,7 +111,8 @@ static void decode_slct(ptx_statement *statement)
     if (tested == TYPE_S32)
         cushim_ptx_emit_scalar(statement, select_by_sign, 0);
     else
-        cushim_ptx_emit_scalar(statement, select_by_float, cushim_ptx_take(statement, ".ftz") ? F32_LARGEST_SUBNORMAL : 0);
+        cushim_ptx_emit_scalar(statement, select_by_float,
+                               cushim_ptx_take(statement, ".ftz") ? F32_LARGEST_SUBNORMAL : 0);
 }
 
 /* ---- setp and set ---- */
@@ -166,8 +169,8 @@ static void emit_setp(ptx_statement *statement, const ptx_argument *results)
     if (has_two)
         cushim_ptx_bind_output(statement, cushim_ptx_item(results, 1), TYPE_PRED);
     cushim_ptx_bind_input(statement, holds, TYPE_PRED);
-    cushim_ptx_bind_input(statement, how ? cushim_ptx_argument(statement, 3) : cushim_ptx_integer_argument(statement, 0),
-                          TYPE_PRED);
+    cushim_ptx_bind_input(
+        statement, how ? cushim_ptx_argument(statement, 3) : cushim_ptx_integer_argument(statement, 0), TYPE_PRED);
     cushim_ptx_emit(statement, has_two ? join_both_ways : join_predicates, how);
 }
 
@@ -212,7 +215,8 @@ static void decode_lop3(ptx_statement *statement)
         return;
     }
     const ptx_argument *results = cushim_ptx_argument(statement, 0), *bits = cushim_ptx_item(results, 0);
-    cushim_ptx_require(statement, how != JOIN_XOR && results->kind == ARGUMENT_PAIR && cushim_ptx_argument_count(statement) == 6);
+    cushim_ptx_require(statement,
+                       how != JOIN_XOR && results->kind == ARGUMENT_PAIR && cushim_ptx_argument_count(statement) == 6);
     if (bits->kind == ARGUMENT_SINK)
         bits = cushim_ptx_temporary(statement, TYPE_B32);
     cushim_ptx_bind_output(statement, bits, TYPE_B32);

@@ -140,7 +140,8 @@ static uint64_t multiply_add(const video *how, int64_t a, int64_t b, uint64_t c)
 {
     bool is_signed = (how->a.mode | how->b.mode) & MODE_SIGNED || how->negates_product || how->negates_addend;
     int64_t product = (int64_t)(int32_t)a * (int32_t)b, addend = (int32_t)c;
-    int64_t sum = (how->negates_product ? -product : product) + (how->negates_addend ? -addend : addend) + how->adds_one;
+    int64_t sum =
+        (how->negates_product ? -product : product) + (how->negates_addend ? -addend : addend) + how->adds_one;
     sum = is_signed ? sum >> how->scale : (int64_t)((uint64_t)sum >> how->scale);
     return (uint64_t)(how->saturates ? saturate(sum, 32 | (is_signed ? MODE_SIGNED : 0)) : sum);
 }
@@ -152,7 +153,8 @@ static void run_video(ptx_rows *rows, const ptx_instruction *instruction, ptx_la
     EACH_LANE_IN (lane, lanes) {
         uint64_t inputs = lane_of(rows, operands[2], lane) << 32 | lane_of(rows, operands[1], lane);
         uint64_t c = lane_of(rows, operands[3], lane), result;
-        int64_t a = value_of(inputs >> how->a.offsets[0], how->a.mode), b = value_of(inputs >> how->b.offsets[0], how->b.mode);
+        int64_t a = value_of(inputs >> how->a.offsets[0], how->a.mode);
+        int64_t b = value_of(inputs >> how->b.offsets[0], how->b.mode);
         if (how->is_packed)
             result = packed_result(how, inputs, c);
         else
@@ -177,7 +179,8 @@ static elements read_selector(ptx_statement *statement, size_t position, unsigne
 
     size_t digits = selector.length - 2;
     unsigned named_width = selector.length < 3 ? 0 : selector.text[1] == 'b' ? 8 : selector.text[1] == 'h' ? 16 : 0;
-    bool fits = named_width && (count == 1 || named_width == width) && (position == 0 ? digits <= count : digits == count);
+    bool fits =
+        named_width && (count == 1 || named_width == width) && (position == 0 ? digits <= count : digits == count);
     if (!cushim_ptx_require(statement, fits))
         return chosen;
     /* Only a packed input can pick from both a and b. */
@@ -238,15 +241,17 @@ static void decode_video(ptx_statement *statement, operation kind, unsigned coun
 }
 
 /* X(opcode, operation, elements) */
-#define VIDEO_OPCODES(X)                                                                         \
-    X(vadd, ADD, 1) X(vadd2, ADD, 2) X(vadd4, ADD, 4)                                            \
-    X(vsub, SUBTRACT, 1) X(vsub2, SUBTRACT, 2) X(vsub4, SUBTRACT, 4)                             \
-    X(vabsdiff, DISTANCE, 1) X(vabsdiff2, DISTANCE, 2) X(vabsdiff4, DISTANCE, 4)                 \
-    X(vmin, MINIMUM, 1) X(vmin2, MINIMUM, 2) X(vmin4, MINIMUM, 4)                                \
-    X(vmax, MAXIMUM, 1) X(vmax2, MAXIMUM, 2) X(vmax4, MAXIMUM, 4)                                \
-    X(vset, COMPARE, 1) X(vset2, COMPARE, 2) X(vset4, COMPARE, 4)                                \
-    X(vavrg2, AVERAGE, 2) X(vavrg4, AVERAGE, 4)                                                  \
+/* clang-format off */
+#define VIDEO_OPCODES(X) \
+    X(vadd, ADD, 1) X(vadd2, ADD, 2) X(vadd4, ADD, 4) \
+    X(vsub, SUBTRACT, 1) X(vsub2, SUBTRACT, 2) X(vsub4, SUBTRACT, 4) \
+    X(vabsdiff, DISTANCE, 1) X(vabsdiff2, DISTANCE, 2) X(vabsdiff4, DISTANCE, 4) \
+    X(vmin, MINIMUM, 1) X(vmin2, MINIMUM, 2) X(vmin4, MINIMUM, 4) \
+    X(vmax, MAXIMUM, 1) X(vmax2, MAXIMUM, 2) X(vmax4, MAXIMUM, 4) \
+    X(vset, COMPARE, 1) X(vset2, COMPARE, 2) X(vset4, COMPARE, 4) \
+    X(vavrg2, AVERAGE, 2) X(vavrg4, AVERAGE, 4) \
     X(vshl, SHIFT_LEFT, 1) X(vshr, SHIFT_RIGHT, 1) X(vmad, MULTIPLY_ADD, 1)
+/* clang-format on */
 
 #define DEFINE_DECODER(opcode, kind, count)               \
     static void decode_##opcode(ptx_statement *statement) \
