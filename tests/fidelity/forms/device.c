@@ -138,7 +138,8 @@ void run_forms(const form *forms, size_t count, form_judge *judge)
 {
     char log[512] = "";
     CUmodule module;
-    CUresult result = count > FORMS_IN_A_MODULE ? CUDA_ERROR_INVALID_VALUE : load(&module, forms, count, log, sizeof log);
+    CUresult result =
+        count > FORMS_IN_A_MODULE ? CUDA_ERROR_INVALID_VALUE : load(&module, forms, count, log, sizeof log);
     if (result == CUDA_SUCCESS) {
         for (size_t i = 0; i < count; i++)
             run_form(module, i, &forms[i], judge);

@@ -186,11 +186,16 @@ static bool parse_option(int option)
 static bool parse_options(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"check", required_argument, NULL, 'c'}, {"compare", required_argument, NULL, 'C'},
-        {"record", no_argument, NULL, 'r'},      {"dump", no_argument, NULL, 'd'},
-        {"show", required_argument, NULL, 's'},  {"list", no_argument, NULL, 'l'},
-        {"ptx", no_argument, NULL, 'p'},         {"threads", required_argument, NULL, 't'},
-        {"part", required_argument, NULL, 'P'},  {"lines", required_argument, NULL, 'n'},
+        {"check", required_argument, NULL, 'c'},
+        {"compare", required_argument, NULL, 'C'},
+        {"record", no_argument, NULL, 'r'},
+        {"dump", no_argument, NULL, 'd'},
+        {"show", required_argument, NULL, 's'},
+        {"list", no_argument, NULL, 'l'},
+        {"ptx", no_argument, NULL, 'p'},
+        {"threads", required_argument, NULL, 't'},
+        {"part", required_argument, NULL, 'P'},
+        {"lines", required_argument, NULL, 'n'},
         {0},
     };
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;)

@@ -16,19 +16,19 @@ enum {
 };
 
 static const operand_type types[] = {
-    {"pred", 1, VALUES_FEW, 0, 0},       {"b8", 16, VALUES_PACKED, 0, 0},    {"u8", 16, VALUES_PACKED, 0, 0},
-    {"s8", 16, VALUES_PACKED, 0, 0},     {"b16", 16, VALUES_INTEGER, 0, 0},  {"u16", 16, VALUES_INTEGER, 0, 0},
-    {"s16", 16, VALUES_INTEGER, 0, 0},   {"b32", 32, VALUES_INTEGER, 0, 0},  {"u32", 32, VALUES_INTEGER, 0, 0},
-    {"s32", 32, VALUES_INTEGER, 0, 0},   {"b64", 64, VALUES_INTEGER, 0, 0},  {"u64", 64, VALUES_INTEGER, 0, 0},
-    {"s64", 64, VALUES_INTEGER, 0, 0},   {"count", 32, VALUES_COUNT, 0, 0},  {"packed", 32, VALUES_PACKED, 0, 0},
-    {"few32", 32, VALUES_FEW, 0, 0},     {"few64", 64, VALUES_FEW, 0, 0},    {"f16", 16, VALUES_FLOAT, 5, 10},
-    {"f16x2", 32, VALUES_FLOAT, 5, 10},  {"bf16", 16, VALUES_FLOAT, 8, 7},   {"bf16x2", 32, VALUES_FLOAT, 8, 7},
-    {"f32", 32, VALUES_FLOAT, 8, 23},    {"f64", 64, VALUES_FLOAT, 11, 52},  {"e4m3x2", 16, VALUES_FLOAT, 4, 3},
+    {"pred", 1, VALUES_FEW, 0, 0},      {"b8", 16, VALUES_PACKED, 0, 0},   {"u8", 16, VALUES_PACKED, 0, 0},
+    {"s8", 16, VALUES_PACKED, 0, 0},    {"b16", 16, VALUES_INTEGER, 0, 0}, {"u16", 16, VALUES_INTEGER, 0, 0},
+    {"s16", 16, VALUES_INTEGER, 0, 0},  {"b32", 32, VALUES_INTEGER, 0, 0}, {"u32", 32, VALUES_INTEGER, 0, 0},
+    {"s32", 32, VALUES_INTEGER, 0, 0},  {"b64", 64, VALUES_INTEGER, 0, 0}, {"u64", 64, VALUES_INTEGER, 0, 0},
+    {"s64", 64, VALUES_INTEGER, 0, 0},  {"count", 32, VALUES_COUNT, 0, 0}, {"packed", 32, VALUES_PACKED, 0, 0},
+    {"few32", 32, VALUES_FEW, 0, 0},    {"few64", 64, VALUES_FEW, 0, 0},   {"f16", 16, VALUES_FLOAT, 5, 10},
+    {"f16x2", 32, VALUES_FLOAT, 5, 10}, {"bf16", 16, VALUES_FLOAT, 8, 7},  {"bf16x2", 32, VALUES_FLOAT, 8, 7},
+    {"f32", 32, VALUES_FLOAT, 8, 23},   {"f64", 64, VALUES_FLOAT, 11, 52}, {"e4m3x2", 16, VALUES_FLOAT, 4, 3},
     {"e5m2x2", 16, VALUES_FLOAT, 5, 2},
 };
 
 /* The powers of two near which some format or integer type ends, or loses precision. */
-static const int boundaries[] = {-1, 0,  1,  6,  7,   8,   14,  15,  16,  23,   30,   31,   32,   52,   62,   63,
+static const int boundaries[] = {-1, 0,  1,  6,   7,   8,   14,  15,  16,  23,   30,   31,   32,   52,   62,  63,
                                  64, -6, -7, -10, -14, -15, -17, -24, -25, -126, -127, -134, -149, -150, 127, 128};
 /* How many fraction bits each narrower format keeps. */
 static const unsigned precisions[] = {2, 3, 7, 10, 10, 23, 23, 52};
@@ -67,9 +67,10 @@ static uint64_t with_tail(uint64_t *random, uint64_t value, unsigned length)
 static uint64_t integer_edge(unsigned bits, size_t which)
 {
     uint64_t top = UINT64_C(1) << (bits - 1), root = UINT64_C(1) << bits / 2, ones = UINT64_MAX;
-    const uint64_t edges[EDGES] = {0,        1,        ones,     top,      top - 1,  2,     root - 1, ones / 3 * 2,
-                                   3,        7,        ones - 1, ones - 6, top + 1,  top - 2, top / 2,  root,
-                                   root / 2, 0 - root, 127,      128,      ones - 128, 255,   1 << 23,  (1 << 24) - 1};
+    const uint64_t edges[EDGES] = {
+        0,        1,        ones,     top,      top - 1,    2,       root - 1, ones / 3 * 2,
+        3,        7,        ones - 1, ones - 6, top + 1,    top - 2, top / 2,  root,
+        root / 2, 0 - root, 127,      128,      ones - 128, 255,     1 << 23,  (1 << 24) - 1};
     return edges[which];
 }
 
@@ -127,12 +128,30 @@ static uint64_t float_edge(const operand_type *type, size_t which)
 {
     uint64_t minus = UINT64_C(1) << (width_of(type) - 1), normal = UINT64_C(1) << type->fraction_bits;
     uint64_t one = compose(type, 0, 0, 0), infinity = minus - normal, quiet = infinity + normal / 2;
-    const uint64_t edges[EDGES] = {
-        0,           minus,          one,          infinity,    minus + quiet + 1,  infinity + normal / 4 + 1,
-        normal - 1,  minus + one + normal / 2,     1,           minus + 1,          minus + normal - 1,
-        normal,      minus + normal, normal + 1,   minus + one, one + 1,            one - 1,
-        one - 2,     one - normal,   infinity - 1, minus + infinity - 1,            minus + infinity,
-        quiet,       minus - 1};
+    const uint64_t edges[EDGES] = {0,
+                                   minus,
+                                   one,
+                                   infinity,
+                                   minus + quiet + 1,
+                                   infinity + normal / 4 + 1,
+                                   normal - 1,
+                                   minus + one + normal / 2,
+                                   1,
+                                   minus + 1,
+                                   minus + normal - 1,
+                                   normal,
+                                   minus + normal,
+                                   normal + 1,
+                                   minus + one,
+                                   one + 1,
+                                   one - 1,
+                                   one - 2,
+                                   one - normal,
+                                   infinity - 1,
+                                   minus + infinity - 1,
+                                   minus + infinity,
+                                   quiet,
+                                   minus - 1};
     return edges[which];
 }
 
@@ -153,8 +172,8 @@ static uint64_t random_float(uint64_t *random, const operand_type *type)
 {
     int bias = bias_of(type), nudge = (int)below(random, 3), any = (int)below(random, 2048);
     int boundary = PICK(random, boundaries);
-    const int powers[] = {any, any % 8 - 4, any % 8 - 4, any % 48 - 26, boundary, boundary + nudge - 1, nudge - bias,
-                          bias + 1 - nudge};
+    const int powers[] = {any,      any % 8 - 4,          any % 8 - 4,  any % 48 - 26,
+                          boundary, boundary + nudge - 1, nudge - bias, bias + 1 - nudge};
     return random_float_near(random, type, PICK(random, powers));
 }
 
@@ -180,7 +199,7 @@ static uint64_t boundary_float(const operand_type *type, size_t which)
 
 static uint64_t edge_value(const operand_type *type, size_t which)
 {
-    static const uint32_t counts[EDGES] = {0,  1,  31, 32, 8,  33,  64,  UINT32_MAX, 2,   7,     15,      16,
+    static const uint32_t counts[EDGES] = {0,  1,  31, 32, 8,  33,  64,  UINT32_MAX, 2,   7,     15,       16,
                                            17, 24, 30, 63, 65, 127, 255, 256,        257, 65536, 1u << 31, 65537};
     if (type->kind == VALUES_FLOAT)
         return float_edge(type, which);
