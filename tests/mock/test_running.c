@@ -170,18 +170,24 @@ static void two_kernels_can_take_turns(void **state)
     assert_true(int_at(counters) == 20 && int_at(counters + 4) == 20);
 }
 
-static void a_kernel_can_wait_for_a_later_copy(void **state)
+static void assert_receives_a_later_copy(const char *name)
 {
-    (void)state;
     start_with("strict=1");
     CUdeviceptr mailbox = unwritten(8), received = zeroed(8);
     OK(cuMemsetD32(mailbox, 0, 1));
     OK(cuCtxSynchronize());
     CUstream receiver = new_stream();
-    start_errand("receive", 1, received, mailbox, 1, receiver);
+    start_errand(name, 1, received, mailbox, 1, receiver);
     OK(cuMemcpyHtoDAsync(mailbox, (int[]){1, 42}, 8, new_stream()));
     OK(cuStreamSynchronize(receiver));
     assert_int_equal(int_at(received), 42);
+}
+
+static void a_kernel_can_wait_for_a_later_copy(void **state)
+{
+    (void)state;
+    assert_receives_a_later_copy("receive");
+    assert_receives_a_later_copy("receive_restlessly");
 }
 
 static void dawdle(void *unused)

@@ -14,7 +14,9 @@ enum {
     PATIENT_ROUNDS = 256,
     /* A loop that counts its tries never repeats a state. It is taken for stuck after this many turns. */
     FRUITLESS_TURNS = 1 << 23,
-    TURNS_BETWEEN_WAITS = 1 << 14
+    TURNS_BETWEEN_WAITS = 1 << 14,
+    /* A loop that writes while it polls never looks stuck, yet may need other work to run. */
+    POLLING_ROUNDS_BETWEEN_WAITS = 1 << 14
 };
 
 typedef struct {
@@ -22,7 +24,7 @@ typedef struct {
     ptx_cluster *resident, **end;
     uint64_t resident_count, most_resident, started, total;
     uint64_t turns;
-    uint64_t rounds_since_start, quiet_rounds;
+    uint64_t rounds_since_start, quiet_rounds, polling_rounds;
     uint64_t quiet_since, waited_at; /* in turns */
     uint64_t waits;
 } schedule;
@@ -116,6 +118,8 @@ static void run_grid(ptx_machine *machine)
         if (!machine->changed && schedule.resident) {
             wait_for_host(&schedule);
         } else {
+            if (machine->has_polled && ++schedule.polling_rounds % POLLING_ROUNDS_BETWEEN_WAITS == 0)
+                machine->host->keep_waiting(machine->host->data, 0, machine->polled_address);
             machine->suspect = false;
             schedule.quiet_rounds = schedule.waits = 0;
             schedule.quiet_since = schedule.waited_at = schedule.turns;

@@ -35,6 +35,14 @@ KERNEL(receive)
     *to = from[1];
 }
 
+// Counts its tries where others can see them.
+KERNEL(receive_restlessly)
+{
+    while (*(volatile int *)from != number)
+        atomicAdd(&to[1], 1);
+    *to = from[1];
+}
+
 // Two of these count up to the number in turns. The one whose own counter has the lower address begins.
 KERNEL(take_turns)
 {
