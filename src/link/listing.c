@@ -6,6 +6,7 @@
 #include "image/cubin_kernels.h"
 #include "image/mock_only/facts.h"
 #include "image/ptx.h"
+#include "link/device_runtime.h"
 
 #define BODY "trap.machine_code_only; }\n"
 
@@ -74,7 +75,8 @@ static void list_other_symbol(const lister *state, const elf_symbol *symbol, con
 {
     bool is_function = symbol->type == ELF_SYMBOL_FUNCTION;
     if (symbol->section != ELF_INDEX_UNDEFINED) {
-        if (is_function && symbol->binding && !(symbol->flags & CUBIN_SYMBOL_KERNEL))
+        if (is_function && symbol->binding && !(symbol->flags & CUBIN_SYMBOL_KERNEL) &&
+            !cushim_link_has_own_version(name))
             cushim_text_print(state->text, "%s.func %s { " BODY, linkage_of(state, name), name);
     } else if (symbol->binding == ELF_BINDING_GLOBAL && is_function) {
         cushim_text_print(state->text, ".extern .func %s;\n", name);

@@ -2,6 +2,7 @@
 link_sources = files(
   'companion.c',
   'containers.c',
+  'device_runtime.c',
   'embedded.c',
   'label.c',
   'line_table.c',

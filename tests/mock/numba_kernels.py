@@ -3,6 +3,7 @@
 import math
 import sys
 import tempfile
+import warnings
 
 try:
     import numpy
@@ -13,6 +14,7 @@ except ImportError:
 if not nvvm.is_available():
     sys.exit(77)
 
+warnings.simplefilter("ignore")  # about the speed of small launches
 THREADS = 64
 scale = cuda.declare_device("scale", "float32(float32)")
 SCALE = b""".version 7.0

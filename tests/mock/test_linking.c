@@ -119,6 +119,26 @@ static void only_a_kernel_that_needs_machine_code_cannot_run(void **state)
     assert_int_equal(result_of(LINKED(HEAD KERNEL "mov.u32 r, 5;" STORE_R, IMAGE_FOLDER "/link/callee.cubin")), 5);
 }
 
+static void the_device_runtimes_grid_barrier_orders_the_blocks(void **state)
+{
+    (void)state;
+    /* Each block sets its own word, waits, reads the next block's, waits again, and stores that. */
+    static const char kernel[] =
+        HEAD ".extern .func (.param .b64 h) cudaCGGetIntrinsicHandle(.param .b32 scope);\n"
+             ".extern .func (.param .b32 s) cudaCGSynchronize(.param .b64 h, .param .b32 flags);\n"
+             ".func wait() { .param .b32 n, s; .param .b64 h, g; .reg .b64 v; st.param.b32 [n], 1;\n"
+             "call (h), cudaCGGetIntrinsicHandle, (n); ld.param.b64 v, [h]; st.param.b64 [g], v;\n"
+             "call (s), cudaCGSynchronize, (g, n); ret; }\n" KERNEL
+             ".reg .u64 own; ld.param.u64 a, [out]; mov.u32 r, %ctaid.x; mad.wide.u32 own, r, 4, a;\n"
+             "add.u32 r, r, 1; st.u32 [own], r; call wait; rem.u32 r, r, 3; mad.wide.u32 a, r, 4, a;\n"
+             "ld.u32 r, [a]; call wait; st.u32 [own], r; ret; }\n";
+    start_with("strict=1");
+    CUdeviceptr out = zeroed(12);
+    OK(cuLaunchCooperativeKernel(LINKED(kernel), 3, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&out}));
+    OK(cuCtxSynchronize());
+    assert_memory_equal(BYTES(out), ((int[]){2, 3, 1}), 12);
+}
+
 static void start_aligned(CUdeviceptr out)
 {
     CUmodule module;
@@ -188,6 +208,7 @@ int main(void)
         ON_A_GPU(an_alias_and_a_function_pointer_cross_modules),
         ON_A_GPU(a_report_names_the_file_of_its_own_module),
         ON_A_GPU(only_a_kernel_that_needs_machine_code_cannot_run),
+        cmocka_unit_test(the_device_runtimes_grid_barrier_orders_the_blocks),
         ON_A_GPU(parameters_reach_the_ptx_though_the_cubin_places_them_otherwise),
         ON_A_GPU(a_report_from_a_cubin_names_the_source_line_and_where_it_was_inlined),
         cmocka_unit_test(a_cubin_with_damaged_ptx_loads_as_machine_code),

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "link/containers.h"
+#include "link/device_runtime.h"
 #include "link/label.h"
 #include "link/listing.h"
 #include "link/merge.h"
@@ -221,7 +222,8 @@ CUresult cushim_mock_cuLinkComplete(CUlinkState handle, void **image, size_t *si
     HANDLE((link = cushim_mock_find(KIND_LINK, handle)) && !link->output.data);
     ARGUMENT(image);
     TRY(link->failure);
-    REQUIRE(cushim_link_resolve(&link->set), fail(link, CUDA_ERROR_INVALID_SOURCE));
+    REQUIRE(cushim_link_add_device_runtime(&link->set) && cushim_link_resolve(&link->set),
+            fail(link, CUDA_ERROR_INVALID_SOURCE));
     TRY(write_output(link));
     *image = link->output.data;
     if (size)
