@@ -13,7 +13,7 @@ if is_glibc
     'keep-ptx',
     compiler_hook_sources,
     name_prefix: '',
-    c_args: ['-ffreestanding', '-fno-stack-protector'],
+    c_args: ['-ffreestanding', '-fno-stack-protector', '-fno-sanitize=all', cc.get_supported_arguments('-mno-outline-atomics', '-fno-profile-arcs')],
     link_args: ['-nostdlib', '-Wl,--no-undefined'],
     include_directories: include_directories('../..'),
     override_options: ['b_sanitize=none', 'b_coverage=false'],
