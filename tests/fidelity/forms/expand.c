@@ -107,7 +107,7 @@ static void expand(expansion *state, const char *rest, size_t length, size_t gro
     }
     if (*rest == '$') {
         size_t group = (size_t)(rest[1] - '1');
-        if (group >= groups)
+        if (group >= groups || !state->chosen[group].start)
             give_up("a $ names no earlier group", state->line);
         expand(state, rest + 2, append(state, length, state->chosen[group]), groups);
         return;

@@ -47,9 +47,10 @@ typedef struct {
     const uint64_t *inputs, *outputs;
 } trial;
 
+/** @p count is from 1 to 64. */
 static inline uint64_t low_bits(unsigned count)
 {
-    return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
+    return UINT64_MAX >> (64 - count);
 }
 
 /* ---- support.c. These exit if they fail. ---- */

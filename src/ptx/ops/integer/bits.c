@@ -164,6 +164,8 @@ static uint32_t nth_set_bit_of(uint64_t bits, uint64_t base, int64_t offset)
 {
     if (offset == 0)
         return base < 32 && bits >> base & 1 ? (uint32_t)base : UINT32_MAX;
+    if (offset == INT32_MIN) /* as on an H100 */
+        return 0;
     int64_t step = offset > 0 ? 1 : -1;
     for (uint64_t position = base; position < 32; position += (uint64_t)step) {
         offset -= bits >> position & 1 ? step : 0;
