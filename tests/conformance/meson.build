@@ -61,6 +61,7 @@ conformance_cases = files(
   'cases/memory/registered_memory.c',
   'cases/memory/reservation.c',
   'cases/memory/stream_ordered.c',
+  'cases/memory/texture.c',
   'cases/queue/copy.c',
   'cases/queue/copy_peer.c',
   'cases/queue/copy_pitched.c',

@@ -21,10 +21,11 @@ struct view {
 
 static struct cushim_index views;
 
-static CUresult describe_format(CUarray_format format, unsigned channels, ptx_texel_format *texel)
+/* Only an array may have a normalised format. */
+static CUresult take_plain_format(CUarray_format format, unsigned channels, ptx_texel_format *texel)
 {
     *texel = cushim_mock_texel_format(format, channels);
-    ARGUMENT(texel->bytes);
+    ARGUMENT(texel->bytes && !texel->is_fraction);
     return CUDA_SUCCESS;
 }
 
@@ -48,7 +49,8 @@ static CUresult describe_levels(struct view *view, struct array *const *levels, 
     described->level_count = count;
     for (unsigned i = 0; i < count; i++)
         described->levels[i] = level_of(&levels[i]->layout);
-    return describe_format(shape->Format, shape->NumChannels, &described->format);
+    described->format = cushim_mock_texel_format(shape->Format, shape->NumChannels);
+    return CUDA_SUCCESS;
 }
 
 static CUresult describe_memory(struct view *view, CUdeviceptr start, size_t width, size_t height, size_t pitch)
@@ -56,8 +58,8 @@ static CUresult describe_memory(struct view *view, CUdeviceptr start, size_t wid
     struct ptx_texture *described = &view->described;
     size_t element = (size_t)described->format.bytes * described->format.count;
     ARGUMENT(cushim_mock_memory_at(start) && start % ALLOCATION_UNIT == 0);
-    ARGUMENT(width && width <= MAX_LINEAR_WIDTH && width <= pitch / element && height && height <= INT32_MAX);
-    view->layout = (cushim_mock_surface){(void *)(uintptr_t)start, width, height, 1, pitch, element};
+    ARGUMENT(width && width <= MAX_LINEAR_WIDTH);
+    view->layout = (cushim_mock_surface){(void *)(uintptr_t)start, width, larger(height, 1), 1, pitch, element};
     described->dimensions = described->storage == STORAGE_LINEAR ? 1 : 2;
     described->level_count = 1;
     described->levels[0] = level_of(&view->layout);
@@ -78,13 +80,14 @@ static CUresult describe_resource(struct view *view, const CUDA_RESOURCE_DESC *r
         HANDLE(mipmap = cushim_mock_find(KIND_MIPMAP, resource->res.mipmap.hMipmappedArray));
         return describe_levels(view, mipmap->levels, mipmap->level_count);
     case CU_RESOURCE_TYPE_LINEAR:
-        TRY(describe_format(resource->res.linear.format, resource->res.linear.numChannels, format));
+        TRY(take_plain_format(resource->res.linear.format, resource->res.linear.numChannels, format));
         view->described.storage = STORAGE_LINEAR;
         size = resource->res.linear.sizeInBytes;
         return describe_memory(view, resource->res.linear.devPtr, size / format->bytes / format->count, 1, size);
     case CU_RESOURCE_TYPE_PITCH2D:
-        TRY(describe_format(resource->res.pitch2D.format, resource->res.pitch2D.numChannels, format));
-        ARGUMENT(resource->res.pitch2D.pitchInBytes % 32 == 0);
+        TRY(take_plain_format(resource->res.pitch2D.format, resource->res.pitch2D.numChannels, format));
+        ARGUMENT(resource->res.pitch2D.pitchInBytes % 32 == 0 && resource->res.pitch2D.pitchInBytes < 2 * MIB);
+        ARGUMENT(resource->res.pitch2D.width <= 131072 && resource->res.pitch2D.height <= 65000);
         view->described.storage = STORAGE_PITCHED;
         return describe_memory(view, resource->res.pitch2D.devPtr, resource->res.pitch2D.width,
                                resource->res.pitch2D.height, resource->res.pitch2D.pitchInBytes);
@@ -112,16 +115,18 @@ static CUresult reinterpret(struct view *view, const CUDA_RESOURCE_VIEW_DESC *wa
     ARGUMENT(wanted->width == shape->Width && wanted->height == shape->Height && wanted->depth == shape->Depth);
     ARGUMENT(wanted->firstMipmapLevel <= wanted->lastMipmapLevel && wanted->firstLayer <= wanted->lastLayer);
 
-    size_t faces = described->is_cube ? 6 : 1, layers = described->is_layered ? shape->Depth / faces : 1;
-    ARGUMENT(wanted->firstMipmapLevel < described->level_count && wanted->firstLayer < layers);
-    described->level_count =
-        (unsigned)smaller(wanted->lastMipmapLevel, described->level_count - 1) + 1 - wanted->firstMipmapLevel;
+    /* The driver accepts levels and layers that the array lacks. Each face of a cube counts as a layer. */
+    size_t faces = described->is_cube ? 6 : 1, layers = described->is_layered ? shape->Depth : faces;
+    size_t first_layer = smaller(wanted->firstLayer, layers - faces);
+    size_t layer_count = larger((smaller(wanted->lastLayer, layers - 1) + 1 - first_layer) / faces, 1) * faces;
+    size_t first_level = smaller(wanted->firstMipmapLevel, described->level_count - 1);
+    described->level_count = (unsigned)(smaller(wanted->lastMipmapLevel, described->level_count - 1) + 1 - first_level);
     for (unsigned i = 0; i < described->level_count; i++) {
         ptx_texture_level *level = &described->levels[i];
-        *level = level[wanted->firstMipmapLevel];
-        level->start += wanted->firstLayer * faces * level->size[1] * level->pitch;
+        *level = level[first_level];
+        level->start += first_layer * level->size[1] * level->pitch;
         if (described->is_layered)
-            level->size[2] = (uint32_t)((smaller(wanted->lastLayer, layers - 1) + 1 - wanted->firstLayer) * faces);
+            level->size[2] = (uint32_t)layer_count;
     }
     view->reinterpretation = *wanted;
     return CUDA_SUCCESS;
@@ -136,13 +141,13 @@ static CUresult describe_sampler(struct view *view, const CUDA_TEXTURE_DESC *tex
     ARGUMENT(texture->flags < 2 * CU_TRSF_SEAMLESS_CUBEMAP);
     format->is_fraction |=
         format->kind != CHANNEL_FLOAT && format->bytes < 4 && !(texture->flags & CU_TRSF_READ_AS_INTEGER);
-    bool can_blend = format->is_fraction || format->kind == CHANNEL_FLOAT;
     bool is_mipmap = view->resource.resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY;
+    bool can_repeat = texture->flags & CU_TRSF_NORMALIZED_COORDINATES || described->is_cube;
     ptx_sampler *sampler = &described->sampler;
     *sampler = (ptx_sampler){
-        .normalized = texture->flags & CU_TRSF_NORMALIZED_COORDINATES || is_mipmap || described->is_cube,
-        .linear = can_blend && texture->filterMode == CU_TR_FILTER_MODE_LINEAR,
-        .linear_between_levels = can_blend && is_mipmap && texture->mipmapFilterMode == CU_TR_FILTER_MODE_LINEAR,
+        .normalized = can_repeat || is_mipmap,
+        .linear = texture->filterMode == CU_TR_FILTER_MODE_LINEAR,
+        .linear_between_levels = is_mipmap && texture->mipmapFilterMode == CU_TR_FILTER_MODE_LINEAR,
         .srgb = texture->flags & CU_TRSF_SRGB && format->is_fraction && format->kind == CHANNEL_UNSIGNED &&
                 format->bytes == 1,
         .seamless = texture->flags & CU_TRSF_SEAMLESS_CUBEMAP && described->is_cube,
@@ -152,8 +157,8 @@ static CUresult describe_sampler(struct view *view, const CUDA_TEXTURE_DESC *tex
     };
     for (int axis = 0; axis < 3; axis++) {
         ptx_edge edge = (ptx_edge)texture->addressMode[axis];
-        ARGUMENT((unsigned)edge <= EDGE_BORDER);
-        sampler->edges[axis] = sampler->normalized || edge == EDGE_BORDER ? edge : EDGE_CLAMP;
+        ARGUMENT((unsigned)edge <= EDGE_BORDER || axis >= described->dimensions);
+        sampler->edges[axis] = edge == EDGE_BORDER || (can_repeat && (unsigned)edge < EDGE_BORDER) ? edge : EDGE_CLAMP;
     }
     memcpy(sampler->border, texture->borderColor, sizeof sampler->border);
     view->texture = *texture;
@@ -281,7 +286,7 @@ CUresult cushim_mock_cuTexObjectGetResourceViewDesc(CUDA_RESOURCE_VIEW_DESC *rei
 {
     struct view *view;
     TRY(find_view(KIND_TEXTURE, handle, &view));
-    ARGUMENT(reinterpretation && view->reinterpretation.format != CU_RES_VIEW_FORMAT_NONE);
+    ARGUMENT(reinterpretation);
     *reinterpretation = view->reinterpretation;
     return CUDA_SUCCESS;
 }

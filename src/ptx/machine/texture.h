@@ -40,7 +40,7 @@ typedef struct {
     uint32_t size[3]; /**< in texels, each at least 1. The third also counts layers and a cube's faces. */
 } ptx_texture_level;
 
-/** What takes effect. For example, a texture of plain integers is never linear, whatever the user asked for. */
+/** What takes effect. For example, a mipmap's coordinates are normalised, whatever the user asked for. */
 typedef struct {
     ptx_edge edges[3];
     bool normalized, linear, linear_between_levels, srgb, seamless;

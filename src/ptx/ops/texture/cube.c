@@ -1,6 +1,7 @@
 #include "ptx/ops/texture/cube.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "ptx/ops/float/interpolate.h"
 
@@ -11,28 +12,33 @@ static const struct {
     {{2, -1}, {1, -1}}, {{2, 1}, {1, -1}}, {{0, 1}, {2, 1}}, {{0, 1}, {2, -1}}, {{0, 1}, {1, -1}}, {{0, -1}, {1, -1}},
 };
 
-/* The GPU multiplies by its approximate reciprocal. */
-static float scaled(float value, float length)
+unsigned cushim_ptx_cube_face(const float direction[3], double place[2])
 {
-    return value * cushim_float_rcp(length);
-}
-
-unsigned cushim_ptx_cube_face(const float direction[3])
-{
-    float longest = fmaxf(fmaxf(fabsf(direction[0]), fabsf(direction[1])), fabsf(direction[2])), unit[3];
-    for (int axis = 0; axis < 3; axis++)
-        unit[axis] = scaled(direction[axis], longest);
-    float x = fmaxf(fabsf(unit[0]), 0), y = fmaxf(fabsf(unit[1]), 0), z = fabsf(unit[2]);
-    unsigned axis = z >= x && z >= y ? 2 : y >= x;
-    return 2 * axis + (unit[axis] < 0);
-}
-
-void cushim_ptx_project_on_face(const float direction[3], unsigned face, double place[2])
-{
-    for (int i = 0; i < 2; i++) {
-        float along = scaled(direction[face_axes[face][i].axis], fabsf(direction[face / 2]));
-        place[i] = isfinite(along) ? ((double)along * face_axes[face][i].sign + 1) / 2 : 0.5;
+    /* The GPU multiplies by its approximate reciprocal, and ranks a NaN below every number. */
+    float scale = cushim_float_rcp(fmaxf(fmaxf(fabsf(direction[0]), fabsf(direction[1])), fabsf(direction[2])));
+    float unit[3], rank[3];
+    for (int axis = 0; axis < 3; axis++) {
+        unit[axis] = direction[axis] * scale;
+        rank[axis] = isnan(unit[axis]) ? -1 : isnormal(unit[axis]) || isinf(unit[axis]) ? fabsf(unit[axis]) : 0;
     }
+    unsigned axis = rank[2] >= rank[0] && rank[2] >= rank[1] ? 2 : rank[1] >= rank[0];
+    unsigned face = 2 * axis + (rank[axis] > 0 && unit[axis] < 0);
+    for (int i = 0; i < 2; i++) {
+        int along = face_axes[face][i].axis;
+        double distance = copysign(rank[along] < 0 ? 0 : fmin(rank[along], 1), unit[along]);
+        place[i] = (distance * face_axes[face][i].sign + 1) / 2;
+    }
+    return face;
+}
+
+void cushim_ptx_project_step(const float direction[3], unsigned face, float step[3])
+{
+    float before = fabsf(direction[face / 2]), after = fabsf(direction[face / 2] + step[face / 2]), projected[3] = {0};
+    for (int i = 0; i < 2; i++) {
+        int along = face_axes[face][i].axis;
+        projected[i] = ((direction[along] + step[along]) / after - direction[along] / before) / 2;
+    }
+    memcpy(step, projected, sizeof projected);
 }
 
 unsigned cushim_ptx_cross_cube_edge(unsigned face, int64_t size, int64_t place[2])

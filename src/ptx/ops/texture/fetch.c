@@ -1,4 +1,6 @@
 /* tex and tld4. */
+#include <math.h>
+
 #include "ptx/ops/float/formats.h"
 #include "ptx/ops/texture/cube.h"
 #include "ptx/ops/texture/level.h"
@@ -35,13 +37,15 @@ static bool suits(const fetch_form *form, const struct ptx_texture *texture)
            (shape.dimensions == 1 && shape.is_layered) == (texture->dimensions == 1 && texture->is_layered);
 }
 
-/* Only the low bits count: 6 for tld4, and 4 for tex. */
+/* Only the low bits count: 6 for tld4, and 4 for tex. In 1D, the next four move y. */
 static int32_t offset_of(const object_in_use *object, const fetch_form *form, unsigned axis)
 {
-    uint32_t sign = form->gathered ? 32 : 8;
-    return form->has_offsets
-               ? (int32_t)(((lane_operand(object, OPERAND_OFFSETS + axis) & (2 * sign - 1)) ^ sign) - sign)
-               : 0;
+    if (!form->has_offsets)
+        return 0;
+    uint32_t sign = form->gathered ? 32 : 8, bits = lane_operand(object, OPERAND_OFFSETS + axis);
+    if (axis == 1 && form->shape.dimensions == 1 && !form->shape.is_layered && !form->by_index)
+        bits = lane_operand(object, OPERAND_OFFSETS) >> 4;
+    return (int32_t)(((bits & (2 * sign - 1)) ^ sign) - sign);
 }
 
 /* The sampler has no say. Outside the texture this gives zeros, except that tex.level clamps. */
@@ -73,30 +77,30 @@ static void read_floats(const object_in_use *object, unsigned first, float value
         values[axis] = f32_value(lane_operand(object, first + axis));
 }
 
-/* Turns a step in space into one on the point's face. */
-static void project_step(const float direction[3], const sample_point *point, float step[3])
+/* In 3D, the GPU takes each step and measures how far it got. */
+static float step_taken(float from, float step)
 {
-    float moved[3] = {direction[0] + step[0], direction[1] + step[1], direction[2] + step[2]};
-    double place[2];
-    cushim_ptx_project_on_face(moved, point->face, place);
-    step[0] = (float)(place[0] - point->coordinates[0]);
-    step[1] = (float)(place[1] - point->coordinates[1]);
-    step[2] = 0;
+    return isnan(from) ? 0 : from + step - from;
 }
 
 static int32_t level_of(const object_in_use *object, const fetch_form *form, const float given[3],
                         const sample_point *point)
 {
+    /* So low that no bias lifts it. */
     if (form->level == LEVEL_BASE)
-        return 0;
+        return cushim_ptx_fixed_level(-32);
     float across[3], down[3];
     read_floats(object, OPERAND_ACROSS, across);
     if (form->level == LEVEL_GIVEN)
         return cushim_ptx_fixed_level(across[0]);
     read_floats(object, OPERAND_DOWN, down);
     if (form->shape.is_cube) {
-        project_step(given, point, across);
-        project_step(given, point, down);
+        cushim_ptx_project_step(given, point->face, across);
+        cushim_ptx_project_step(given, point->face, down);
+    }
+    for (int axis = 0; axis < 3 && form->shape.dimensions == 3; axis++) {
+        across[axis] = step_taken(given[axis], across[axis]);
+        down[axis] = step_taken(given[axis], down[axis]);
     }
     return cushim_ptx_level_for_steps(across, down, object->texture.levels[0].size);
 }
@@ -110,10 +114,9 @@ static texel fetch_by_coordinates(const object_in_use *object, const fetch_form 
         .offsets = {offset_of(object, form, 0), offset_of(object, form, 1), offset_of(object, form, 2)},
         .layer = lane_operand(object, OPERAND_LAYER),
     };
-    if (form->shape.is_cube) {
-        point.face = cushim_ptx_cube_face(given);
-        cushim_ptx_project_on_face(given, point.face, point.coordinates);
-    }
+    if (form->shape.is_cube)
+        point.face = cushim_ptx_cube_face(given, point.coordinates);
+
     return form->gathered ? cushim_ptx_sample_corners(object, &point, form->gathered - 1)
                           : cushim_ptx_sample(object, &point, level_of(object, form, given, &point));
 }

@@ -4,11 +4,6 @@
 
 #include "ptx/ops/float/formats.h"
 
-static unsigned share(unsigned weight, unsigned fraction)
-{
-    return (weight * fraction + WHOLE_WEIGHT / 2) / WHOLE_WEIGHT;
-}
-
 void cushim_ptx_weigh_quad(texel_quad *quad, unsigned x, unsigned y, unsigned weight)
 {
     unsigned right = share(weight, x), left = weight - right;
@@ -19,21 +14,24 @@ void cushim_ptx_weigh_quad(texel_quad *quad, unsigned x, unsigned y, unsigned we
     quad->used = (x ? 15 : 5) & (y ? 15 : 3);
 }
 
-/* The result has 16 bits, whatever the texels have. */
-static uint32_t blend_fractions(const ptx_texel_format *format, const texel_quad *quads, unsigned count,
-                                unsigned channel)
+/* A fraction comes out with 16 bits, whatever the texels have. */
+static uint32_t blend_integers(const ptx_texel_format *format, const texel_quad *quads, unsigned count,
+                               unsigned channel)
 {
-    int32_t sum = 0;
+    bool is_signed = format->kind == CHANNEL_SIGNED;
+    int64_t sum = 0;
     for (const texel_quad *quad = quads; quad < quads + count; quad++)
-        for (int i = 0; i < 4; i++)
-            sum += (int32_t)quad->weights[i] * (int32_t)quad->texels[i].channels[channel];
+        for (int i = 0; i < 4; i++) {
+            uint32_t bits = quad->texels[i].channels[channel];
+            sum += quad->weights[i] * (is_signed ? (int64_t)(int32_t)bits : (int64_t)bits);
+        }
+    if (!format->is_fraction)
+        return (uint32_t)((sum + (format->bytes == 4 ? 0 : 128)) >> 8);
     if (format->bytes == 2)
         sum = (sum + 128) >> 8;
-    else if (format->kind == CHANNEL_UNSIGNED)
-        sum += (sum + 128) >> 8;
     else
-        sum += ((sum >> 4) + (sum >> 12) + 4) >> 3;
-    return f32_bits((float)(sum < -32767 ? -32767 : sum) / (format->kind == CHANNEL_UNSIGNED ? 65535.0F : 32767.0F));
+        sum += is_signed ? ((sum >> 4) + (sum >> 12) + 4) >> 3 : (sum + 128) >> 8;
+    return f32_bits((float)(sum < -32767 ? -32767 : sum) / (is_signed ? 32767.0F : 65535.0F));
 }
 
 typedef struct {
@@ -66,6 +64,9 @@ static double sum_quad(const float_filter *filter, const texel_quad *quad, unsig
     for (int i = 0; i < 4; i++) {
         uint32_t bits = quad->texels[i].channels[channel];
         values[i] = quad->used >> i & 1 ? value_of(filter, bits) : -0.0;
+        /* The sum is -0 only if every texel is. */
+        if (!quad->weights[i] && isnormal(values[i]))
+            values[i] = 0;
         int exponent = (int)(f64_bits(filter->is_srgb ? value_of(filter, bits | 7) : values[i]) >> 52 & 0x7ff) - 1023;
         if (quad->weights[i] && isfinite(values[i]) && exponent > top)
             top = exponent;
@@ -84,7 +85,7 @@ static uint32_t blend_floats(const float_filter *filter, const texel_quad *quads
     for (unsigned i = 0; i < count; i++)
         sums[i] = sum_quad(filter, &quads[i], channel, &largest);
     /* The quads are added in fixed point, at an exponent that is a multiple of 4. */
-    int unit = ((largest + 3) & ~3) - (filter->is_srgb ? halves.kept_bits : filter->kept_bits) - 11;
+    int unit = ((largest + 3) & ~3) - filter->kept_bits - 11;
     for (unsigned i = 0; i < count; i++)
         total += floor(sums[i] * power_of_two(-unit));
     if (isnan(total))
@@ -103,7 +104,7 @@ texel cushim_ptx_blend_texels(const struct ptx_texture *texture, const texel_qua
         else if (is_srgb_channel(texture, i))
             result.channels[i] = blend_floats(&srgb_codes, quads, count, i);
         else
-            result.channels[i] = blend_fractions(format, quads, count, i);
+            result.channels[i] = blend_integers(format, quads, count, i);
     }
     return result;
 }

@@ -28,30 +28,54 @@ static const uint8_t logarithms[256] = {
     229, 230, 231, 232, 233, 233, 234, 235, 236, 236, 237, 238, 239, 239, 240, 241, 242, 242, 243, 244, 245, 245,
     246, 247, 248, 248, 249, 250, 251, 251, 252, 253, 253, 254, 255, 255};
 
-/* The GPU keeps nine bits of a gradient's fraction. */
+/* The GPU works on gradients with nine bits of fraction. This is the value of the last, or 0 for no normal number. */
+static float last_place(float value)
+{
+    return isnormal(value) ? f32_value(f32_bits(value) & F32_INFINITY) / 512 : 0;
+}
+
 static float coarse(float value)
 {
-    return isnormal(value) ? f32_value((f32_bits(value) & ~0x3fffu) | 0x2000) : isinf(value) ? value : 0;
+    return f32_value(f32_bits(value) & ~0x3fffu);
 }
 
-/* The GPU's estimate of the length of a + sign * b. */
-static float length_of(const float a[3], float sign, const float b[3])
+static float in_texels(float step, uint32_t size)
 {
-    float x = fabsf(a[0] + sign * b[0]), y = fabsf(a[1] + sign * b[1]), z = fabsf(a[2] + sign * b[2]);
-    float longer = fmaxf(x, y), shorter = fminf(x, y);
-    return fmaxf(longer, z) + fmaxf(shorter, fminf(longer, z)) * (11.0F / 32) + fminf(shorter, z) / 4;
+    float unit = last_place(step) * last_place((float)size) * 512, scaled = coarse(step) * (float)size;
+    return isnormal(unit) ? coarse(copysignf(ceilf(fabsf(scaled) / unit) * unit, step)) : scaled;
 }
 
+/* The GPU's square root of 2 is 11/8. */
+static float times_root_two(float value)
+{
+    float unit = last_place(value);
+    return isnormal(unit) ? value + roundf(value / unit * 0.375F) * unit : value;
+}
+
+/* An estimate, from magnitudes. */
+static float length_of(const float sides[3])
+{
+    float longer = fmaxf(sides[0], sides[1]), shorter = fminf(sides[0], sides[1]);
+    float middle = fmaxf(shorter, fminf(longer, sides[2]));
+    return fmaxf(longer, sides[2]) + (times_root_two(middle) + fminf(shorter, sides[2])) / 4;
+}
+
+/* The longest of the two steps and their two diagonals decides. */
 int32_t cushim_ptx_level_for_steps(const float across[3], const float down[3], const uint32_t size[3])
 {
-    float a[3], b[3];
+    float sides[4][3], longest = 0;
     for (int axis = 0; axis < 3; axis++) {
-        a[axis] = coarse(across[axis]) * (float)size[axis];
-        b[axis] = coarse(down[axis]) * (float)size[axis];
+        float a = in_texels(across[axis], size[axis]), b = in_texels(down[axis], size[axis]);
+        sides[0][axis] = fabsf(a);
+        sides[1][axis] = fabsf(b);
+        sides[2][axis] = coarse(times_root_two(coarse(fabsf(a + b)))) / 2;
+        sides[3][axis] = coarse(times_root_two(coarse(fabsf(a - b)))) / 2;
+        for (int i = 0; i < 4; i++)
+            sides[i][axis] = isnan(sides[i][axis]) ? INFINITY : sides[i][axis];
     }
-    float straight = fmaxf(length_of(a, 0, a), length_of(b, 0, b));
-    float diagonal = fmaxf(length_of(a, 1, b), length_of(a, -1, b)) * (11.0F / 16);
-    uint32_t bits = f32_bits(fmaxf(straight, diagonal)) & ~F32_SIGN;
+    for (int i = 0; i < 4; i++)
+        longest = fmaxf(longest, length_of(sides[i]));
+    uint32_t bits = f32_bits(longest);
     return ((int32_t)(bits >> 23) - 127) * 256 + logarithms[bits >> 15 & 255];
 }
 

@@ -12,12 +12,14 @@ enum {
     MODE_SURFACE = 4
 };
 
-/* The layers are counted on the axis after the last. */
-static uint32_t size_along(const struct ptx_texture *texture, const ptx_texture_level *level, unsigned axis)
+/* The layers are counted on the axis after the last. To a surface, each face of a cube is a layer. */
+static uint32_t size_along(const struct ptx_texture *texture, const ptx_texture_level *level, uint32_t mode)
 {
-    if (texture->is_layered && axis == texture->dimensions)
-        return level->size[2] / (texture->is_cube ? CUBE_FACES : 1);
-    return axis < 2 || texture->dimensions == 3 ? level->size[axis] : 0;
+    unsigned axis = mode & MODE_AXIS;
+    bool is_surface = mode & MODE_SURFACE;
+    if (axis == texture->dimensions && (texture->is_layered || (is_surface && texture->is_cube)))
+        return level->size[2] / (texture->is_cube && !is_surface ? CUBE_FACES : 1);
+    return axis < texture->dimensions || (axis == 1 && !is_surface) ? level->size[axis] : 0;
 }
 
 static void run_query(ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes lanes)
@@ -29,7 +31,7 @@ static void run_query(ptx_rows *rows, const ptx_instruction *instruction, ptx_la
         cushim_ptx_use_object(&object, lane, instruction->mode & MODE_SURFACE);
         uint32_t level = lane_operand(&object, OPERAND_LEVEL), size = 0;
         if (level < texture->level_count)
-            size = size_along(texture, &texture->levels[level], instruction->mode & MODE_AXIS);
+            size = size_along(texture, &texture->levels[level], instruction->mode);
         set_lane(rows, instruction->operands[OPERAND_RESULT], lane, size);
     }
 }

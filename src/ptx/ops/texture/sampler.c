@@ -35,11 +35,10 @@ static int64_t round_down(double value)
     return whole - ((double)whole > value);
 }
 
-/* How finely the GPU keeps a normalised coordinate. */
-static int normalized_bits(const struct ptx_texture *texture, int axis)
+/* How many bits of a normalised coordinate's fraction the GPU keeps. */
+static int normalized_bits(int axis, int64_t size)
 {
-    uint32_t size = texture->levels[0].size[axis];
-    return size <= 8192 ? 21 : size <= 16384 ? 22 : 23;
+    return size <= (axis == 2 ? 2049 : 8192) ? 21 : size <= 65536 ? 22 : 23;
 }
 
 /* In 512ths of a texel, rounded down. */
@@ -52,7 +51,7 @@ static int64_t fixed_position(const struct ptx_texture *texture, int axis, int64
     coordinate = coordinate > far ? far : coordinate < -far ? -far : coordinate;
     if (!texture->sampler.normalized)
         return round_down(coordinate * 512);
-    int bits = normalized_bits(texture, axis);
+    int bits = normalized_bits(axis, size);
     int64_t fixed = round_down(coordinate * (1 << bits)), fraction = fixed & ((1 << bits) - 1);
     return (fixed >> bits) * size * 512 + (fraction * size >> (bits - 9));
 }
@@ -119,19 +118,19 @@ static void fetch_across_faces(const object_in_use *object, const ptx_texture_le
             place[2] += cushim_ptx_cross_cube_edge((unsigned)face, size, place) - face;
         if (outside == 2)
             missing = i;
-        else
-            quad->texels[i] = cushim_ptx_fetch_texel(object, level, place);
+        quad->texels[i] = outside == 2 ? (texel){{0}} : cushim_ptx_fetch_texel(object, level, place);
     }
-    if (missing < 0)
+    if (missing < 0 || !(quad->used >> missing & 1))
         return;
-    quad->texels[missing] = quad->texels[missing ^ 3];
     unsigned third = (quad->weights[missing] + 1) / 3;
     quad->weights[missing ^ 1] += third;
     quad->weights[missing ^ 2] += third;
     quad->weights[missing ^ 3] += quad->weights[missing] - 2 * third;
     quad->weights[missing] = 0;
+    quad->used = 15 ^ 1u << missing;
 }
 
+/* The quad has its weights already. */
 static void fetch_quad(const object_in_use *object, const ptx_texture_level *level, const span spans[2], int64_t slice,
                        texel_quad *quad)
 {
@@ -168,9 +167,9 @@ static unsigned sample_level(const object_in_use *object, const ptx_texture_leve
         spans[1] = span_at(texture, level, point, 1);
     if (texture->dimensions == 3)
         spans[2] = span_at(texture, level, point, 2);
-    unsigned behind = (weight * spans[2].fraction + WHOLE_WEIGHT / 2) / WHOLE_WEIGHT, count = spans[2].fraction ? 2 : 1;
+    unsigned front = share(weight, WHOLE_WEIGHT - spans[2].fraction), count = spans[2].fraction ? 2 : 1;
     for (unsigned i = 0; i < count; i++) {
-        cushim_ptx_weigh_quad(&quads[i], spans[0].fraction, spans[1].fraction, i ? behind : weight - behind);
+        cushim_ptx_weigh_quad(&quads[i], spans[0].fraction, spans[1].fraction, i ? weight - front : front);
         fetch_quad(object, level, spans, spans[2].texels[i], &quads[i]);
     }
     return count;
@@ -197,10 +196,13 @@ texel cushim_ptx_sample_corners(const object_in_use *object, const sample_point 
     static const int order[4] = {2, 3, 1, 0};
     const struct ptx_texture *texture = &object->texture;
     span spans[2] = {span_at(texture, texture->levels, point, 0), span_at(texture, texture->levels, point, 1)};
-    texel_quad quad = {.used = 15};
-    fetch_quad(object, texture->levels, spans, slice_of(texture, point), &quad);
     texel result;
-    for (int i = 0; i < 4; i++)
-        result.channels[i] = cushim_ptx_texel_value(texture, quad.texels[order[i]]).channels[channel];
+    /* Each passes through the filter, which shows in NaNs, subnormals and signed bytes. */
+    for (int i = 0; i < 4; i++) {
+        texel_quad quad = {.used = 1u << order[i]};
+        quad.weights[order[i]] = WHOLE_WEIGHT;
+        fetch_quad(object, texture->levels, spans, slice_of(texture, point), &quad);
+        result.channels[i] = cushim_ptx_blend_texels(texture, &quad, 1).channels[channel];
+    }
     return result;
 }

@@ -43,6 +43,8 @@ static unsigned char *reach_surface(object_in_use *object, unsigned lane, const 
     cushim_ptx_use_object(object, lane, true);
     const struct ptx_texture *surface = &object->texture;
     const ptx_texture_level *level = surface->levels;
+    if (!suits(form->shape, surface))
+        return NULL;
     int64_t texel_size = texel_bytes(&surface->format), row_size = level->size[0] * texel_size;
     int64_t size = form->by_texel && !form->reduce ? texel_size : (int64_t)form->count * form->bytes;
     int64_t place[3], last[3] = {row_size / size * size - size, level->size[1] - 1, level->size[2] - 1};
@@ -54,7 +56,7 @@ static unsigned char *reach_surface(object_in_use *object, unsigned lane, const 
     int64_t misalignment = place[0] % size;
     place[0] -= misalignment;
 
-    bool fits = suits(form->shape, surface) && last[0] >= 0, inside = fits;
+    bool inside = true;
     for (int axis = 0; axis < 3; axis++)
         inside &= place[axis] >= 0 && place[axis] <= last[axis];
     bool traps = !inside && form->outside == OUTSIDE_TRAP;
@@ -62,12 +64,9 @@ static unsigned char *reach_surface(object_in_use *object, unsigned lane, const 
         cushim_ptx_fault(object->rows, object->instruction, lane, traps ? PTX_BAD_ADDRESS : PTX_MISALIGNED,
                          "%s %" PRId64 " bytes at byte %" PRId64 " of row %" PRId64 ", slice %" PRId64
                          ", %s a %dD surface of %" PRId64 " bytes by %" PRIu32 " by %" PRIu32,
-                         verb, size, place[0] + misalignment, place[1], place[2],
-                         !traps ? "misaligned in"
-                         : fits ? "outside"
-                                : "in a way that does not suit",
+                         verb, size, place[0] + misalignment, place[1], place[2], traps ? "outside" : "misaligned in",
                          surface->dimensions, row_size, level->size[1], level->size[2]);
-    if (!fits || (!inside && form->outside == OUTSIDE_ZERO))
+    if (last[0] < 0 || (!inside && form->outside == OUTSIDE_ZERO))
         return NULL;
     for (int axis = 0; axis < 3; axis++)
         place[axis] = place[axis] < 0 ? 0 : place[axis] > last[axis] ? last[axis] : place[axis];

@@ -106,16 +106,10 @@ uint32_t cushim_ptx_encode_channel(const ptx_texel_format *format, uint32_t valu
     return value > largest ? largest : value;
 }
 
-/* The code whose value is nearest. */
 static uint32_t encode_srgb(float value)
 {
-    uint32_t code = 0;
-    for (uint32_t step = 128; step; step /= 2) {
-        const uint16_t *above = &cushim_ptx_srgb_values[code + step];
-        if (value >= (f32_value(widen_half(above[-1])) + f32_value(widen_half(above[0]))) / 2)
-            code += step;
-    }
-    return code;
+    double linear = value > 1 ? 1 : value > 0 ? value : 0;
+    return (uint32_t)lround(255 * (linear <= 0.0031308 ? 12.92 * linear : 1.055 * pow(linear, 1 / 2.4) - 0.055));
 }
 
 texel cushim_ptx_border_texel(const struct ptx_texture *texture)

@@ -13,9 +13,10 @@ static inline unsigned texel_bytes(const ptx_texel_format *format)
     return (unsigned)format->bytes * format->count;
 }
 
+/* The last of several channels is alpha. */
 static inline bool is_srgb_channel(const struct ptx_texture *texture, unsigned channel)
 {
-    return texture->sampler.srgb && channel < 3;
+    return texture->sampler.srgb && (channel == 0 || channel + 1 < texture->format.count);
 }
 
 texel cushim_ptx_read_texel(const ptx_texel_format *format, const unsigned char *bytes);
