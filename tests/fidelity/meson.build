@@ -1,2 +1,6 @@
 subdir('forms')
 subdir('approximate')
+subdir('kernels')
+subdir('trials')
+subdir('matrix')
+subdir('texture')

@@ -104,7 +104,8 @@ static void make_shared_memory(ptx_machine *machine, ptx_block *block)
             (ptx_span){.address = shared_address(machine, tag),
                        .size = tag <= TAG_DYNAMIC ? machine->shared_bytes - variable->offset : variable->size,
                        .bytes = block->shared + variable->offset,
-                       .written = block->written,
+                       /* Cooperative groups set up their barriers bit by bit, in a word that nothing has written. */
+                       .written = tag == TAG_RESERVED ? NULL : block->written,
                        .first_bit = variable->offset,
                        .space = SPACE_SHARED,
                        .writable = true,

@@ -138,21 +138,23 @@ static uint64_t is_in_space(uint64_t address, uint64_t own_block_only, uint64_t 
 {
     (void)c, (void)d;
     uint64_t window = window_of(address);
-    if (space == SPACE_GLOBAL)
-        return window != SHARED_WINDOW && window != LOCAL_WINDOW;
     if (space == SPACE_SHARED)
         return window == SHARED_WINDOW && !(own_block_only && (uint32_t)address >> SHARED_RANK_SHIFT);
     return window == (space == SPACE_LOCAL ? LOCAL_WINDOW : PARAM_WINDOW);
 }
 
-static void find_constant(ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes lanes)
+/* Only the host can tell constant memory from global. The mode is the one of the two that is asked for. */
+static void ask_host_for_space(ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes lanes)
 {
     const ptx_host *host = cushim_ptx_host(rows);
+    ptx_region region = {0};
     EACH_LANE_IN (lane, lanes) {
         uint64_t address = lane_of(rows, instruction->operands[1], lane);
-        ptx_region region = {0};
-        bool is_constant = host->find(host->data, address, &region) && region.is_constant;
-        set_lane(rows, instruction->operands[0], lane, is_constant);
+        if (address - region.start >= region.size && !host->find(host->data, address, &region))
+            region = (ptx_region){0};
+        bool is_constant = region.is_constant;
+        bool is_global = !is_constant && window_of(address) != SHARED_WINDOW && window_of(address) != LOCAL_WINDOW;
+        set_lane(rows, instruction->operands[0], lane, instruction->mode == SPACE_CONST ? is_constant : is_global);
     }
 }
 
@@ -161,8 +163,8 @@ static void decode_isspacep(ptx_statement *statement)
     bool whole_cluster = cushim_ptx_take(statement, ".shared::cluster");
     ptx_space space = whole_cluster ? SPACE_SHARED : cushim_ptx_take_space(statement);
     cushim_ptx_bind_plain(statement, TYPE_PRED, 1, TYPE_U64);
-    if (space == SPACE_CONST) {
-        cushim_ptx_emit(statement, find_constant, 0);
+    if (space == SPACE_CONST || space == SPACE_GLOBAL) {
+        cushim_ptx_emit(statement, ask_host_for_space, space);
         return;
     }
     cushim_ptx_bind_input(statement, cushim_ptx_integer_argument(statement, !whole_cluster), TYPE_U32);

@@ -1,0 +1,92 @@
+/* Finds the kernels through the "// launch" lines that open each PTX file. */
+#include <fnmatch.h>
+#include <glob.h>
+#include <string.h>
+
+#include "case.h"
+
+enum {
+    MAX_CASES = 4096
+};
+
+char *read_file(const char *path, size_t *size)
+{
+    FILE *file = fopen(path, "rb");
+    REQUIRE(file && fseek(file, 0, SEEK_END) == 0, path);
+    *size = (size_t)ftell(file);
+    char *text = calloc(*size + 1, 1);
+    REQUIRE(text && fseek(file, 0, SEEK_SET) == 0 && fread(text, 1, *size, file) == *size, path);
+    fclose(file);
+    return text;
+}
+
+static bool read_numbers(const char *word, const char *key, unsigned *numbers, int count)
+{
+    if (strncmp(word, key, strlen(key)) != 0)
+        return false;
+    char *rest = strchr(word, '=');
+    for (int i = 0; i < count; i++)
+        numbers[i] = *rest ? (unsigned)strtoul(rest + 1, &rest, 10) : 1;
+    return true;
+}
+
+static bool read_setting(const char *word, kernel_case *test)
+{
+    if (strcmp(word, "cooperative") == 0) {
+        test->cooperative = true;
+        return true;
+    }
+    if (strncmp(word, "floats=", 7) == 0 || strncmp(word, "doubles=", 8) == 0) {
+        test->doubles = word[0] == 'd';
+        test->tolerance = strtod(strchr(word, '=') + 1, NULL);
+        return true;
+    }
+    return read_numbers(word, "grid=", test->grid, 3) || read_numbers(word, "block=", test->block, 3) ||
+           read_numbers(word, "cluster=", test->cluster, 3) || read_numbers(word, "shared=", &test->shared, 1);
+}
+
+static const char *next_line(const char *line)
+{
+    const char *end = strchr(line, '\n');
+    return end ? end + 1 : NULL;
+}
+
+static void read_case(const char *path, const char *line, kernel_case *test)
+{
+    char words[256];
+    snprintf(words, sizeof words, "%.*s", (int)strcspn(line, "\n"), line);
+    *test = (kernel_case){.grid = {2, 1, 1}, .block = {64, 1, 1}};
+    const char *file = strrchr(path, '/') + 1;
+    snprintf(test->name, sizeof test->name, "%.*s/%s", (int)strcspn(file, "."), file, strtok(words, " "));
+    for (const char *word; (word = strtok(NULL, " "));) {
+        if (!read_setting(word, test)) {
+            fprintf(stderr, "%s: unknown setting %s\n", test->name, word);
+            exit(2);
+        }
+    }
+}
+
+const kernel_case *read_cases(const char *folder, const char *pattern, size_t *count)
+{
+    static const char mark[] = "// launch ";
+    static kernel_case cases[MAX_CASES];
+    char files[4096];
+    glob_t found;
+    snprintf(files, sizeof files, "%s/*.ptx", folder);
+    REQUIRE(glob(files, 0, NULL, &found) == 0, files);
+    *count = 0;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        size_t size, first = *count;
+        char *text = read_file(found.gl_pathv[i], &size);
+        for (const char *line = text; line && strncmp(line, mark, strlen(mark)) == 0; line = next_line(line)) {
+            REQUIRE(*count < MAX_CASES, "too many kernels");
+            read_case(found.gl_pathv[i], line + strlen(mark), &cases[*count]);
+            cases[*count].ptx = text;
+            *count += fnmatch(pattern, cases[*count].name, 0) == 0;
+        }
+        if (first == *count)
+            free(text);
+    }
+    globfree(&found);
+    return cases;
+}
