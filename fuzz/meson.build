@@ -16,6 +16,14 @@ fuzzed = static_library(
   dependencies: internal_dep,
 )
 
+fuzzed_engine = static_library(
+  'cushim-engine-fuzzed',
+  engine_sources,
+  c_args: [engine_cflags, fuzz_arguments],
+  dependencies: internal_dep,
+  override_options: ['optimization=1'],
+)
+
 seed_library = shared_module('seed', '../tests/loader/fixtures/variables.c', link_args: ['-s', '-Wl,-z,noseparate-code'])
 fuzz_seeds = custom_target(
   input: ['seeds.py', seed_library],
@@ -29,6 +37,7 @@ fuzz_targets = {
   'ld_cache': [8192, 500000],
   'image': [32768, 10000],
   'link': [32768, 500],
+  'engine': [16384, 3000],
   'ipc': [1024, 20000],
   'mock_settings': [17000, 100000],
 }
@@ -37,10 +46,11 @@ foreach name, sizes : fuzz_targets
   fuzzer = executable(
     name,
     name + '.c',
+    name == 'engine' ? ['mutate_ptx.c'] : [],
     c_args: fuzz_arguments,
-    link_with: fuzzed,
+    link_with: [name == 'engine' ? [fuzzed_engine] : [], fuzzed],
     link_args: [fuzz_checks, '-fsanitize=fuzzer'],
-    dependencies: internal_dep,
+    dependencies: [internal_dep, math_dep],
   )
   fuzzers += fuzzer
   test(
