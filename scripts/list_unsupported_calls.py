@@ -20,7 +20,7 @@ EXIT_OTHER_HEADERS = 77
 GROUPS = {
     "OpenGL, EGL and VDPAU": r"GL|VDPAU|^cuGraphics",
     "Texture and surface references": r"TexRef|SurfRef",
-    "Arrays and texture objects": r"Array|^cuTexObject",
+    "Sparse and planar arrays": r"Array",
     "Graphs": r"Graph",
     "Batched memory operations": r"^cuMem.*Batch",
     "Multicast": r"^cuMulticast",

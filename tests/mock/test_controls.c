@@ -37,8 +37,7 @@ static void an_older_driver_lacks_the_newer_calls(void **state)
 static void a_call_that_is_not_modelled_never_succeeds(void **state)
 {
     (void)state;
-    CUlinkState link;
-    assert_int_equal(cuLinkCreate(0, NULL, NULL, &link), CUDA_ERROR_NOT_SUPPORTED);
+    assert_int_equal(cuFlushGPUDirectRDMAWrites(0, 0), CUDA_ERROR_NOT_SUPPORTED);
 }
 
 static void there_may_be_no_gpu(void **state)
