@@ -21,6 +21,9 @@
 /* Follows the name in a typedef, and makes it a vector of this many bytes. */
 #define CUSHIM_VECTOR(bytes) __attribute__((vector_size(bytes)))
 
+/* Follows the name in a typedef. A pointer to that type may point at any bytes. */
+#define CUSHIM_UNALIGNED __attribute__((aligned(1), may_alias))
+
 #define CUSHIM_TYPEOF(expression) __typeof__(expression)
 
 /* Each begins the definition of a function that runs when the program or library is loaded, or unloaded. */
@@ -70,7 +73,12 @@ static inline bool cushim_has_wide_vectors(void)
 #ifdef __clang__
 #define CUSHIM_INDEPENDENT_LOOP _Pragma("clang loop vectorize(assume_safety)")
 #else
-#define CUSHIM_INDEPENDENT_LOOP _Pragma("GCC ivdep")
+#define CUSHIM_INDEPENDENT_LOOP _Pragma("GCC ivdep") _Pragma("GCC unroll 8")
 #endif
 
+/* Comes before a short loop over lanes. clang unrolls those unasked, and would no longer vectorise them if asked. */
+#ifdef __clang__
+#define CUSHIM_UNROLLED_LOOP
+#else
 #define CUSHIM_UNROLLED_LOOP _Pragma("GCC unroll 8")
+#endif

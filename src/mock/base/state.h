@@ -17,8 +17,8 @@ struct mock_state {
     enum phase phase;
     bool resetting, lacks_ipc;
     bool executes, strict, may_use_avx2; /* how kernels run from their PTX */
-    cushim_mock_config config; /* with the defaults filled in */
-    uint64_t last_id;          /* all ids and serial numbers come from this one count */
+    cushim_mock_config config;           /* with the defaults filled in */
+    uint64_t last_id;                    /* all ids and serial numbers come from this one count */
     uint64_t calls;
     size_t calls_of[ENTRY_COUNT];
     char config_error[288]; /* if this is not empty, cuInit prints it and fails */

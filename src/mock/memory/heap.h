@@ -47,8 +47,8 @@ struct memory {
     unsigned flags; /* with which it was allocated or registered */
     bool sync_memops, on_host, read_only;
     bool is_constant; /* it is a module's __constant__ variable */
-    bool shared;  /* another process may see it */
-    void *source; /* the handle of its pool, or of the allocation that it maps */
+    bool shared;      /* another process may see it */
+    void *source;     /* the handle of its pool, or of the allocation that it maps */
     void (*on_destroy)(struct memory *);
     struct written *written; /* NULL if all of it counts as written */
 

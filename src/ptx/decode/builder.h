@@ -44,10 +44,10 @@ typedef struct {
     ptx_operand flags;
     bool is_temporary;
     /* What registers.c finds out. */
-    bool crosses_blocks, is_placed;
+    bool crosses_blocks, is_placed, is_copy;
     uint32_t writes, block;
     size_t last_use;
-    ptx_operand placed;
+    ptx_operand placed; /**< its row, or what it is a copy of */
 } ptx_register;
 
 typedef enum {
@@ -68,7 +68,7 @@ typedef struct {
     uint32_t block;   /**< set by flow.c */
     bool ends_path;   /**< unless its guard fails, nothing runs after it */
     bool is_in_table; /**< the next draft is an entry of the same jump table */
-    bool is_move;
+    bool is_move, is_dropped;
 } ptx_draft;
 
 /** A use of a label. It is looked up when a block that declares the label ends. */

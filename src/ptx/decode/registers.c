@@ -1,7 +1,7 @@
 /*
  * Giving registers their rows. PTX makes a new register for nearly every value, and a row for each would not fit in
- * the cache. So a register that only ever holds a constant becomes that constant, and those that live within one
- * basic block share rows.
+ * the cache. So a register that is only a copy of a constant or of another register becomes that, and those that live
+ * within one basic block share rows.
  */
 #include "ptx/decode/builder.h"
 
@@ -60,29 +60,51 @@ static void survey(ptx_unfinished *current)
     }
 }
 
-static bool is_constant(const ptx_register *reg)
+/* For each draft that is a move from a register, the position at which that register is next written. */
+static size_t *find_next_writes(ptx_builder *builder)
 {
-    return reg->is_placed && reg->placed & OPERAND_CONSTANT;
+    ptx_unfinished *current = &builder->current;
+    size_t *of_draft = cushim_ptx_take_from(builder, &current->scratch, current->drafts.count * sizeof(size_t));
+    size_t *of_register = cushim_ptx_take_from(builder, &current->scratch, current->registers.count * sizeof(size_t));
+    memset(of_register, 0xff, current->registers.count * sizeof(size_t));
+    for (size_t position = current->drafts.count; position-- > 0;) {
+        const ptx_draft *draft = &current->drafts.items[position];
+        const ptx_use *uses = uses_of(current, draft);
+        if (draft->is_move && register_of(current, &uses[1]))
+            of_draft[position] = of_register[uses[1].operand >> OPERAND_NUMBER_SHIFT];
+        for (size_t i = 0; i < draft->instruction.operand_count; i++) {
+            if (uses[i].role == ROLE_OUTPUT)
+                of_register[uses[i].operand >> OPERAND_NUMBER_SHIFT] = position;
+        }
+    }
+    return of_draft;
 }
 
-/* Whether the draft sets a register that is a constant. Such a draft is dropped. */
-static bool sets_constant(ptx_unfinished *current, const ptx_draft *draft)
+static ptx_operand original_of(ptx_unfinished *current, ptx_operand operand)
 {
-    return draft->is_move && is_constant(register_of(current, uses_of(current, draft)));
+    const ptx_register *reg = register_in(current, operand);
+    return reg && reg->is_copy ? reg->placed : operand;
 }
 
-static void find_constants(ptx_unfinished *current)
+/* A move is dropped if its output is written nowhere else, and its input stays as it is while the output is in use. */
+static void drop_moves(ptx_builder *builder)
 {
-    for (const ptx_draft *draft = current->drafts.items; draft < current->drafts.items + current->drafts.count;
-         draft++) {
+    ptx_unfinished *current = &builder->current;
+    const size_t *next_writes = find_next_writes(builder);
+    for (size_t position = 0; position < current->drafts.count; position++) {
+        ptx_draft *draft = &current->drafts.items[position];
+        const ptx_use *uses = uses_of(current, draft);
         if (!draft->is_move || draft->instruction.guard != ALWAYS)
             continue;
-        const ptx_use *uses = uses_of(current, draft);
-        ptx_register *to = register_of(current, &uses[0]), *from = register_of(current, &uses[1]);
-        if (to->writes == 1 && (!from || is_constant(from))) {
-            to->placed = from ? from->placed : uses[1].operand;
-            to->is_placed = true;
-        }
+        ptx_operand original = original_of(current, uses[1].operand);
+        ptx_register *to = register_of(current, &uses[0]), *from = register_in(current, original);
+        if (to->writes != 1 ||
+            (from && (to->crosses_blocks || original != uses[1].operand || next_writes[position] < to->last_use)))
+            continue;
+        to->placed = original;
+        to->is_copy = draft->is_dropped = true;
+        if (from && from->last_use < to->last_use)
+            from->last_use = to->last_use;
     }
 }
 
@@ -106,6 +128,7 @@ static ptx_operand new_row(ptx_builder *builder, row_supply *supply, ptx_operand
 
 static ptx_operand place(ptx_builder *builder, row_supply *supply, ptx_operand operand)
 {
+    operand = original_of(&builder->current, operand);
     ptx_register *reg = register_in(&builder->current, operand);
     if (reg && !reg->is_placed) {
         unsigned kind = kind_of(reg->flags);
@@ -117,9 +140,10 @@ static ptx_operand place(ptx_builder *builder, row_supply *supply, ptx_operand o
     return reg ? reg->placed : operand;
 }
 
-static void release(row_supply *supply, ptx_register *reg, size_t position)
+static void release(ptx_unfinished *current, row_supply *supply, ptx_operand operand, size_t position)
 {
-    if (reg && !reg->crosses_blocks && !is_constant(reg) && reg->last_use == position + 1) {
+    ptx_register *reg = register_in(current, original_of(current, operand));
+    if (reg && !reg->crosses_blocks && reg->last_use == position + 1) {
         unsigned kind = kind_of(reg->flags);
         supply->spare[kind][supply->spare_count[kind]++] = reg->placed;
         reg->last_use = 0;
@@ -136,9 +160,9 @@ static ptx_instruction finish(ptx_builder *builder, row_supply *supply, size_t p
     instruction.guard = place(builder, supply, instruction.guard);
     for (size_t i = 0; i < instruction.operand_count; i++)
         operands[i] = uses[i].role == ROLE_NUMBER ? uses[i].operand : place(builder, supply, uses[i].operand);
-    release(supply, register_in(current, draft->instruction.guard), position);
+    release(current, supply, draft->instruction.guard, position);
     for (size_t i = 0; i < instruction.operand_count; i++)
-        release(supply, register_of(current, &uses[i]), position);
+        release(current, supply, uses[i].role == ROLE_NUMBER ? ALWAYS : uses[i].operand, position);
     return instruction;
 }
 
@@ -147,11 +171,11 @@ void cushim_ptx_finish_function(ptx_builder *builder)
     ptx_unfinished *current = &builder->current;
     size_t count = current->drafts.count;
     survey(current);
-    find_constants(current);
+    drop_moves(builder);
 
     size_t *positions = cushim_ptx_take_from(builder, &current->scratch, (count + 1) * sizeof *positions);
     for (size_t i = 0; i < count; i++)
-        positions[i + 1] = positions[i] + !sets_constant(current, &current->drafts.items[i]);
+        positions[i + 1] = positions[i] + !current->drafts.items[i].is_dropped;
     row_supply supply = {0};
     for (int kind = 0; kind < KINDS; kind++)
         supply.spare[kind] =
@@ -161,7 +185,7 @@ void cushim_ptx_finish_function(ptx_builder *builder)
     ptx_instruction *code = cushim_ptx_take_from(builder, pool, positions[count] * sizeof *code);
     ptx_operand *operands = cushim_ptx_take_from(builder, pool, current->uses.count * sizeof *operands);
     for (size_t i = 0; i < count; i++) {
-        if (positions[i + 1] == positions[i])
+        if (current->drafts.items[i].is_dropped)
             continue;
         ptx_instruction *instruction = &code[positions[i]];
         *instruction = finish(builder, &supply, i, operands);

@@ -27,11 +27,32 @@ typedef struct {
 /* Entry n has only bit n set. A table lets SSE2, which cannot shift each lane by its own count, test a mask. */
 extern CUSHIM_HIDDEN const uint32_t cushim_ptx_lane_bits[WARP_LANES];
 
-/** Copies a whole row whose lanes have @p size bytes, which is 4 or 8. Either side may be unaligned. */
+/*
+ * These write a row in whole vectors. A processor stalls if it loads a vector that was just stored in smaller pieces,
+ * as memcpy or a loop over lanes would store it.
+ */
+typedef uint32_t eight_lanes CUSHIM_VECTOR(32);
+typedef eight_lanes unaligned_lanes CUSHIM_UNALIGNED;
+typedef uint32_t unaligned_word CUSHIM_UNALIGNED;
+
+/** Copies a row whose lanes have @p size bytes, which is 4 or 8. Either side may be unaligned. */
 static CUSHIM_ALWAYS_INLINE void copy_row(void *restrict to, const void *restrict from, size_t size)
 {
-    for (size_t half = 0; half < size / 4; half++)
-        memcpy((char *)to + half * 4 * WARP_LANES, (const char *)from + half * 4 * WARP_LANES, 4 * WARP_LANES);
+    CUSHIM_UNROLLED_LOOP
+    for (size_t done = 0; done < size * WARP_LANES; done += sizeof(eight_lanes))
+        *(unaligned_lanes *)((char *)to + done) = *(const unaligned_lanes *)((const char *)from + done);
+}
+
+/** Sets each lane to the word at its offset, in units of @p scale bytes. */
+static CUSHIM_ALWAYS_INLINE void gather_words(void *restrict row, const void *bytes, const uint32_t *offsets,
+                                              size_t scale)
+{
+#define WORD(lane) (*(const unaligned_word *)((const char *)bytes + offsets[first + (lane)] * scale))
+    CUSHIM_UNROLLED_LOOP
+    for (int first = 0; first < WARP_LANES; first += 8)
+        *(unaligned_lanes *)((uint32_t *)row + first) =
+            (eight_lanes){WORD(0), WORD(1), WORD(2), WORD(3), WORD(4), WORD(5), WORD(6), WORD(7)};
+#undef WORD
 }
 
 /** Copies some lanes of a row whose lanes have @p size bytes, which is 4 or 8. */
@@ -87,6 +108,7 @@ void cushim_ptx_blend(void *restrict row, const void *restrict values, size_t si
         INPUT_ROW(type, a, 1);                                                           \
         INPUT_ROW(type, b, 2);                                                           \
         ptx_lanes holds = 0;                                                             \
+        CUSHIM_UNROLLED_LOOP                                                             \
         EACH_LANE (lane)                                                                 \
             holds |= cushim_ptx_lane_bits[lane] & -(ptx_lanes)(condition);               \
         set_predicate(rows, instruction->operands[0], holds ^ instruction->mode, lanes); \

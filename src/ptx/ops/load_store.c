@@ -103,6 +103,7 @@ static CUSHIM_ALWAYS_INLINE bool measure(const ptx_rows *rows, ptx_operand base,
     uint32_t far = 0;
     if (base & OPERAND_WIDE) {
         const uint64_t *row = row_of(rows, base), origin = row[first] - REACH;
+        CUSHIM_UNROLLED_LOOP
         EACH_LANE (lane) {
             uint64_t distance = row[lane] - origin;
             distances[lane] = (uint32_t)distance - REACH;
@@ -110,6 +111,7 @@ static CUSHIM_ALWAYS_INLINE bool measure(const ptx_rows *rows, ptx_operand base,
         }
     } else {
         const uint32_t *row = row_of(rows, base), origin = row[first];
+        CUSHIM_UNROLLED_LOOP
         EACH_LANE (lane)
             distances[lane] = row[lane] - origin;
     }
@@ -120,17 +122,20 @@ static CUSHIM_ALWAYS_INLINE bool is_dense(const ptx_rows *rows, ptx_operand base
 {
     if (base & OPERAND_WIDE) {
         const uint64_t *row = row_of(rows, base), origin = row[0];
+        uint64_t expected = origin;
         uint64_t differs = row[WARP_LANES - 1] - origin - (WARP_LANES - 1) * size;
         if (differs)
             return false;
-        for (uint64_t lane = 0; lane < WARP_LANES; lane++)
-            differs |= row[lane] ^ (origin + lane * size);
+        CUSHIM_UNROLLED_LOOP
+        for (int lane = 0; lane < WARP_LANES; lane++, expected += size)
+            differs |= row[lane] ^ expected;
         return !differs;
     }
     const uint32_t *row = row_of(rows, base), origin = row[0];
     uint32_t differs = row[WARP_LANES - 1] - origin - (WARP_LANES - 1) * size;
     if (differs)
         return false;
+    CUSHIM_UNROLLED_LOOP
     EACH_LANE (lane)
         differs |= row[lane] ^ (origin + (uint32_t)lane * size);
     return !differs;
@@ -156,6 +161,7 @@ static CUSHIM_ALWAYS_INLINE bool find_spread(ptx_rows *rows, const ptx_instructi
     uint32_t *offsets = found->offsets, wrong = 0, stride = span->lane_stride;
     if (!measure(rows, instruction->operands[0], first, lanes, offsets))
         return false;
+    CUSHIM_UNROLLED_LOOP
     EACH_LANE (lane) {
         uint32_t distance = offsets[lane] & -(uint32_t)((lanes & cushim_ptx_lane_bits[lane]) != 0);
         wrong |= (distance & (size - 1)) | (distance + before > limit);
@@ -217,7 +223,7 @@ static CUSHIM_ALWAYS_INLINE void gather(void *restrict results, const unsigned c
                                         unsigned size, bool is_signed)
 {
     if (size == 4)
-        GATHER(uint32_t, uint32_t);
+        gather_words(results, bytes, offsets, 1);
     else if (size == 8)
         GATHER(uint64_t, uint64_t);
     else if (size == 2)

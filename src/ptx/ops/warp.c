@@ -33,6 +33,7 @@ static ptx_lanes members_of(const ptx_rows *rows, const ptx_instruction *instruc
 
 /* The low bits of c are the last lane of a segment, or the first for UP. Its next byte picks the segment's bits. */
 #define FIND_SOURCES(source, is_valid)                                                \
+    CUSHIM_UNROLLED_LOOP                                                              \
     EACH_LANE (lane) {                                                                \
         int32_t step = b[lane] & 31, segment = c[lane] >> 8 & 31;                     \
         int32_t edge = (lane & segment) | (c[lane] & 31 & ~segment), from = (source); \
@@ -57,9 +58,7 @@ QUICK_HANDLER(shuffle)
     } else {
         FIND_SOURCES((lane & segment) | (step & ~segment), from <= edge)
     }
-    CUSHIM_UNROLLED_LOOP
-    EACH_LANE (lane)
-        values[lane] = a[sources[lane]];
+    gather_words(values, a, (const uint32_t *)sources, sizeof *a);
     SET_ROW(uint32_t, values[lane]);
     set_predicate(rows, instruction->operands[1], valid, lanes);
 }
