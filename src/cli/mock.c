@@ -182,7 +182,7 @@ static int run_on_mock(char **program, bool uses_nvrtc)
     if (!cushim_program_set_variable("CUSHIM_DRIVER", driver) ||
         !set_joined(CUSHIM_LIBRARY_PATH_VARIABLE, folder, CUSHIM_LIBRARY_PATH_SEPARATOR,
                     getenv(CUSHIM_LIBRARY_PATH_VARIABLE)) ||
-        (settings.execute != CHOSEN_OFF && !make_compilers_keep_ptx(folder, uses_nvrtc || may_use_nvrtc(program[0])))) {
+        (settings.execute != CHOSEN_OFF && !make_compilers_keep_ptx(folder, uses_nvrtc || may_use_nvrtc(program)))) {
         perror(command);
         return EXIT_OWN_FAILURE;
     }

@@ -6,9 +6,15 @@
 #include "os/program.h"
 #include "os/text.h"
 
+#define SHELL_SEPARATORS " \t\n;&|()'\""
+
 /* The names of imported functions come early in a program, and searching a huge one would delay its start. */
 enum {
     MOST_BYTES_SEARCHED = 16 << 20
+};
+
+struct signs {
+    bool of_nvrtc, of_a_checker;
 };
 
 static bool holds(const char *bytes, size_t size, const char *word)
@@ -16,29 +22,48 @@ static bool holds(const char *bytes, size_t size, const char *word)
     return memmem(bytes, size, word, strlen(word)) != NULL;
 }
 
-static bool shows_use(const char *bytes, size_t size)
+static void search_bytes(const char *bytes, size_t size, struct signs *signs)
 {
     const char *newline = memchr(bytes, '\n', size);
-    if (newline && strncmp(bytes, "#!", 2) == 0 && holds(bytes, (size_t)(newline - bytes), "python"))
-        return true;
-    return (holds(bytes, size, "nvrtcCompileProgram") || holds(bytes, size, "nvJitLinkCreate")) &&
-           !holds(bytes, size, "libtsan.so");
+    bool is_python = newline && strncmp(bytes, "#!", 2) == 0 && holds(bytes, (size_t)(newline - bytes), "python");
+    signs->of_nvrtc |= is_python || holds(bytes, size, "nvrtcCompileProgram") || holds(bytes, size, "nvJitLinkCreate");
+    signs->of_a_checker |= holds(bytes, size, "libtsan.so");
 }
 
-bool may_use_nvrtc(const char *program)
+static void search_program(const char *program, struct signs *signs)
 {
-    const char *slash = strrchr(program, '/');
-    if (strncmp(slash ? slash + 1 : program, "python", strlen("python")) == 0)
-        return true;
     int file = cushim_program_open(program);
     if (file < 0)
-        return false;
-    struct cushim_file_facts facts;
-    char *bytes =
-        cushim_file_describe(file, &facts) && facts.kind == CUSHIM_FILE_REGULAR ? malloc(MOST_BYTES_SEARCHED) : NULL;
+        return;
+    const char *slash = strrchr(program, '/'), *name = slash ? slash + 1 : program;
+    signs->of_nvrtc |= strncmp(name, "python", strlen("python")) == 0;
+    signs->of_a_checker |= strcmp(name, "valgrind") == 0;
+    char *bytes = malloc(MOST_BYTES_SEARCHED);
     ptrdiff_t size = bytes ? cushim_file_read(file, bytes, MOST_BYTES_SEARCHED) : 0;
-    bool uses = size > 0 && shows_use(bytes, (size_t)size);
+    if (size > 0)
+        search_bytes(bytes, (size_t)size, signs);
     free(bytes);
     cushim_descriptor_close(file);
-    return uses;
+}
+
+/* The argument of sh -c is a command too. */
+static void search_words(const char *argument, struct signs *signs)
+{
+    char *words = strpbrk(argument, SHELL_SEPARATORS) ? strdup(argument) : NULL, *rest;
+    if (!words)
+        return;
+    for (char *word = strtok_r(words, SHELL_SEPARATORS, &rest); word; word = strtok_r(NULL, SHELL_SEPARATORS, &rest))
+        search_program(word, signs);
+    free(words);
+}
+
+/* Any argument may be the real program, as after env or timeout. */
+bool may_use_nvrtc(char *const *command)
+{
+    struct signs signs = {0};
+    for (; *command; command++) {
+        search_program(*command, &signs);
+        search_words(*command, &signs);
+    }
+    return signs.of_nvrtc && !signs.of_a_checker;
 }

@@ -262,9 +262,21 @@ class MockWithNvrtc(unittest.TestCase):
             script.chmod(0o755)
             self.assertEqual(cushim("mock", script, self.SCRIPT).stdout, "-lineinfo compiled\n")
 
-    def test_behind_another_program_it_takes_the_option(self):
-        self.assertEqual(cushim("mock", "env", ENV["NVRTC_USER"]).stdout, "compiled\n")
-        self.assertEqual(cushim("mock", "--nvrtc", "env", ENV["NVRTC_USER"]).stdout, "-lineinfo compiled\n")
+    def test_the_program_may_be_an_argument_or_a_word_of_one(self):
+        for words in ["env", "A=1", ENV["NVRTC_USER"]], ["sh", "-c", f"cd /&&'{ENV['NVRTC_USER']}'"]:
+            self.assertEqual(cushim("mock", *words).stdout, "-lineinfo compiled\n")
+
+    def test_a_program_that_the_command_does_not_name_takes_the_option(self):
+        hidden = ["sh", "-c", '"$NVRTC_USER"']
+        self.assertEqual(cushim("mock", *hidden).stdout, "compiled\n")
+        self.assertEqual(cushim("mock", "--nvrtc", *hidden).stdout, "-lineinfo compiled\n")
+
+    def test_valgrind_is_spared_the_hook(self):
+        with tempfile.TemporaryDirectory() as folder:
+            valgrind = Path(folder, "valgrind")
+            valgrind.write_text('#!/bin/sh\nexec "$@"')
+            valgrind.chmod(0o755)
+            self.assertEqual(cushim("mock", valgrind, ENV["NVRTC_USER"]).stdout, "compiled\n")
 
 
 if __name__ == "__main__":

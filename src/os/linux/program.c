@@ -23,16 +23,21 @@ bool cushim_program_can_read(const char *path)
     return access(path, R_OK) == 0;
 }
 
+static bool can_run(const char *path)
+{
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && access(path, X_OK) == 0;
+}
+
 int cushim_program_open(const char *name)
 {
     if (strchr(name, '/'))
-        return cushim_file_open_to_read(name);
+        return can_run(name) ? cushim_file_open_to_read(name) : -1;
     for (const char *folder = getenv("PATH"); folder; folder = strchr(folder, ':') ? strchr(folder, ':') + 1 : NULL) {
         char path[CUSHIM_PATH_SIZE];
         int length = (int)strcspn(folder, ":");
-        struct stat facts;
         if (snprintf(path, sizeof path, "%.*s%s%s", length, folder, length ? "/" : "", name) < (int)sizeof path &&
-            stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && access(path, X_OK) == 0)
+            can_run(path))
             return cushim_file_open_to_read(path);
     }
     return -1;
