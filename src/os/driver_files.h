@@ -4,6 +4,7 @@
 #include "os/library.h"
 
 #define CUSHIM_DRIVER_NAME "libcuda.so.1"
+#define CUSHIM_SHORT_DRIVER_NAME "libcuda.so"
 
 /* Folders that hold the driver although the linker may not know them. Packed end to end; an empty one ends them. */
 extern const char cushim_driver_folders[];

@@ -67,6 +67,13 @@ IN_A_CHILD(the_drivers_name_gives_the_mock_to_dlopen_and_to_a_linked_library)
     dlclose(driver);
     assert_int_equal(call(load(LINKED_PLUGIN), "plugin_version"), 12040);
 }
+
+IN_A_CHILD(the_name_without_a_version_gives_the_mock_too)
+{
+    assert_true(cushim_mock_install());
+    cushim_mock_fail("cuCtxSynchronize", 1, CUDA_ERROR_UNKNOWN);
+    assert_int_equal(call(load("libcuda.so"), "cuCtxSynchronize"), CUDA_ERROR_UNKNOWN);
+}
 #endif
 
 IN_A_CHILD(the_mocks_own_driver_file_may_be_loaded_already)
@@ -95,6 +102,7 @@ int main(void)
         cmocka_unit_test(a_second_call_loads_nothing_more),
 #ifdef __GLIBC__
         cmocka_unit_test(the_drivers_name_gives_the_mock_to_dlopen_and_to_a_linked_library),
+        cmocka_unit_test(the_name_without_a_version_gives_the_mock_too),
 #endif
         cmocka_unit_test(the_mocks_own_driver_file_may_be_loaded_already),
         cmocka_unit_test_setup_teardown(it_refuses_and_says_why_if_another_driver_is_loaded, enter_scratch_folder,

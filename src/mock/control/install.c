@@ -1,12 +1,15 @@
 /* Making the mock the driver of the whole process. Whoever looks for a driver takes one that is already loaded, so
  * this loads a libcuda.so.1 that passes every call to this copy of the mock. */
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "mock/control/dispatch.h"
 #include "os/driver_files.h"
 #include "os/linker.h"
 #include "os/process.h"
 #include "os/shared_file.h"
+#include "os/text.h"
 
 static const unsigned char stand_in[] = {
 #include "mock/stand_in.inc"
@@ -36,6 +39,32 @@ static bool can_adopt(const char *path)
                         "and do not link the program with -lcuda");
 }
 
+static bool load_stand_in(const char *name, const unsigned char *bytes)
+{
+    struct cushim_attempt attempt = {0};
+    if (!cushim_shared_file_load_library(name, bytes, sizeof stand_in, &attempt))
+        return refuse(name, attempt.reason);
+    return follows_this_copy(attempt.library) || refuse("another copy of the mock", "was installed at the same moment");
+}
+
+/* Some libraries ask for libcuda.so first, and would get a real driver from disk. A second stand-in answers to that. */
+static bool take_short_name(void)
+{
+    static atomic_bool is_taken;
+    if (atomic_load(&is_taken))
+        return true;
+    unsigned char *renamed = malloc(sizeof stand_in);
+    if (!renamed)
+        return refuse(CUSHIM_SHORT_DRIVER_NAME, "does not fit in memory");
+    memcpy(renamed, stand_in, sizeof stand_in);
+    memcpy(memmem(renamed, sizeof stand_in, CUSHIM_DRIVER_NAME, sizeof CUSHIM_DRIVER_NAME), CUSHIM_SHORT_DRIVER_NAME,
+           sizeof CUSHIM_SHORT_DRIVER_NAME);
+    bool taken = load_stand_in(CUSHIM_SHORT_DRIVER_NAME, renamed);
+    free(renamed);
+    atomic_store(&is_taken, taken);
+    return taken;
+}
+
 bool cushim_mock_install(void)
 {
     char path[CUSHIM_PATH_SIZE];
@@ -44,11 +73,8 @@ bool cushim_mock_install(void)
         if (!can_adopt(path))
             return false;
     }
-    struct cushim_attempt attempt = {0};
-    if (!loaded && !cushim_shared_file_load_library(CUSHIM_DRIVER_NAME, stand_in, sizeof stand_in, &attempt))
-        return refuse("the mock's " CUSHIM_DRIVER_NAME, attempt.reason);
-    if (!loaded && !follows_this_copy(attempt.library))
-        return refuse("another copy of the mock", "was installed at the same moment");
+    if ((!loaded && !load_stand_in(CUSHIM_DRIVER_NAME, stand_in)) || !take_short_name())
+        return false;
     const char *holder;
     cushim_library_keep_loaded((cushim_library_code)cushim_mock_install, &holder);
     cushim_remove_variable("CUSHIM_DRIVER");
