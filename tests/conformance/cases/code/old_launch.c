@@ -194,3 +194,17 @@ CASE_ALONE(old_launch_during_capture)
     SEE(cuLaunchGridAsync(function, 1, 1, stream));
     see_capture_end(stream);
 }
+
+CASE(old_launch_of_a_librarys_kernel)
+{
+    CUlibrary library;
+    CUkernel found;
+    CUfunction function;
+    MUST(cuLibraryLoadData(&library, ".version 7.0 .target sm_70 .address_size 64 .visible .entry k() { ret; }", NULL,
+                           NULL, 0, NULL, NULL, 0));
+    MUST(cuLibraryGetKernel(&found, library, "k"));
+    MUST(cuKernelGetFunction(&function, found));
+    SEE(cuFuncSetBlockShape(function, 2, 1, 1));
+    SEE(cuLaunch(function));
+    SEE(cuCtxSynchronize());
+}

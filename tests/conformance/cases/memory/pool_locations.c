@@ -205,10 +205,57 @@ CASE_ALONE(access_to_a_managed_pool)
     see_access(pool_at(AT(DEVICE, 0), MANAGED));
 }
 
+static void see_kernel_on(CUdeviceptr memory)
+{
+    SEE(apply(kernel("fill"), memory, 7, 2, NULL));
+    SEE(cuStreamSynchronize(NULL));
+}
+
 CASE_ALONE(kernel_on_a_host_pool_with_no_access_granted)
 {
-    SEE(apply(kernel("fill"), from_pool(pool_at(AT(HOST, 0), PINNED), 8), 7, 2, NULL));
+    see_kernel_on(from_pool(pool_at(AT(HOST, 0), PINNED), 8));
+}
+
+CASE_ALONE(kernel_on_the_default_host_pool)
+{
+    see_kernel_on(from_pool(default_at(AT(HOST, 0), PINNED), 8));
+}
+
+CASE_ALONE(kernel_on_the_default_numa_pool)
+{
+    see_kernel_on(from_pool(default_at(AT(HOST_NUMA, 0), PINNED), 8));
+}
+
+CASE_ALONE(kernel_on_a_managed_pool_with_no_access_granted)
+{
+    see_kernel_on(from_pool(pool_at(AT(HOST, 0), MANAGED), 8));
+}
+
+CASE_ALONE(kernel_on_host_memory_from_before_access_was_granted)
+{
+    CUmemoryPool pool = pool_at(AT(HOST, 0), PINNED);
+    CUdeviceptr memory = from_pool(pool, 8);
+    MUST(cuMemPoolSetAccess(pool, &(CUmemAccessDesc){*AT(DEVICE, 0), READ_WRITE}, 1));
+    see_kernel_on(memory);
+}
+
+static void see_transfers_with(CUmemoryPool pool)
+{
+    CUdeviceptr memory = from_pool(pool, 8), other = device(8);
+    MUST(cuMemsetD8(other, 5, 8));
+    SEE(cuMemcpyAsync(memory, other, 8, NULL));
+    SEE(cuMemcpyDtoHAsync(POINTER(memory), other, 8, NULL));
+    SEE(cuMemcpyHtoDAsync(other, POINTER(memory), 8, NULL));
+    SEE(cuMemcpyAsync(other, memory, 8, NULL));
+    SEE(cuMemsetD8Async(memory, 6, 4, NULL));
     SEE(cuStreamSynchronize(NULL));
+}
+
+CASE_ALONE(copies_with_a_host_pool_with_access_granted)
+{
+    CUmemoryPool pool = pool_at(AT(HOST, 0), PINNED);
+    MUST(cuMemPoolSetAccess(pool, &(CUmemAccessDesc){*AT(DEVICE, 0), READ_WRITE}, 1));
+    see_transfers_with(pool);
 }
 
 CASE_ALONE(host_and_managed_pools_during_capture)
