@@ -120,7 +120,10 @@ static bool read_function(ptx_parser *parser, bool is_kernel, bool external)
 
     ptx_scope scope = cushim_ptx_open_scope(parser);
     parser->in_function = true;
-    if (!read_signature(parser, is_kernel) || (has_body && !cushim_ptx_read_body(parser)))
+    if (!read_signature(parser, is_kernel))
+        return false;
+    parser->nodes[index].is_variadic = parser->is_variadic;
+    if (has_body && !cushim_ptx_read_body(parser))
         return false;
     cushim_ptx_close_scope(parser, &scope);
     parser->in_function = false;

@@ -8,6 +8,7 @@ typedef struct {
     ptx_token token;
     bool is_function, defined, external, visible;
     bool is_pointed_to;    /**< something other than a call names it */
+    bool is_variadic;      /**< its last parameter has no size, and a call may leave it out */
     bool is_inner;         /**< a variable that a function declares */
     bool is_dynamic;       /**< a variable whose size the launch gives */
     const char *signature; /**< what follows .func or .entry in a function's definition, or NULL */

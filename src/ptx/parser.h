@@ -54,6 +54,7 @@ typedef struct {
 
     bool is_part; /**< the module is yet to be linked */
     bool in_function, in_call;
+    bool is_variadic;           /**< the last parameter that was read has no size */
     bool visible;               /**< whether the current function or module-scope variable is .visible */
     cushim_code_kernel *kernel; /**< the kernel that is being read, or NULL */
 } ptx_parser;

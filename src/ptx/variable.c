@@ -304,6 +304,7 @@ static bool add_param(ptx_parser *parser, const ptx_variable *variable)
 bool cushim_ptx_read_params(ptx_parser *parser)
 {
     ptx_lexer *lexer = &parser->lexer;
+    parser->is_variadic = false;
     if (!ptx_accept(lexer, "(") || ptx_accept(lexer, ")"))
         return true;
     do {
@@ -314,6 +315,7 @@ bool cushim_ptx_read_params(ptx_parser *parser)
             (!ptx_is(&variable.name, "_") && !declare(parser, &variable)) ||
             (parser->kernel && !add_param(parser, &variable)))
             return false;
+        parser->is_variadic = variable.size == 0;
     } while (ptx_accept(lexer, ","));
     return ptx_expect(lexer, ")");
 }

@@ -145,7 +145,7 @@ static ptx_operand symbol_address(ptx_statement *statement, const ptx_argument *
                   builder->params.items[symbol->place].offset + argument->value;
         break;
     case SYMBOL_FUNCTION:
-        address = FUNCTION_WINDOW + symbol->place;
+        address = function_address(builder->request->module, &builder->kernel->outline->nodes[symbol->place]);
         break;
     default:
         cushim_ptx_require(statement, symbol->kind == SYMBOL_GLOBAL && flags & OPERAND_WIDE);

@@ -22,9 +22,12 @@ void cushim_ptx_free_module(ptx_module *module);
 const ptx_node *cushim_ptx_find_node(const ptx_module *module, const char *name);
 uint32_t cushim_ptx_line_at(const ptx_module *module, const char *at);
 
+/* C++ takes an odd pointer to a member function for a virtual one, so every function's address must be even. */
+#define FUNCTION_ALIGNMENT 16
+
 static inline uint64_t function_address(const ptx_module *module, const ptx_node *node)
 {
-    return FUNCTION_WINDOW + (uint64_t)(node - module->outline.nodes);
+    return FUNCTION_WINDOW + (uint64_t)(node - module->outline.nodes) * FUNCTION_ALIGNMENT;
 }
 
 typedef struct {

@@ -4,7 +4,8 @@
 #include "ptx/machine/special.h"
 
 enum {
-    LOCAL_GAP = 32 /* between variables, so that running from one into the next shows */
+    LOCAL_GAP = 32,       /* between variables, so that running from one into the next shows */
+    VARIADIC_BYTES = 1024 /* for the array of no stated size that holds the arguments after "..." */
 };
 
 static ptx_symbol *declare(ptx_builder *builder, const ptx_token *token, ptx_name_kind kind, uint64_t range)
@@ -150,6 +151,8 @@ static void declare_param(ptx_builder *builder, bool is_result)
     ptx_variable variable;
     bool is_predicate = read_specifiers(builder, &variable);
     cushim_ptx_must(builder, cushim_ptx_read_declarator(&current->parser.lexer, &variable));
+    if (variable.size == 0 && !is_kernel(builder))
+        variable.size = VARIADIC_BYTES;
     ptx_symbol symbol = is_kernel(builder)
                             ? add_kernel_param(builder, &variable)
                             : (ptx_symbol){SYMBOL_LOCAL, add_local(builder, &variable), .size = variable.size};
@@ -222,6 +225,26 @@ static bool describe_outer(ptx_builder *builder, const ptx_token *name, ptx_symb
     return true;
 }
 
+/* Without a selector, %tid and its like are vectors. */
+static bool resolve_special(ptx_statement *statement, const ptx_token *name, const ptx_token *selector,
+                            ptx_argument *special)
+{
+    static const char *const axes[] = {".x", ".y", ".z", ".w"};
+    *special = (ptx_argument){.kind = ARGUMENT_SPECIAL};
+    if (cushim_ptx_find_special(name, selector, &special->index))
+        return true;
+    ptx_argument items[COUNT_OF(axes)];
+    for (size_t i = 0; i < COUNT_OF(axes); i++) {
+        items[i] = *special;
+        if (selector->length ||
+            !cushim_ptx_find_special(name, &(ptx_token){PTX_DIRECTIVE, axes[i], 2}, &items[i].index))
+            return false;
+    }
+    *special = (ptx_argument){ARGUMENT_VECTOR, .items = cushim_ptx_keep_arguments(statement, items, COUNT_OF(items)),
+                              .count = COUNT_OF(items)};
+    return true;
+}
+
 ptx_argument cushim_ptx_resolve(ptx_statement *statement, const ptx_token *name, const ptx_token *selector)
 {
     ptx_builder *builder = statement->builder;
@@ -234,12 +257,12 @@ ptx_argument cushim_ptx_resolve(ptx_statement *statement, const ptx_token *name,
             return resolve_register(statement, found->node - 1, index, selector);
         return (ptx_argument){ARGUMENT_SYMBOL, .index = (uint32_t)found->node - 1};
     }
-    uint32_t special;
+    ptx_argument special;
     ptx_symbol outer;
     if (ptx_is(name, "_"))
         return (ptx_argument){.kind = ARGUMENT_SINK};
-    if (*name->text == '%' && cushim_ptx_find_special(name, selector, &special))
-        return (ptx_argument){ARGUMENT_SPECIAL, .index = special};
+    if (*name->text == '%' && resolve_special(statement, name, selector, &special))
+        return special;
     if (!wants_label && describe_outer(builder, name, &outer)) {
         *APPEND(builder, current->symbols) = outer;
         return (ptx_argument){ARGUMENT_SYMBOL, .index = (uint32_t)current->symbols.count - 1};

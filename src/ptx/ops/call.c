@@ -29,7 +29,9 @@ static void enter(ptx_warp *warp, const ptx_instruction *instruction, const ptx_
     if (!callee->code)
         cushim_ptx_fault(&warp->rows, instruction, first, PTX_BAD_INSTRUCTION, "calls %.*s, which cannot run: %s",
                          PTX_QUOTE(callee->node->token), callee->why_not);
-    if (callee->param_count != call->count - call->result_count || callee->result_count < call->result_count)
+    uint32_t argument_count = call->count - call->result_count;
+    bool omits_last = callee->node->is_variadic && argument_count + 1 == callee->param_count;
+    if ((argument_count != callee->param_count && !omits_last) || callee->result_count < call->result_count)
         cushim_ptx_fault(&warp->rows, instruction, first, PTX_BAD_INSTRUCTION, "calls %.*s as if it had another type",
                          PTX_QUOTE(callee->node->token));
     uint32_t local_address =
@@ -48,7 +50,7 @@ static void enter(ptx_warp *warp, const ptx_instruction *instruction, const ptx_
     frame->local_address = local_address;
     if (callee->alloca_bytes)
         memset(frame->alloca_used, 0, sizeof frame->alloca_used);
-    for (uint32_t i = 0; i < callee->param_count; i++) {
+    for (uint32_t i = 0; i < argument_count; i++) {
         const ptx_extent *param = &callee->locals[callee->result_count + i];
         slot argument = call->slots[call->result_count + i];
         EACH_LANE_IN (lane, lanes)
@@ -70,8 +72,8 @@ static void call_through_pointer(ptx_rows *rows, const ptx_instruction *instruct
     const ptx_kernel *kernel = warp_of(rows)->machine->kernel;
     for (ptx_lanes alike; lanes; lanes &= ~alike) {
         uint64_t pointer = lane_of(rows, instruction->operands[0], lowest_lane(lanes)),
-                 node = pointer - FUNCTION_WINDOW;
-        if (node >= kernel->outline->node_count || !kernel->pointed_to[node])
+                 node = (pointer - FUNCTION_WINDOW) / FUNCTION_ALIGNMENT;
+        if (pointer % FUNCTION_ALIGNMENT || node >= kernel->outline->node_count || !kernel->pointed_to[node])
             cushim_ptx_fault(rows, instruction, lowest_lane(lanes), PTX_BAD_INSTRUCTION,
                              "calls 0x%" PRIx64 ", which is no function of its module. Is it the host's, or a "
                              "virtual function of an object that the host made?",

@@ -102,7 +102,10 @@ static void put_string(printer *printer, uint64_t address, int width, int precis
     put(printer, "%*s", -width > length ? (int)(-width - length) : 0, "");
 }
 
-/* The host's printf gets a conversion that is rebuilt from known parts, never the kernel's own text. */
+/*
+ * The host's printf gets a conversion that is rebuilt from known parts, never the kernel's own text. One that a GPU
+ * does not know, such as %zu or %.*f, is printed as it stands.
+ */
 static void put_conversion(printer *printer)
 {
     uint64_t start = printer->format++;
@@ -115,10 +118,10 @@ static void put_conversion(printer *printer)
     width = strchr(form, '-') && width > 0 ? -width : width;
     if (peek(printer) == '.') {
         printer->format++;
-        precision = take_number(printer);
+        precision = peek(printer) == '*' ? -1 : take_number(printer);
     }
     unsigned bits = 32;
-    for (; peek(printer) && strchr("hlzjt", peek(printer)); printer->format++)
+    for (; peek(printer) && strchr("hl", peek(printer)); printer->format++)
         bits = peek(printer) != 'h' ? 64 : bits > 16 ? 16 : 8;
     char kind = peek(printer);
     printer->format += kind != '\0';

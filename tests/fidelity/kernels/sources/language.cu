@@ -4,6 +4,7 @@
 #ifndef __CUDACC_RTC__
 #include <assert.h>
 #include <new>
+#include <stdarg.h>
 #include <stdio.h>
 #endif
 
@@ -428,6 +429,85 @@ KERNEL(printing_floats_and_strings, "block=3")
     const char *word = id() % 2 ? chain[1].word : "even";
     printf("%u: %f %.2f %10.3e %g %G %a [%s] [%8s] [%-7.2s] %f\n", id(), x, x, x, x / 1e9, x * 1e20, x, word, word,
            word, 1 / (x - x));
+}
+
+struct Counter {
+    u32 count;
+
+    __device__ u32 plus(u32 x)
+    {
+        return count + x;
+    }
+    __device__ u32 minus(u32 x)
+    {
+        return count - x;
+    }
+    __device__ virtual u32 times(u32 x)
+    {
+        return count * x;
+    }
+};
+
+CALLED u32 apply_member(Counter &counter, u32 (Counter::*member)(u32), u32 x)
+{
+    return (counter.*member)(x);
+}
+
+KERNEL(pointers_to_members, "")
+{
+    u32 (Counter::*members[])(u32) = {&Counter::plus, &Counter::minus, &Counter::times};
+    Counter counter;
+    counter.count = id();
+    Rows{out} << apply_member(counter, members[in[id()] % 3], in[id()]);
+}
+
+#if !defined __clang__ && !defined __CUDACC_RTC__
+CALLED u64 add_ints_and_doubles(int count, ...)
+{
+    va_list rest;
+    va_start(rest, count);
+    u64 sum = 0;
+    for (int i = 0; i < count; i++)
+        sum = sum * 3 + (i % 2 ? (u64)va_arg(rest, double) : va_arg(rest, u32));
+    va_end(rest);
+    return sum;
+}
+
+KERNEL(variadic_function, "")
+{
+    Rows{out} << add_ints_and_doubles(3, in[id()], (double)id(), 5u) << add_ints_and_doubles(0);
+}
+
+/* A GPU's printf knows neither of these, and prints the format as it stands. */
+KERNEL(printing_sizes, "grid=1 block=1")
+{
+    printf("%zu %zd %zx\n", (size_t)in[0] << 9, (size_t)-5, (size_t)in[512] << 20);
+}
+
+KERNEL(printing_with_a_given_precision, "grid=1 block=1")
+{
+    printf("%.*f|%.*s|\n", 3, 1.23456, 2, "abcdef");
+}
+#endif
+
+KERNEL(loop_with_two_entries, "")
+{
+    u32 x = in[id()], left = x % 9;
+    if (x & 16)
+        goto second;
+    do {
+        x = x * 3 + 1;
+    second:
+        x ^= x >> 3;
+    } while (left--);
+    Rows{out} << __shfl_xor_sync(ALL, x, 5) << __ballot_sync(ALL, x & 8);
+}
+
+KERNEL(special_register_as_a_vector, "block=8,4,2")
+{
+    uint4 place;
+    asm("mov.v4.u32 {%0, %1, %2, %3}, %%tid;" : "=r"(place.x), "=r"(place.y), "=r"(place.z), "=r"(place.w));
+    Rows{out} << place.x << place.y << place.z;
 }
 
 KERNEL(special_registers, "grid=2,1,2 block=5,3,3")
