@@ -1,4 +1,4 @@
-sweeps = executable('sweeps', 'sweeps.c', dependencies: cushim_dropin_dep)
+sweeps = executable('sweeps', 'sweeps.c', dependencies: fidelity_dep)
 test(
   'approximate-instructions-on-the-mock',
   sweeps,

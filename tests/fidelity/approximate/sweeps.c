@@ -1,13 +1,13 @@
 /* Runs each approximate instruction on enough inputs to use every segment of its table, and expects an H100's bits. */
-#include <cuda.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "../shared/support.h"
+
 enum {
     INPUTS = 65536,
-    BLOCK = 256,
-    SKIPPED = 77
+    BLOCK = 256
 };
 
 typedef struct {
@@ -51,16 +51,6 @@ static const sweep sweeps[] = {
     "ld.param.u64 place, [results]; mad.wide.u32 place, i, 4, place; st.b32 [place], y;\n" \
     "}\n"
 
-#define CHECK(call) check(call, #call)
-
-static void check(CUresult result, const char *call)
-{
-    if (result == CUDA_SUCCESS)
-        return;
-    fprintf(stderr, "%s failed with %d\n", call, (int)result);
-    exit(EXIT_FAILURE);
-}
-
 static uint64_t hash_of_results(const sweep *inputs, CUdeviceptr memory)
 {
     static uint32_t results[INPUTS];
@@ -68,11 +58,11 @@ static uint64_t hash_of_results(const sweep *inputs, CUdeviceptr memory)
     CUmodule module;
     CUfunction kernel;
     snprintf(ptx, sizeof ptx, KERNEL, BLOCK, inputs->step, inputs->first, inputs->code);
-    CHECK(cuModuleLoadData(&module, ptx));
-    CHECK(cuModuleGetFunction(&kernel, module, "sweep"));
-    CHECK(cuLaunchKernel(kernel, INPUTS / BLOCK, 1, 1, BLOCK, 1, 1, 0, NULL, (void *[]){&memory}, NULL));
-    CHECK(cuMemcpyDtoH(results, memory, sizeof results));
-    CHECK(cuModuleUnload(module));
+    MUST(cuModuleLoadData(&module, ptx));
+    MUST(cuModuleGetFunction(&kernel, module, "sweep"));
+    MUST(cuLaunchKernel(kernel, INPUTS / BLOCK, 1, 1, BLOCK, 1, 1, 0, NULL, (void *[]){&memory}, NULL));
+    MUST(cuMemcpyDtoH(results, memory, sizeof results));
+    MUST(cuModuleUnload(module));
 
     uint64_t hash = 0xcbf29ce484222325;
     for (size_t i = 0; i < INPUTS; i++)
@@ -82,19 +72,9 @@ static uint64_t hash_of_results(const sweep *inputs, CUdeviceptr memory)
 
 int main(void)
 {
-    int major = 0;
-    if (cuInit(0) == CUDA_SUCCESS)
-        CHECK(cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0));
-    if (major != 9 && !getenv("CUSHIM_DRIVER")) {
-        puts("skipped: this needs an sm_90 GPU");
-        return SKIPPED;
-    }
-
-    CUcontext context;
     CUdeviceptr memory;
-    CHECK(cuDevicePrimaryCtxRetain(&context, 0));
-    CHECK(cuCtxSetCurrent(context));
-    CHECK(cuMemAlloc(&memory, INPUTS * sizeof(uint32_t)));
+    open_sm_90();
+    MUST(cuMemAlloc(&memory, INPUTS * sizeof(uint32_t)));
     size_t count = sizeof sweeps / sizeof *sweeps, matches = 0;
     for (const sweep *each = sweeps; each < sweeps + count; each++) {
         uint64_t hash = hash_of_results(each, memory);
@@ -105,7 +85,7 @@ int main(void)
                    each->hash);
     }
     printf("%zu of %zu sweeps match\n", matches, count);
-    CHECK(cuMemFree(memory));
-    CHECK(cuDevicePrimaryCtxRelease(0));
+    MUST(cuMemFree(memory));
+    MUST(cuDevicePrimaryCtxRelease(0));
     return matches == count ? EXIT_SUCCESS : EXIT_FAILURE;
 }

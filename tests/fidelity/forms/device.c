@@ -1,6 +1,5 @@
 #include "device.h"
 
-#include <cuda.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,40 +16,19 @@ typedef struct operand_set {
 } operand_set;
 
 static struct {
-    CUdevice device;
     size_t threads;
     CUdeviceptr outputs, cells;
     uint64_t *results;
     operand_set *sets;
 } state;
 
-static const char *name_of(CUresult result)
-{
-    const char *name;
-    return cuGetErrorName(result, &name) == CUDA_SUCCESS ? name : "an unknown error";
-}
-
-static void must(CUresult result)
-{
-    if (result != CUDA_SUCCESS)
-        give_up("the driver failed", name_of(result));
-}
-
 const char *open_device(size_t threads)
 {
     static char name[128];
-    int major = 0;
-    if (cuInit(0) != CUDA_SUCCESS || cuDeviceGet(&state.device, 0) != CUDA_SUCCESS)
-        return NULL;
-    must(cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, state.device));
-    if (major < 9)
-        return NULL;
-    CUcontext context;
-    must(cuDeviceGetName(name, sizeof name - 1, state.device));
-    must(cuDevicePrimaryCtxRetain(&context, state.device));
-    must(cuCtxSetCurrent(context));
-    must(cuMemAlloc(&state.outputs, MAX_OUTPUTS * threads * sizeof(uint64_t)));
-    must(cuMemAlloc(&state.cells, threads * CELL_BYTES));
+    open_sm_90();
+    MUST(cuDeviceGetName(name, sizeof name - 1, 0));
+    MUST(cuMemAlloc(&state.outputs, MAX_OUTPUTS * threads * sizeof(uint64_t)));
+    MUST(cuMemAlloc(&state.cells, threads * CELL_BYTES));
     state.results = resize(NULL, MAX_OUTPUTS * threads * sizeof(uint64_t));
     state.threads = threads;
     return name;
@@ -66,7 +44,7 @@ void close_device(void)
     free(state.results);
     cuMemFree(state.outputs);
     cuMemFree(state.cells);
-    cuDevicePrimaryCtxRelease(state.device);
+    cuDevicePrimaryCtxRelease(0);
 }
 
 static operand_set *operands_of(const form *subject)
@@ -83,8 +61,8 @@ static operand_set *operands_of(const form *subject)
     *set = wanted;
     make_operands(subject, state.threads, set->planes);
     if (size) {
-        must(cuMemAlloc(&set->on_device, size));
-        must(cuMemcpyHtoD(set->on_device, set->planes, size));
+        MUST(cuMemAlloc(&set->on_device, size));
+        MUST(cuMemcpyHtoD(set->on_device, set->planes, size));
     }
     return set;
 }
@@ -94,19 +72,19 @@ static void run_form(CUmodule module, size_t number, const form *subject, form_j
     char name[32];
     snprintf(name, sizeof name, "form%zu", number);
     CUfunction function;
-    must(cuModuleGetFunction(&function, module, name));
+    MUST(cuModuleGetFunction(&function, module, name));
 
     operand_set *set = operands_of(subject);
     void *params[] = {&set->on_device, &state.outputs, &state.cells};
     size_t size = subject->output_count * state.threads * sizeof(uint64_t);
     /* A kernel that does nothing must not inherit the results of the one before. */
-    must(cuMemsetD8(state.outputs, 0xa5, size));
+    MUST(cuMemsetD8(state.outputs, 0xa5, size));
     unsigned blocks = (unsigned)(state.threads / BLOCK_THREADS);
     CUresult result = cuLaunchKernel(function, blocks, 1, 1, BLOCK_THREADS, 1, 1, 0, NULL, params, NULL);
     if (result == CUDA_SUCCESS)
         result = cuMemcpyDtoH(state.results, state.outputs, size);
     if (result != CUDA_SUCCESS)
-        give_up(name_of(result), subject->name);
+        give_up(name_of_result(result), subject->name);
 
     for (size_t i = 0; i < subject->output_count; i++) {
         unsigned bits = subject->outputs[i].type->bits;
@@ -143,12 +121,12 @@ void run_forms(const form *forms, size_t count, form_judge *judge)
     if (result == CUDA_SUCCESS) {
         for (size_t i = 0; i < count; i++)
             run_form(module, i, &forms[i], judge);
-        must(cuModuleUnload(module));
+        MUST(cuModuleUnload(module));
     } else if (count > 1) {
         run_forms(forms, count / 2, judge);
         run_forms(forms + count / 2, count - count / 2, judge);
     } else {
         log[strcspn(log, "\n")] = '\0';
-        judge(forms, NULL, *log ? log : name_of(result));
+        judge(forms, NULL, *log ? log : name_of_result(result));
     }
 }

@@ -3,7 +3,7 @@
 
 #include "forms.h"
 
-/** Gives the device's name, or NULL if there is no device that can run sm_90 code. */
+/** Gives the device's name. */
 const char *open_device(size_t threads);
 void close_device(void);
 

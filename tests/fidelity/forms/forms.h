@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "../shared/recording.h"
+#include "../shared/support.h"
+
 enum {
     MAX_INPUTS = 4,
     MAX_OUTPUTS = 5,
@@ -53,13 +56,6 @@ static inline uint64_t low_bits(unsigned count)
     return UINT64_MAX >> (64 - count);
 }
 
-/* ---- support.c. These exit if they fail. ---- */
-
-_Noreturn void give_up(const char *problem, const char *subject);
-void *resize(void *memory, size_t size);
-/** Adds a NUL. */
-char *read_file(const char *path, size_t *size);
-
 /* ---- expand.c ---- */
 
 form *read_forms(const char *path, size_t *count);
@@ -75,3 +71,9 @@ void make_operands(const form *subject, size_t threads, uint64_t *planes);
 
 /** Kernel n is named "form" and n. Its parameters point to the inputs, the outputs and the threads' cells. */
 void write_module(FILE *file, const form *forms, size_t count, size_t threads);
+
+/* ---- dump.c ---- */
+
+void write_dump(const form *subject, const trial *results);
+/** False if the dump was made with fewer threads. */
+bool unpack_dump(const recorded_result *dump, const form *subject, size_t threads, uint64_t *planes);

@@ -1,6 +1,5 @@
 /* Runs instruction forms on a driver, and either records the results or compares them with a recording. */
 #include "device.h"
-#include "recording.h"
 
 #include <fnmatch.h>
 #include <getopt.h>
@@ -10,7 +9,6 @@
 
 enum {
     EXIT_USAGE = 2,
-    EXIT_SKIPPED = 77,
     MAX_THREADS = 1 << 20
 };
 
@@ -83,16 +81,21 @@ static bool check_each_thread(const form *subject, const trial *results, const u
 
 static bool load_dump(const form *subject)
 {
-    const recorded_form *dump = find_recorded(&recorded, subject);
+    const recorded_result *dump = find_recorded(&recorded, subject->name);
     if (dump && unpack_dump(dump, subject, options.threads, dumped))
         return true;
     printf("not recorded: %s\n", subject->name);
     return false;
 }
 
+static uint32_t hash_results(const form *subject, const trial *results)
+{
+    return hash_words(results->outputs, subject->output_count * results->threads);
+}
+
 static bool check_hash(const form *subject, const trial *results)
 {
-    const recorded_form *answer = find_recorded(&recorded, subject);
+    const recorded_result *answer = find_recorded(&recorded, subject->name);
     if (answer && answer->number == hash_results(subject, results))
         return true;
     printf("%s: %s\n", answer ? "differs" : "not recorded", subject->name);
@@ -109,9 +112,9 @@ static void judge(const form *subject, const trial *results, const char *failure
         passed += load_dump(subject) && check_each_thread(subject, results, dumped);
     } else {
         if (options.action == 'd')
-            write_dump(stdout, subject, results);
+            write_dump(subject, results);
         else
-            write_hash(stdout, subject, results);
+            write_recorded(hash_results(subject, results), subject->name);
         passed++;
     }
 }
@@ -119,10 +122,6 @@ static void judge(const form *subject, const trial *results, const char *failure
 static int run(const form *forms, size_t count)
 {
     const char *device = open_device(options.threads);
-    if (!device) {
-        fputs("skipped: there is no GPU that runs sm_90 code\n", stderr);
-        return EXIT_SKIPPED;
-    }
     if (!recorded.text && options.part == 1)
         printf("# %s, %zu sets of operands for each form\n", device, options.threads);
     run_forms(forms, count, judge);

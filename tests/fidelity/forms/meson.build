@@ -1,15 +1,14 @@
 forms = executable(
   'forms',
   'device.c',
+  'dump.c',
   'expand.c',
   'kernel.c',
   'main.c',
   'operands.c',
-  'recording.c',
-  'support.c',
-  # It hashes ten million results, so it is optimised in every build type.
+  # It makes millions of operands, so it is optimised in every build type.
   override_options: ['optimization=2'],
-  dependencies: cushim_dropin_dep,
+  dependencies: fidelity_dep,
 )
 forms_arguments = ['--check', files('h100.txt', 'forms.txt')]
 foreach name, settings : {'forms-on-the-mock': 'execute=1', 'forms-on-the-mock-without-avx2': 'avx2=0'}

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "../shared/support.h"
+
 enum {
     WORDS = 16384, /* in the input, and in the output */
     MAX_PRINTED = 4096,
@@ -36,8 +38,7 @@ typedef struct {
 
 #define REQUIRE(holds, what) ((holds) ? (void)0 : (perror(what), exit(2)))
 
-/* cases.c. What these return is never freed. */
-char *read_file(const char *path, size_t *size);
+/* cases.c. What this returns is never freed. */
 /** The kernels in the folder's PTX files whose names match the shell pattern. */
 const kernel_case *read_cases(const char *folder, const char *pattern, size_t *count);
 

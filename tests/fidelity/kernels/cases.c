@@ -9,17 +9,6 @@ enum {
     MAX_CASES = 4096
 };
 
-char *read_file(const char *path, size_t *size)
-{
-    FILE *file = fopen(path, "rb");
-    REQUIRE(file && fseek(file, 0, SEEK_END) == 0, path);
-    *size = (size_t)ftell(file);
-    char *text = calloc(*size + 1, 1);
-    REQUIRE(text && fseek(file, 0, SEEK_SET) == 0 && fread(text, 1, *size, file) == *size, path);
-    fclose(file);
-    return text;
-}
-
 static bool read_numbers(const char *word, const char *key, unsigned *numbers, int count)
 {
     if (strncmp(word, key, strlen(key)) != 0)

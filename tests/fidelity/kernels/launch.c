@@ -2,8 +2,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include <cuda.h>
-
 #include "case.h"
 
 #define TRY(call)                \
@@ -92,10 +90,8 @@ const char *launch(const kernel_case *test, int printed, outcome *result)
 {
     REQUIRE(ftruncate(printed, 0) == 0 && lseek(printed, 0, SEEK_SET) == 0, "emptying what was printed");
     CUresult error = run(test, result->words);
-    if (error) {
-        const char *name = NULL;
-        return cuGetErrorName(error, &name) ? "an unknown error" : name;
-    }
+    if (error)
+        return name_of_result(error);
     take_sorted_lines(printed, result->printed);
     return NULL;
 }

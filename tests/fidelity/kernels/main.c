@@ -8,7 +8,6 @@
 #include "case.h"
 
 enum {
-    SKIPPED = 77,
     SECONDS_FOR_A_KERNEL = 120
 };
 

@@ -4,7 +4,7 @@ kernel_runner = executable(
   'launch.c',
   'main.c',
   'summary.c',
-  dependencies: [cushim_dropin_dep, cc.find_library('m', required: false)],
+  dependencies: [fidelity_dep, cc.find_library('m', required: false)],
 )
 kernel_ptx = custom_target(
   input: 'ptx.tar.xz',

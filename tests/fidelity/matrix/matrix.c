@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../trials/trials.h"
+#include "../shared/trials.h"
 
 typedef struct {
     const char *name;

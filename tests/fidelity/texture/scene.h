@@ -1,7 +1,7 @@
 /* Makes a texture's or a surface's memory, full of random texels, and runs an instruction on it. */
 #pragma once
 
-#include "../trials/trials.h"
+#include "../shared/trials.h"
 
 typedef struct {
     const char *name;

@@ -2,10 +2,11 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "../forms/recording.h"
+#include "recording.h"
 
 static const char usage[] = "usage: PROGRAM ACTION\n"
                             "  --check HASHES  compare the results with recorded hashes\n"
@@ -25,14 +26,6 @@ static char trial_name[256];
 static uint64_t random_state;
 static CUdeviceptr uploads[8];
 static size_t upload_count, passed, total;
-
-void must(CUresult result, const char *call)
-{
-    if (result == CUDA_SUCCESS)
-        return;
-    fprintf(stderr, "%s gave error %d\n", call, result);
-    give_up("the driver failed in", trial_name);
-}
 
 void append(char *text, size_t size, const char *format, ...)
 {
@@ -85,14 +78,14 @@ void run_body(const char *body, unsigned warps, uint64_t a, uint64_t b, uint64_t
            body);
     CUmodule module;
     CUfunction function;
-    MUST(cuModuleLoadData(&module, text));
+    must(cuModuleLoadData(&module, text), trial_name);
     MUST(cuModuleGetFunction(&function, module, "trial"));
     MUST(cuLaunchKernel(function, warps, 1, 1, 32, 1, 1, 0, NULL, (void *[]){&a, &b, &c}, NULL));
-    MUST(cuCtxSynchronize());
+    must(cuCtxSynchronize(), trial_name);
     MUST(cuModuleUnload(module));
 }
 
-static bool equals_dump(const recorded_form *dump, const void *results, size_t size)
+static bool equals_dump(const recorded_result *dump, const void *results, size_t size)
 {
     size_t wrong = 0;
     for (size_t offset = 0; dump->number == size && offset < size; offset += 4) {
@@ -113,18 +106,16 @@ void end_trial(CUdeviceptr results, size_t size)
     size_t words = (size + 7) / 8;
     uint64_t *bytes = memset(resize(NULL, words * 8), 0, words * 8);
     MUST(cuMemcpyDtoH(bytes, results, size));
-    form subject = {.name = trial_name, .output_count = 1};
-    trial outcome = {.threads = words, .outputs = bytes};
     bool passes = true;
     if (action == RECORD) {
-        write_hash(stdout, &subject, &outcome);
+        write_recorded(hash_words(bytes, words), trial_name);
     } else if (action == DUMP) {
-        printf("%zx %s\n", size, trial_name);
+        write_recorded(size, trial_name);
         fwrite(bytes, 1, size, stdout);
     } else {
-        const recorded_form *answer = find_recorded(&recorded, &subject);
-        passes = answer && (action == CHECK ? answer->number == hash_results(&subject, &outcome)
-                                            : equals_dump(answer, bytes, size));
+        const recorded_result *answer = find_recorded(&recorded, trial_name);
+        passes =
+            answer && (action == CHECK ? answer->number == hash_words(bytes, words) : equals_dump(answer, bytes, size));
         if (!passes)
             printf("%s: %s\n", answer ? "differs" : "not recorded", trial_name);
     }
@@ -144,18 +135,9 @@ int main(int argc, char **argv)
         fputs(usage, stderr);
         return 2;
     }
-    /* Other generations of GPU round differently. */
-    int major = 0;
-    if (cuInit(0) != CUDA_SUCCESS ||
-        cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0) != CUDA_SUCCESS || major != 9) {
-        fputs("skipped: there is no sm_90 GPU\n", stderr);
-        return 77;
-    }
     char device[128];
-    CUcontext context;
+    open_sm_90();
     MUST(cuDeviceGetName(device, sizeof device, 0));
-    MUST(cuDevicePrimaryCtxRetain(&context, 0));
-    MUST(cuCtxSetCurrent(context));
     if (action < RECORD)
         recorded = read_recording(argv[2], action == COMPARE);
     else

@@ -1,13 +1,13 @@
 /* Runs one-warp kernels through the driver API, and records their results or compares them with a recording. */
 #pragma once
 
-#include <cuda.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+#include "support.h"
+
 #define COUNT(array) (sizeof(array) / sizeof *(array))
-#define MUST(call) must(call, #call)
 /** Appends to an array of char. */
 #define APPEND(text, ...) append(text, sizeof(text), __VA_ARGS__)
 
@@ -28,5 +28,4 @@ CUdeviceptr upload(const void *bytes, size_t size);
 /** The body finds the three values in the registers a, b and c, and its place in the registers lane and warp. */
 void run_body(const char *body, unsigned warps, uint64_t a, uint64_t b, uint64_t c);
 
-void must(CUresult result, const char *call);
 void append(char *text, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
