@@ -25,12 +25,6 @@ void cushim_ptx_give_up(ptx_builder *builder, const char *format, ...)
     longjmp(builder->failed, 1);
 }
 
-void cushim_ptx_must(ptx_builder *builder, bool succeeded)
-{
-    if (!succeeded)
-        cushim_ptx_give_up(builder, "%s", builder->error.text);
-}
-
 static void *allocated(ptx_builder *builder, void *bytes)
 {
     cushim_ptx_must(builder, bytes || FAIL_NO_MEMORY(&builder->error));

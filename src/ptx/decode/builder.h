@@ -189,7 +189,12 @@ static inline bool is_kernel(const ptx_builder *builder)
 /** Gives up on the function. The text goes on from "kernel NAME cannot run: ". */
 _Noreturn void cushim_ptx_give_up(ptx_builder *builder, const char *format, ...) CUSHIM_PRINTF(2);
 /** Gives up unless a call to the lexer or the parser has succeeded. */
-void cushim_ptx_must(ptx_builder *builder, bool succeeded);
+static inline void cushim_ptx_must(ptx_builder *builder, bool succeeded)
+{
+    if (!succeeded)
+        cushim_ptx_give_up(builder, "%s", builder->error.text);
+}
+
 void *cushim_ptx_append(ptx_builder *builder, void *items, size_t count, size_t item_size);
 void *cushim_ptx_take_from(ptx_builder *builder, ptx_pool *pool, size_t size);
 /** A copy that lasts as long as the kernel. */

@@ -4,6 +4,7 @@
 #include "ptx/ops/families.h"
 #include "ptx/ops/float/lanes.h"
 #include "ptx/ops/float/modifiers.h"
+#include "ptx/ops/join.h"
 
 /* A comparison is the set of relations for which it holds. Each word's position is that set. */
 #define COMPARISONS ".lt .eq .le .gt .ne .ge .num .nan .ltu .equ .leu .gtu .neu .geu "
@@ -14,14 +15,6 @@ enum {
     UNORDERED = 8,
     ANY_RELATION = 15
 };
-
-#define JOINS ".and .or .xor "
-typedef enum {
-    JOIN_NONE,
-    JOIN_AND,
-    JOIN_OR,
-    JOIN_XOR
-} join;
 
 typedef struct {
     ptx_type type; /**< an integer only for a set whose result is a float */
@@ -59,19 +52,18 @@ static ptx_lanes compare(const ptx_rows *rows, const ptx_instruction *instructio
     return holds;
 }
 
-static ptx_lanes joined(const ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes holds)
+static ptx_lanes joined_with_operand(const ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes holds)
 {
     join how = ((const comparison *)instruction->detail)->join;
-    ptx_lanes other = predicate_of(rows, instruction->operands[2]);
-    return how == JOIN_AND ? holds & other : how == JOIN_XOR ? holds ^ other : holds | other;
+    return joined(holds, predicate_of(rows, instruction->operands[2]), how);
 }
 
 static void run_setp(ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes lanes)
 {
     ptx_lanes holds = compare(rows, instruction, lanes, 0);
     ptx_lanes second = instruction->mode & FLOAT_PAIR ? compare(rows, instruction, lanes, 16) : ~holds;
-    holds = joined(rows, instruction, holds);
-    second = joined(rows, instruction, second);
+    holds = joined_with_operand(rows, instruction, holds);
+    second = joined_with_operand(rows, instruction, second);
     set_predicate(rows, instruction->operands[3], holds, lanes);
     if (instruction->operand_count > 4)
         set_predicate(rows, instruction->operands[4], second, lanes);
@@ -80,9 +72,10 @@ static void run_setp(ptx_rows *rows, const ptx_instruction *instruction, ptx_lan
 static void run_set(ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes lanes)
 {
     uint32_t truth = ((const comparison *)instruction->detail)->truth;
-    ptx_lanes low = joined(rows, instruction, compare(rows, instruction, lanes, 0));
-    ptx_lanes high =
-        instruction->mode & FLOAT_PAIR ? joined(rows, instruction, compare(rows, instruction, lanes, 16)) : 0;
+    ptx_lanes low = joined_with_operand(rows, instruction, compare(rows, instruction, lanes, 0));
+    ptx_lanes high = instruction->mode & FLOAT_PAIR
+                         ? joined_with_operand(rows, instruction, compare(rows, instruction, lanes, 16))
+                         : 0;
     EACH_LANE_IN (lane, lanes)
         set_lane(rows, instruction->operands[3], lane, (low >> lane & 1) * truth | (high >> lane & 1) * truth << 16);
 }

@@ -1,13 +1,6 @@
 /* Logic on bits and on predicates, comparing integers, and selecting by the result. */
 #include "ptx/ops/integer/integer.h"
-
-#define JOINS ".and .or .xor "
-typedef enum {
-    JOIN_NONE,
-    JOIN_AND,
-    JOIN_OR,
-    JOIN_XOR
-} join;
+#include "ptx/ops/join.h"
 
 /* ---- and, or, xor, not, cnot ---- */
 
@@ -18,11 +11,6 @@ QUICK_2(or_64, uint64_t, uint64_t, uint64_t, a[lane] | b[lane])
 QUICK_2(xor_32, uint32_t, uint32_t, uint32_t, a[lane] ^ b[lane])
 QUICK_2(xor_64, uint64_t, uint64_t, uint64_t, a[lane] ^ b[lane])
 SCALAR(is_zero, extend(a, mode) == 0)
-
-static ptx_lanes joined(ptx_lanes a, ptx_lanes b, join how)
-{
-    return how == JOIN_AND ? a & b : how == JOIN_XOR ? a ^ b : a | b;
-}
 
 static void join_predicates(ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes lanes)
 {
