@@ -39,7 +39,7 @@ static uint64_t allocate(void *data, uint64_t size)
     void *start;
     require(posix_memalign(&start, 256, size) == 0);
     memset(start, 0, size);
-    world.regions[world.count++] = (ptx_region){(uintptr_t)start, size, true, NULL};
+    world.regions[world.count++] = (ptx_region){.start = (uintptr_t)start, .size = size, .writable = true};
     return (uintptr_t)start;
 }
 
@@ -95,10 +95,10 @@ static bool find_texture(void *data, uint64_t handle, bool is_surface, struct pt
         .is_layered = is_layered,
         .is_cube = is_cube,
         .sampler = {{edge, edge, edge},
-                    bits & 1 << 15,
+                    is_cube || bits & 1 << 15,
                     bits & 1 << 16,
                     bits & 1 << 17,
-                    .seamless = bits & 1 << 18,
+                    .seamless = is_cube && bits & 1 << 18,
                     .max_level = 1},
         .level_count = is_surface ? 1 : 2};
     for (unsigned i = 0; i < texture->level_count; i++) {

@@ -28,6 +28,7 @@ seed_library = shared_module('seed', '../tests/loader/fixtures/variables.c', lin
 fuzz_seeds = custom_target(
   input: ['seeds.py', seed_library],
   output: 'seeds',
+  depend_files: ['engine_statements.txt', '../tests/fidelity/kernels/ptx.tar.xz'],
   command: [python, '@INPUT@', '@OUTPUT@'],
 )
 

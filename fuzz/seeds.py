@@ -8,6 +8,26 @@ from collections.abc import Iterator
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
+AROUND_STATEMENTS = """.version 8.7
+.target sm_90
+.address_size 64
+.extern .func (.param .b32 count) vprintf(.param .b64 text, .param .b64 arguments);
+.extern .func (.param .b64 memory) malloc(.param .b64 size);
+.extern .func free(.param .b64 memory);
+.extern .func __assertfail(.param .b64 text, .param .b64 file, .param .b32 line, .param .b64 function, .param .b64 size);
+.global .b8 format[32] = {FORMAT};
+.func (.reg .b32 result) count_down(.reg .b32 n) {
+.reg .pred p; setp.eq.u32 p, n, 0; sub.u32 result, n, 1; @!p call (result), count_down, (result); ret;
+}
+.entry k(.param .u64 first, .param .u64 second) {
+.reg .b64 in, out, handle, d<2>; .reg .b32 lane, row, r<4>; .reg .pred p; .shared .align 16 .b8 tile[1024];
+ld.param.u64 in, [first]; ld.param.u64 out, [second];
+mov.u32 lane, %tid.x; cvt.u64.u32 handle, lane; add.u64 handle, handle, 1; mov.u32 row, tile; mad.lo.u32 row, lane, 16, row;
+mad.wide.u32 d0, lane, 16, in; ld.v4.b32 {r0, r1, r2, r3}, [d0]; ld.v2.b64 {d0, d1}, [d0]; st.shared.v2.b64 [row], {d0, d1};
+bar.sync 0;
+STATEMENTS
+}
+""".replace("FORMAT", ", ".join(map(str, b"%-*d %#llx %9.3e %c %p %.2s")))
 
 
 def fixtures(folder: str, *suffixes: str) -> list[bytes]:
@@ -54,6 +74,12 @@ def kernels() -> list[bytes]:
     return [text.encode() for module in modules for text in single_kernels(module) if len(text) < 12000]
 
 
+def statements() -> list[bytes]:
+    """With a statement to a line, since the mutator works by lines."""
+    lines = Path(__file__).with_name("engine_statements.txt").read_text().splitlines()[1:]
+    return [AROUND_STATEMENTS.replace("STATEMENTS", line).replace("; ", ";\n").encode() for line in lines]
+
+
 def main(library: Path, output: Path) -> None:
     handles = fixtures("api/ipc", ".handle")
     seeds = {
@@ -62,7 +88,7 @@ def main(library: Path, output: Path) -> None:
         "image": fixtures("image", ".ptx", ".cubin", ".fatbin", ".cu"),
         "link": [path.read_bytes() for path in sorted((TESTS / "image/fixtures/link").iterdir())]
         + [b"\0".join(fixtures("image", ".ptx")[:2]), (TESTS / "image/fixtures/lineinfo.cubin").read_bytes()],
-        "engine": kernels() + fixtures("image", ".ptx"),
+        "engine": kernels() + statements() + fixtures("image", ".ptx"),
         "ipc": handles + [message for handle in handles for message in messages(handle)],
         "mock_settings": [b"devices=2,version=12020,fail=cuMemAlloc:3:2,kernels=./bodies.so,trace=calls.log",
                           b"version=12.4,memory=16G,concurrent_managed=0,fail=*:1:999"],
