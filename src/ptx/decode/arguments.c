@@ -62,7 +62,8 @@ static bool has_item(ptx_statement *statement, size_t count, const char *closer)
     if (ptx_accept(lexer, closer))
         return false;
     cushim_ptx_must(statement->builder, count == 0 || ptx_expect(lexer, ","));
-    return cushim_ptx_require(statement, count < MAX_ITEMS);
+    cushim_ptx_require(statement, count < MAX_ITEMS);
+    return true;
 }
 
 static ptx_argument read_value(ptx_statement *statement, bool is_address)

@@ -201,7 +201,7 @@ void cushim_ptx_order_drafts(ptx_builder *builder)
     for (size_t i = graph.reached; i-- > 0;)
         find_loop(graph.by_entry[i]);
     block **order = arrange(&graph);
-    ptx_draft *placed = malloc((current->drafts.count + graph.block_count) * sizeof *placed);
+    ptx_draft *placed = calloc(current->drafts.count + graph.block_count, sizeof *placed);
     cushim_ptx_must(builder, placed || FAIL_NO_MEMORY(&builder->error));
     current->drafts.count = place(&graph, order, placed);
     free(current->drafts.items);

@@ -14,10 +14,8 @@ unsigned cushim_ptx_bits(ptx_type type)
     return bits[type];
 }
 
-bool cushim_ptx_require(ptx_statement *statement, bool condition)
+void cushim_ptx_refuse(ptx_statement *statement)
 {
-    if (condition)
-        return true;
     char form[200];
     size_t length = (size_t)snprintf(form, sizeof form, "%.*s", PTX_QUOTE(statement->name));
     for (size_t i = 0; i < statement->modifier_count && length < sizeof form; i++)

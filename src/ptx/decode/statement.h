@@ -2,7 +2,7 @@
  * One instruction as it is written, and the calls that turn it into decoded ones.
  *
  * A family's decoder takes the modifiers that it knows, binds operands in the order that its handler wants, and emits.
- * It may emit several times. The first failure sticks, and later calls do no harm, so a decoder need not check each.
+ * It may emit several times. A call that fails jumps out of the decoder, so a decoder checks no results.
  * A modifier that is left over, or a statement that emits nothing and is not skipped, makes the kernel unable to run.
  */
 #pragma once
@@ -12,14 +12,15 @@
 #include "ptx/machine/quick.h"
 
 /* X(constant, modifier, bits) */
-#define PTX_TYPES(X)                                                                                               \
-    X(PRED, pred, 1)                                                                                               \
-    X(B1, b1, 1)                                                                                                   \
-    X(B8, b8, 8) X(B16, b16, 16) X(B32, b32, 32) X(B64, b64, 64) X(B128, b128, 128) X(U2, u2, 2) X(U4, u4, 4)      \
-        X(U8, u8, 8) X(U16, u16, 16) X(U32, u32, 32) X(U64, u64, 64) X(U16X2, u16x2, 32) X(S2, s2, 2) X(S4, s4, 4) \
-            X(S8, s8, 8) X(S16, s16, 16) X(S32, s32, 32) X(S64, s64, 64) X(S16X2, s16x2, 32) X(F16, f16, 16)       \
-                X(F16X2, f16x2, 32) X(BF16, bf16, 16) X(BF16X2, bf16x2, 32) X(TF32, tf32, 32) X(F32, f32, 32)      \
-                    X(F64, f64, 64) X(E4M3, e4m3, 8) X(E5M2, e5m2, 8) X(E4M3X2, e4m3x2, 16) X(E5M2X2, e5m2x2, 16)
+#define PTX_TYPES(X)                                                                                                \
+    X(PRED, pred, 1)                                                                                                \
+    X(B1, b1, 1)                                                                                                    \
+    X(B8, b8, 8)                                                                                                    \
+    X(B16, b16, 16) X(B32, b32, 32) X(B64, b64, 64) X(B128, b128, 128) X(U2, u2, 2) X(U4, u4, 4) X(U8, u8, 8)       \
+        X(U16, u16, 16) X(U32, u32, 32) X(U64, u64, 64) X(U16X2, u16x2, 32) X(S2, s2, 2) X(S4, s4, 4) X(S8, s8, 8)  \
+            X(S16, s16, 16) X(S32, s32, 32) X(S64, s64, 64) X(S16X2, s16x2, 32) X(F16, f16, 16) X(F16X2, f16x2, 32) \
+                X(BF16, bf16, 16) X(BF16X2, bf16x2, 32) X(TF32, tf32, 32) X(F32, f32, 32) X(F64, f64, 64)           \
+                    X(E4M3, e4m3, 8) X(E5M2, e5m2, 8) X(E4M3X2, e4m3x2, 16) X(E5M2X2, e5m2x2, 16)
 
 typedef enum {
     TYPE_NONE,
@@ -137,5 +138,11 @@ void cushim_ptx_emit_convergence(ptx_statement *statement);
 /** For a statement that has no effect here, such as a prefetch. It takes all the modifiers. */
 void cushim_ptx_skip(ptx_statement *statement);
 
-/** Unless @p condition holds, the kernel cannot run: the engine lacks this form. Gives the condition. */
-bool cushim_ptx_require(ptx_statement *statement, bool condition);
+/** The kernel cannot run, because the engine lacks this form. */
+_Noreturn void cushim_ptx_refuse(ptx_statement *statement);
+
+static inline void cushim_ptx_require(ptx_statement *statement, bool condition)
+{
+    if (!condition)
+        cushim_ptx_refuse(statement);
+}

@@ -164,7 +164,8 @@ static void declare_param(ptx_builder *builder, bool is_result)
     if (!ptx_is(&variable.space, ".reg"))
         return;
     *declared = describe(builder, &variable, is_predicate);
-    for (uint32_t i = 0, size = (uint32_t)variable.size / declared->elements; i < declared->elements; i++) {
+    for (uint32_t i = 0; i < declared->elements; i++) {
+        uint32_t size = (uint32_t)variable.size / declared->elements;
         if (size == 0 || size > sizeof(uint64_t))
             cushim_ptx_give_up(builder, "the mock lacks parameters like %.*s", PTX_QUOTE(variable.name));
         uint32_t number = register_number(builder, current->symbols.count - 1, 0, i);

@@ -19,10 +19,10 @@ typedef struct {
     char name[128]; /* FILE/KERNEL */
     const char *ptx;
     unsigned grid[3], block[3], cluster[3], shared;
-    bool cooperative;
     /* Unless the tolerance is 0, the output is floats or doubles, whose mean error may be that large. */
     double tolerance;
     bool doubles;
+    bool cooperative;
 } kernel_case;
 
 typedef struct {

@@ -153,8 +153,10 @@ static float_mode take_rounded(ptx_statement *statement, size_t inputs)
 static float_mode take_extreme(ptx_statement *statement)
 {
     float_mode mode = cushim_ptx_bind_floats(statement, 2);
-    if (cushim_ptx_take(statement, ".xorsign") && cushim_ptx_require(statement, cushim_ptx_take(statement, ".abs")))
+    if (cushim_ptx_take(statement, ".xorsign")) {
+        cushim_ptx_require(statement, cushim_ptx_take(statement, ".abs"));
         mode |= XOR_SIGNS;
+    }
     return mode | take_flag(statement, ".NaN", NAN_WINS);
 }
 

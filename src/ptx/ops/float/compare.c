@@ -156,9 +156,8 @@ static void decode_set(ptx_statement *statement)
 {
     ptx_type result = cushim_ptx_take_type(statement), type = cushim_ptx_take_type(statement);
     float_mode mode = cushim_ptx_float_format(type) | take_flag(statement, ".ftz", FLOAT_FTZ);
-    if (!cushim_ptx_require(statement, cushim_ptx_bits(result) >= 16 && cushim_ptx_bits(result) <= 32 &&
-                                           cushim_ptx_bits(type) >= 16 && cushim_ptx_bits(type) <= 64))
-        return;
+    cushim_ptx_require(statement, cushim_ptx_bits(result) >= 16 && cushim_ptx_bits(result) <= 32 &&
+                                      cushim_ptx_bits(type) >= 16 && cushim_ptx_bits(type) <= 64);
 
     comparison how = take_comparison(statement, type);
     if (is_float_type(result))

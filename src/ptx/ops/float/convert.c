@@ -249,7 +249,9 @@ static void decode_between_floats(ptx_statement *statement, ptx_type result, ptx
     /* There is nothing to round, and a GPU only shifts, which leaves a NaN as it is. */
     if (result == TYPE_F32 && source == TYPE_BF16)
         mode &= ~(float_mode)FLOAT_ROUNDING;
-    if ((mode & FLOAT_ROUNDING) == ROUND_TIES_AWAY && cushim_ptx_require(statement, result == TYPE_TF32))
+    bool ties_away = (mode & FLOAT_ROUNDING) == ROUND_TIES_AWAY;
+    cushim_ptx_require(statement, !ties_away || result == TYPE_TF32);
+    if (ties_away)
         cushim_ptx_emit_scalar(statement, any_to_tf32, mode);
     else if (result == source && cushim_ptx_bits(result) >= 32 && !(mode & (FLOAT_FTZ | FLOAT_SAT)))
         cushim_ptx_emit_scalar(statement, unchanged, mode);
@@ -277,7 +279,8 @@ static void decode_cvt(ptx_statement *statement)
         /* It saturates with or without .sat. */
         mode = (mode & ~(float_mode)FLOAT_SAT) | cushim_ptx_float_format(source);
         cushim_ptx_emit_float(statement, to_integer_shortcuts, any_to_integer, mode | OTHER(result));
-    } else if (cushim_ptx_require(statement, result == source && is_plain_float(source))) {
+    } else {
+        cushim_ptx_require(statement, result == source && is_plain_float(source));
         cushim_ptx_emit_float(statement, to_whole_shortcuts, any_to_whole, mode | cushim_ptx_float_format(source));
     }
 }

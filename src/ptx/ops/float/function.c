@@ -146,8 +146,8 @@ typedef ptx_scalar *const approximations[FLOAT_BF16 + 1];
 
 static void emit_approximate(ptx_statement *statement, approximations forms, float_mode mode)
 {
-    if (cushim_ptx_require(statement, forms[format_of(mode)]))
-        cushim_ptx_emit_scalar(statement, forms[format_of(mode)], mode);
+    cushim_ptx_require(statement, forms[format_of(mode)]);
+    cushim_ptx_emit_scalar(statement, forms[format_of(mode)], mode);
 }
 
 static void emit_exact(ptx_statement *statement, const float_shortcut *shortcuts, ptx_scalar *scalar, float_mode mode)

@@ -17,10 +17,7 @@ float_mode cushim_ptx_take_float_type(ptx_statement *statement, ptx_type *type)
 {
     *type = cushim_ptx_take_type(statement);
     float_mode mode = cushim_ptx_float_format(*type);
-    if (!cushim_ptx_require(statement, is_float_type(*type) && format_of(mode) <= FLOAT_BF16)) {
-        *type = TYPE_F32;
-        return FLOAT_F32;
-    }
+    cushim_ptx_require(statement, is_float_type(*type) && format_of(mode) <= FLOAT_BF16);
     return mode | take_flag(statement, ".ftz", FLOAT_FTZ);
 }
 

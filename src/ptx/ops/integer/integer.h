@@ -96,7 +96,8 @@ static inline uint64_t high_product(uint64_t a, uint64_t b, uint32_t mode)
 static inline ptx_type take_type_among(ptx_statement *statement, uint64_t allowed)
 {
     ptx_type type = cushim_ptx_take_type(statement);
-    return cushim_ptx_require(statement, allowed >> type & 1) ? type : TYPE_B32;
+    cushim_ptx_require(statement, allowed >> type & 1);
+    return type;
 }
 
 static inline void bind_argument(ptx_statement *statement, size_t position, ptx_type type)

@@ -121,8 +121,7 @@ static void emit_comparison(ptx_statement *statement, const ptx_argument *result
     static const ptx_quick *const tests[][3] = {
         {&equal_16, &equal_32, &equal_64}, {&less_u16, &less_u32, &less_u64}, {&less_s16, &less_s32, &less_s64}};
     unsigned position = cushim_ptx_take_one_of(statement, ".eq .ne .lt .ge .gt .le .lo .hs .hi .ls ");
-    if (!cushim_ptx_require(statement, position))
-        return;
+    cushim_ptx_require(statement, position);
     unsigned pair = (position - 1) / 2;
     bool inverted = position % 2 == 0, swapped = pair == 2 || pair == 4;
     unsigned test = pair == 0 ? 0 : pair <= 2 && is_signed_type(type) ? 2 : 1;

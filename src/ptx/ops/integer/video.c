@@ -181,15 +181,14 @@ static elements read_selector(ptx_statement *statement, size_t position, unsigne
     unsigned named_width = selector.length < 3 ? 0 : selector.text[1] == 'b' ? 8 : selector.text[1] == 'h' ? 16 : 0;
     bool fits =
         named_width && (count == 1 || named_width == width) && (position == 0 ? digits <= count : digits == count);
-    if (!cushim_ptx_require(statement, fits))
-        return chosen;
+    cushim_ptx_require(statement, fits);
     /* Only a packed input can pick from both a and b. */
     unsigned reach = count > 1 && position > 0 ? 64 : 32;
     chosen = (elements){.mode = named_width | sign, .count = (unsigned)digits};
     for (size_t i = 0; i < digits; i++) {
         unsigned offset = (unsigned)(selector.text[selector.length - 1 - i] - '0') * named_width;
-        if (cushim_ptx_require(statement, offset < reach))
-            chosen.offsets[i] = (uint8_t)(offset + (reach == 32 ? home : 0));
+        cushim_ptx_require(statement, offset < reach);
+        chosen.offsets[i] = (uint8_t)(offset + (reach == 32 ? home : 0));
     }
     return chosen;
 }

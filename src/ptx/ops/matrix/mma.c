@@ -97,8 +97,10 @@ static void decode_mma(ptx_statement *statement)
     uint32_t orders = (a_order == 2 ? A_BY_COLUMN : 0) | (b_order == 1 ? B_BY_ROW : 0);
     if (b_order && form.shape.m == 8 && form.shape.k == 4 && form.a == TYPE_F16)
         decode_quad_pairs(statement, &form, orders);
-    else if (cushim_ptx_require(statement, b_order && !orders && has_shape(&form)))
+    else if (b_order && !orders && has_shape(&form))
         cushim_ptx_decode_product(statement, &form);
+    else
+        cushim_ptx_refuse(statement);
 }
 
 const ptx_opcode cushim_ptx_mma_opcodes[] = {

@@ -216,9 +216,8 @@ static void bind_metadata(ptx_statement *statement, product *plan)
 void cushim_ptx_decode_product(ptx_statement *statement, const product_form *form)
 {
     static const float_mode roundings[] = {ROUND_NEAREST, ROUND_NEAREST, ROUND_TO_ZERO, ROUND_DOWN, ROUND_UP};
-    if (!cushim_ptx_require(statement,
-                            types_agree(form) && cushim_ptx_argument_count(statement) == (form->is_sparse ? 6 : 4)))
-        return;
+    cushim_ptx_require(statement,
+                       types_agree(form) && cushim_ptx_argument_count(statement) == (form->is_sparse ? 6 : 4));
     matrix_shape kept = form->shape;
     kept.k /= form->is_sparse ? 2 : 1;
     product plan = {

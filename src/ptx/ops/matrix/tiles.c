@@ -72,8 +72,7 @@ static void decode_transfer(ptx_statement *statement)
     bool loads = cushim_ptx_is_named(statement, "ldmatrix");
     unsigned choice = cushim_ptx_take_one_of(statement, ".x1 .x2 .x4 ");
     ptx_space space = cushim_ptx_take_space(statement);
-    if (!cushim_ptx_require(statement, choice && (space == SPACE_SHARED || space == SPACE_GENERIC)))
-        return;
+    cushim_ptx_require(statement, choice && (space == SPACE_SHARED || space == SPACE_GENERIC));
     cushim_ptx_bind_address(statement, cushim_ptx_argument(statement, loads), space);
     (loads ? cushim_ptx_bind_outputs : cushim_ptx_bind_inputs)(statement, cushim_ptx_argument(statement, !loads),
                                                                (size_t)1 << (choice - 1), TYPE_B32);

@@ -98,8 +98,7 @@ static void decode_transfer(ptx_statement *statement, matrix_shape shape, bool l
     unsigned order = cushim_ptx_take_one_of(statement, ".row .col ");
     matrix_role role = loads && matrix ? (matrix_role)(matrix - 1) : ROLE_C;
     ptx_type type = cushim_ptx_take_type(statement);
-    if (!cushim_ptx_require(statement, matrix && order && (role == ROLE_C ? has_sum : has_factor)(shape, type)))
-        return;
+    cushim_ptx_require(statement, matrix && order && (role == ROLE_C ? has_sum : has_factor)(shape, type));
     transfer plan = {cushim_ptx_fragment(shape, role, type, true), cushim_ptx_take_space(statement), order == 2,
                      type == TYPE_B1 ? 32 : 1};
     size_t count = cushim_ptx_argument_count(statement);
@@ -129,8 +128,8 @@ static void decode_multiply(ptx_statement *statement, matrix_shape shape)
     /* A fragment is the same whichever way its matrix lay in memory. */
     for (int factor = 0; factor < 2; factor++)
         cushim_ptx_require(statement, cushim_ptx_take_one_of(statement, ".row .col "));
-    if (cushim_ptx_require(statement, has_factor(shape, form.a)))
-        cushim_ptx_decode_product(statement, &form);
+    cushim_ptx_require(statement, has_factor(shape, form.a));
+    cushim_ptx_decode_product(statement, &form);
 }
 
 static void decode_wmma(ptx_statement *statement)

@@ -140,8 +140,8 @@ static void run_fetch(ptx_rows *rows, const ptx_instruction *instruction, ptx_la
         uint32_t *channels = value.channels;
         for (int i = 0; i < 4 && (form->result == TYPE_F16 || form->result == TYPE_F16X2); i++)
             channels[i] = (uint32_t)cushim_float_round(f32_value(channels[i]), FLOAT_F16);
-        if (form->result == TYPE_F16X2)
-            value = (texel){{channels[0] | channels[1] << 16, channels[2] | channels[3] << 16}};
+        for (size_t i = 0; i < 2 && form->result == TYPE_F16X2; i++)
+            channels[i] = channels[2 * i] | channels[2 * i + 1] << 16;
         for (unsigned i = 0; i < result_count(form); i++)
             set_lane(rows, results[i], lane, channels[i]);
     }
