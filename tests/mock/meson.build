@@ -12,7 +12,7 @@ mock_test_support = static_library(
   c_args: mock_test_paths,
   dependencies: [internal_dep, test_dep],
 )
-mock_kernel_topics = ['running', 'kernel_memory', 'mistakes', 'linking', 'tex_and_mma']
+mock_kernel_topics = ['running', 'kernel_memory', 'mistakes', 'linking', 'decoding', 'tex_and_mma']
 
 foreach topic : mock_kernel_topics + ['controls', 'settings', 'late_work', 'faults', 'graphs', 'neighbours', 'ram', 'threads', 'sharing', 'shared_object']
   test(

@@ -80,10 +80,12 @@ static size_t *find_next_writes(ptx_builder *builder)
     return of_draft;
 }
 
+/* In a loop, a register can be copied above the move that makes it a copy itself. */
 static ptx_operand original_of(ptx_unfinished *current, ptx_operand operand)
 {
-    const ptx_register *reg = register_in(current, operand);
-    return reg && reg->is_copy ? reg->placed : operand;
+    for (const ptx_register *reg; (reg = register_in(current, operand)) != NULL && reg->is_copy;)
+        operand = reg->placed;
+    return operand;
 }
 
 /* A move is dropped if its output is written nowhere else, and its input stays as it is while the output is in use. */

@@ -1,0 +1,67 @@
+/* PTX that is legal but that compilers seldom write, and PTX of great size. */
+#include "running.h"
+
+enum {
+    MANY = 50000
+};
+
+/* What one thread of this code leaves in register r. The code may use p, a, b and c, and call what @p before has. */
+static int result_of(const char *before, const char *code)
+{
+    char *ptx;
+    assert_true(asprintf(&ptx,
+                         ".version 8.0\n.target sm_80\n.address_size 64\n%s\n.entry k(.param .u64 out) {\n"
+                         ".reg .b64 d; .reg .b32 r, a, b, c; .reg .pred p; mov.u32 r, 0;\n%s\n"
+                         "ld.param.u64 d, [out]; st.u32 [d], r; }\n",
+                         before, code) > 0);
+    start_with("");
+    CUdeviceptr out = unwritten(sizeof(int));
+    OK(cuLaunchKernel(kernel_in(ptx, "k"), 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&out}, NULL));
+    free(ptx);
+    assert_string_equal(report_with(CUDA_SUCCESS), "");
+    return int_at(out);
+}
+
+/* Each # in the pattern becomes the number of the repeat. For free(). */
+static char *repeated(const char *pattern)
+{
+    char *text;
+    size_t size;
+    FILE *file = open_memstream(&text, &size);
+    for (int i = 0; i < MANY; i++) {
+        for (const char *at = pattern; *at; at++)
+            assert_true((*at == '#' ? fprintf(file, "%d", i) : fputc(*at, file)) > 0);
+    }
+    assert_int_equal(fclose(file), 0);
+    return text;
+}
+
+static void a_register_may_be_copied_above_the_place_that_sets_it(void **state)
+{
+    (void)state;
+    assert_int_equal(result_of("", "mov.u32 c, 0;"
+                                   "again: mov.u32 a, b; setp.eq.u32 p, c, 0; @!p add.u32 r, r, a;"
+                                   "@p bra set; bra done;"
+                                   "set: mov.u32 b, 20; add.u32 r, b, b; add.u32 c, c, 1; bra again; done:"),
+                     60);
+}
+
+static void a_kernel_may_have_very_many_registers_labels_and_functions(void **state)
+{
+    (void)state;
+    char *functions = repeated(".func (.reg .b32 y) f#(.reg .b32 x) { add.u32 y, x, 1; }\n");
+    char *code =
+        repeated(".reg .b32 v#; call (v#), f#, (r); setp.eq.u32 p, v#, 0; @p bra past#; mov.u32 r, v#; past#:\n");
+    assert_int_equal(result_of(functions, code), MANY);
+    free(code);
+    free(functions);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_register_may_be_copied_above_the_place_that_sets_it),
+        cmocka_unit_test(a_kernel_may_have_very_many_registers_labels_and_functions),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
