@@ -25,7 +25,7 @@ static const struct mistake always_found[] = {
     {"read_past_a_variable", 1, 1, ILLEGAL, {"[variable]", "offset 8", "variable totals"}},
     {"read_past_a_constant", 1, 1, ILLEGAL, {"[constant]", "offset 8", "variable table"}},
     {"read_past_a_parameter", 1, 1, ILLEGAL, {"[parameter]", "param"}},
-    {"write_past_shared_memory", 1, 32, ILLEGAL, {"[shared]", "thread (31,0,0)", "offset 32", "tile"}},
+    {"write_past_shared_memory", 1, 32, ILLEGAL, {"[shared]", "thread (31,0,0)", "offset 32", "variable tile"}},
     {"write_past_dynamic_shared_memory", 1, 32, ILLEGAL, {"[dynamic]", "thread (31,0,0)", "offset 32"}},
     {"write_past_local_memory", 1, 1, ILLEGAL, {"[local]", "offset 16"}},
     {"read_misaligned", 1, 1, MISALIGNED, {"[misaligned]", "offset 5 of the 256 bytes"}},
@@ -36,6 +36,10 @@ static const struct mistake always_found[] = {
     {"trap", 1, 1, FAILED, {"[trap]", "thread (0,0,0)"}},
     {"wait_at_different_barriers", 1, 64, DEADLOCK, {"[first barrier]", "[second barrier]", "deadlock"}},
     {"keep_a_lock", 1, 7, DEADLOCK, {"[lock]", "deadlock", "offset 4 of the 256 bytes"}},
+    {"count_the_tries_for_ever", 1, 32, DEADLOCK, {"[tries]", "offset 252 of the 256 bytes"}},
+    {"poll_for_the_block_for_ever", 1, 64, DEADLOCK, {"mistakes.cu:", "offset 4 of the 256 bytes"}},
+    {"await_one_arrival_too_many", 1, 64, DEADLOCK, {"[arrivals]"}},
+    {"update_past_a_buffer_in_a_helper", 1, 1, ILLEGAL, {"[helper]", "[helper's caller]"}},
     {"recurse_for_ever", 1, 1, ILLEGAL, {"stack", "mistakes.cu:"}},
 };
 
@@ -49,6 +53,12 @@ static const struct mistake found_if_strict[] = {
      {"race", "[lanes write]", "[lanes read]", "thread (0,0,0)", "thread (1,0,0)", "offset 4"}},
     {"race_in_global_memory", 1, 64, FAILED, {"race", "[global write]", "[global read]", "256 bytes made by"}},
     {"count_in_one_warp", 1, 7, FAILED, {"race", "[count]", "offset 0 of the 256 bytes"}},
+    {"count_before_the_counter_is_cleared", 1, 7, FAILED, {"race", "[clear]", "[count up]"}},
+    {"clear_the_grids_counter_in_one_block", 7, 1, FAILED, {"race", "[grid clear]", "[grid count]"}},
+    {"reduce_in_lockstep", 1, 32, FAILED, {"race", "[lockstep]", "__syncwarp"}},
+    {"read_what_another_warp_agrees_on", 1, 64, FAILED, {"race", "[agreed write]", "[agreed read]"}},
+    {"wait_at_a_barrier_without_the_writer", 1, 64, FAILED, {"race", "[named write]", "[named read]"}},
+    {"take_the_neighbouring_lock", 2, 1, FAILED, {"race", "[other lock]"}},
     {"race_between_blocks", 7, 1, FAILED, {"race", "[blocks]", "block (0,0,0)", "block (1,0,0)"}},
     {"publish_with_no_fence", 2, 1, FAILED, {"race", "[message write]", "[message read]", "offset 8 of the 256 bytes"}},
     {"read_before_a_copy_has_landed", 1, 32, FAILED, {"[copy read]", "tile"}},
@@ -58,7 +68,18 @@ static const struct mistake found_if_strict[] = {
      32,
      FAILED,
      {"[unwritten global]", "thread (30,0,0)", "offset 124 of the 256 bytes"}},
+    {"sum_a_partly_written_vector", 1, 4, FAILED, {"[partly]", "4 bytes that nothing has written, at offset 12"}},
     {"leave_a_lane_out_of_its_mask", 1, 32, FAILED, {"[mask]", "thread (31,0,0)"}},
+};
+
+static const struct mistake only_apparent[] = {
+    {.kernel = "read_three_as_a_vector_of_four", .blocks = 1, .threads = 32},
+    {.kernel = "read_ahead_of_the_condition", .blocks = 1, .threads = 64},
+    {.kernel = "pass_volatile_data_behind_a_volatile_flag", .blocks = 1, .threads = 64},
+    {.kernel = "copy_a_struct_with_its_padding", .blocks = 1, .threads = 2},
+    {.kernel = "reset_a_flag_that_has_been_seen", .blocks = 2, .threads = 1},
+    {.kernel = "poll_volatile_flags_of_other_lanes", .blocks = 1, .threads = 64},
+    {.kernel = "poll_until_a_time_limit", .blocks = 1, .threads = 32},
 };
 
 static char *source, *wrong_ptx, *right_ptx;
@@ -102,6 +123,7 @@ static void assert_caught(const struct mistake *mistake, const char *settings)
     const char *report = report_with(mistake->code);
     assert_contains(report, mistake->kernel);
     assert_contains(report, "block (");
+    assert_true(!strstr(report, ".h:") && !strstr(report, ".hpp:"));
     for (const char *const *part = mistake->says; *part; part++)
         assert_says(report, *part);
 }
@@ -131,6 +153,23 @@ static void is_found_only_if_strict(void **state)
     assert_string_equal(report_with(CUDA_SUCCESS), "");
 }
 
+static void draws_no_report(void **state)
+{
+    assert_twin_passes(*state, "strict=1");
+}
+
+static void shared_memory_that_no_variable_names_starts_at_zero(void **state)
+{
+    (void)state;
+    static const char ptx[] = ".version 8.0\n.target sm_80\n.address_size 64\n"
+                              ".entry bare() { .reg .b64 a; mov.u64 a, 0; st.shared.u32 [a+60], 1; ret; }\n";
+    for (unsigned bytes = 60; bytes <= 64; bytes += 4) {
+        start_with("strict=1");
+        OK(cuLaunchKernel(kernel_in(ptx, "bare"), 1, 1, 1, 1, 1, 1, bytes, NULL, NULL, NULL));
+        assert_contains(report_with(bytes == 64 ? CUDA_SUCCESS : ILLEGAL), bytes == 64 ? "" : "offset 60");
+    }
+}
+
 static void without_line_information_the_report_has_the_line_of_the_ptx(void **state)
 {
     (void)state;
@@ -147,13 +186,16 @@ static void without_line_information_the_report_has_the_line_of_the_ptx(void **s
 
 int main(void)
 {
-    struct CMUnitTest tests[1 + COUNT(always_found) + COUNT(found_if_strict)] = {
+    struct CMUnitTest tests[2 + COUNT(always_found) + COUNT(found_if_strict) + COUNT(only_apparent)] = {
+        cmocka_unit_test(shared_memory_that_no_variable_names_starts_at_zero),
         cmocka_unit_test(without_line_information_the_report_has_the_line_of_the_ptx)};
-    struct CMUnitTest *next = tests + 1;
+    struct CMUnitTest *next = tests + 2;
     for (const struct mistake *mistake = always_found; mistake < always_found + COUNT(always_found); mistake++)
         *next++ = (struct CMUnitTest){mistake->kernel, is_always_found, .initial_state = (void *)mistake};
     for (const struct mistake *mistake = found_if_strict; mistake < found_if_strict + COUNT(found_if_strict); mistake++)
         *next++ = (struct CMUnitTest){mistake->kernel, is_found_only_if_strict, .initial_state = (void *)mistake};
+    for (const struct mistake *mistake = only_apparent; mistake < only_apparent + COUNT(only_apparent); mistake++)
+        *next++ = (struct CMUnitTest){mistake->kernel, draws_no_report, .initial_state = (void *)mistake};
 
     source = read_kernel_file("mistakes.cu");
     wrong_ptx = read_kernel_file("mistakes.ptx");

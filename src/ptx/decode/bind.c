@@ -77,7 +77,8 @@ static ptx_draft *add_draft(ptx_statement *statement, ptx_handler *handler, uint
                                        .guard_flip = (int8_t)(guarded && statement->is_guard_negated ? -1 : 0),
                                        .site = current_site(builder),
                                        .operand_count = (uint16_t)count},
-                       .first_use = builder->current.uses.count};
+                       .first_use = builder->current.uses.count,
+                       .use_of_inputs = cushim_ptx_use_of_inputs(statement)};
     for (size_t i = 0; i < count; i++)
         *APPEND(builder, builder->current.uses) = uses[i];
     ptx_draft *added = APPEND(builder, builder->current.drafts);

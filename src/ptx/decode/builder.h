@@ -43,6 +43,7 @@ typedef struct {
 typedef struct {
     ptx_operand flags;
     bool is_temporary;
+    uint8_t fate; /**< what loads.c finds out */
     /* What registers.c finds out. */
     bool crosses_blocks, is_placed, is_copy;
     uint32_t writes, block;
@@ -68,7 +69,8 @@ typedef struct {
     uint32_t block;   /**< set by flow.c */
     bool ends_path;   /**< unless its guard fails, nothing runs after it */
     bool is_in_table; /**< the next draft is an entry of the same jump table */
-    bool is_move, is_dropped;
+    bool is_move, is_load, is_dropped;
+    uint8_t use_of_inputs;
 } ptx_draft;
 
 /** A use of a label. It is looked up when a block that declares the label ends. */
@@ -157,7 +159,9 @@ struct ptx_builder {
     PTX_LIST(ptx_site) sites;
     PTX_LIST(ptx_extent) params;
     PTX_LIST(ptx_shared_variable) shared;
-    ptx_map constant_rows, node_places, inlined;
+    ptx_map constant_rows, node_places;
+    ptx_map outermost, innermost; /**< by an inlined place: the line of that call, and of the user's nearest */
+    ptx_map origins;              /**< by file: 1 + its ptx_site_origin */
     bool calls_through_pointers;
 
     ptx_unfinished current;
@@ -251,6 +255,17 @@ void cushim_ptx_free_unfinished(ptx_unfinished *unfinished);
 
 /** Puts the drafts in the order that makes lanes reconverge, and numbers their blocks. */
 void cushim_ptx_order_drafts(ptx_builder *builder);
+
+/* ---- location.c ---- */
+
+/** Reads what follows .loc into the current site. */
+void cushim_ptx_read_location(ptx_builder *builder);
+
+/* ---- loads.c ---- */
+
+uint8_t cushim_ptx_use_of_inputs(const ptx_statement *statement);
+/** Tells each load what becomes of its values. */
+void cushim_ptx_follow_loads(ptx_builder *builder);
 
 /* ---- registers.c ---- */
 

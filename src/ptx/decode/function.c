@@ -19,43 +19,6 @@ static void note_line(ptx_builder *builder)
     current->counted_to = at;
 }
 
-/* Gives a key for the whole place, its column too. */
-static uint64_t read_place(ptx_lexer *lexer, ptx_line *line)
-{
-    uint64_t numbers[3] = {0};
-    for (size_t i = 0; lexer->token.kind == PTX_NUMBER; i++, cushim_ptx_advance(lexer))
-        cushim_ptx_integer(&lexer->token, &numbers[i % 3]);
-    *line = (ptx_line){(uint32_t)numbers[0], (uint32_t)numbers[1]};
-    return numbers[2] << 32 | line->line;
-}
-
-/* A place that inlined_at names has had a .loc of its own, which says where that was inlined in turn. */
-static void read_location(ptx_builder *builder)
-{
-    ptx_lexer *lexer = &builder->current.parser.lexer;
-    ptx_site *site = &builder->current.site;
-    ptx_line source, outer = {0};
-    uint64_t key = read_place(lexer, &source);
-    while (ptx_accept(lexer, ",")) {
-        if (ptx_accept(lexer, "function_name")) {
-            cushim_ptx_advance(lexer);
-            ptx_accept(lexer, "+");
-        }
-        bool is_inlined = ptx_accept(lexer, "inlined_at");
-        ptx_line named;
-        uint64_t named_key = read_place(lexer, &named);
-        uint64_t further = is_inlined ? *cushim_ptx_look_up(builder, &builder->inlined, named_key, named.file) : 0;
-        if (is_inlined)
-            outer = further ? (ptx_line){(uint32_t)(further >> 32), (uint32_t)further} : named;
-    }
-    *cushim_ptx_look_up(builder, &builder->inlined, key, source.file) = (uint64_t)outer.file << 32 | outer.line;
-    /* Line 0 marks code that the compiler has merged. The line before is the best guess for it. */
-    if (source.line) {
-        site->source = source;
-        site->inlined_at = outer;
-    }
-}
-
 static ptx_statement *begin_statement(ptx_builder *builder, ptx_token name)
 {
     ptx_statement *statement = &builder->statement;
@@ -137,7 +100,7 @@ static void read_statement(ptx_builder *builder)
     if (lexer->token.kind != PTX_DIRECTIVE)
         read_instruction_or_label(builder);
     else if (ptx_accept(lexer, ".loc"))
-        read_location(builder);
+        cushim_ptx_read_location(builder);
     else if (ptx_accept(lexer, ".file"))
         cushim_ptx_must(builder, cushim_ptx_skip_file(lexer));
     else if (cushim_ptx_is_among(&lexer->token, ".pragma .callprototype .calltargets .branchtargets "))
@@ -260,6 +223,7 @@ void cushim_ptx_decode_function(ptx_builder *builder, ptx_function *function)
     resolve_branches(builder);
     lay_out_local_memory(builder);
     cushim_ptx_order_drafts(builder);
+    cushim_ptx_follow_loads(builder);
     cushim_ptx_finish_function(builder);
 }
 

@@ -65,6 +65,15 @@ static int compare_placement(const void *left, const void *right)
     return (a->name.text > b->name.text) - (a->name.text < b->name.text);
 }
 
+static bool names_shared_memory(const ptx_builder *builder)
+{
+    for (size_t i = 0; i < builder->constants.count; i++) {
+        if (builder->constants.items[i].kind == CONSTANT_SHARED)
+            return true;
+    }
+    return false;
+}
+
 static void lay_out_shared_memory(ptx_builder *builder)
 {
     ptx_kernel *kernel = builder->kernel;
@@ -86,7 +95,8 @@ static void lay_out_shared_memory(ptx_builder *builder)
     if (end > MAX_SHARED_BYTES)
         cushim_ptx_give_up(builder, "the functions that it might call have too much shared memory");
     kernel->shared[TAG_RESERVED].size = RESERVED_SHARED_BYTES;
-    kernel->shared[TAG_UNKNOWN].offset = RESERVED_SHARED_BYTES;
+    /* Halide declares no variable, and counts its dynamic memory from address 0. A GPU allows that. */
+    kernel->shared[TAG_UNKNOWN].offset = names_shared_memory(builder) ? RESERVED_SHARED_BYTES : 0;
     kernel->shared[TAG_DYNAMIC].offset = (uint32_t)end;
 }
 
@@ -151,7 +161,9 @@ ptx_kernel *cushim_ptx_decode_kernel(const ptx_request *request, const char *nam
         free(arrays[i]);
     cushim_ptx_map_free(&builder->constant_rows);
     cushim_ptx_map_free(&builder->node_places);
-    cushim_ptx_map_free(&builder->inlined);
+    cushim_ptx_map_free(&builder->outermost);
+    cushim_ptx_map_free(&builder->innermost);
+    cushim_ptx_map_free(&builder->origins);
     free(builder);
     if (!built)
         cushim_ptx_free_kernel(kernel);

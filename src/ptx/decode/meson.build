@@ -5,6 +5,8 @@ engine_sources += files(
   'flow.c',
   'function.c',
   'kernel.c',
+  'loads.c',
+  'location.c',
   'module.c',
   'registers.c',
   'statement.c',

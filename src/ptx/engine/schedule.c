@@ -12,9 +12,12 @@
 enum {
     /* Clusters that keep writing may be waiting all the same, so more are started after this many rounds. */
     PATIENT_ROUNDS = 256,
-    /* A loop that counts its tries never repeats a state. It is taken for stuck after this many turns. */
-    FRUITLESS_TURNS = 1 << 23,
-    TURNS_BETWEEN_WAITS = 1 << 14,
+    /* A loop that counts its tries never repeats a state. It is taken for stuck after this much effort. */
+    FRUITLESS_EFFORT = 1 << 26,
+    EFFORT_BETWEEN_WAITS = 1 << 17,
+    /* A loop may have a time limit. So the clock leaps, and the loop gets this many rounds to notice. */
+    CLOCK_LEAP_SHIFT = 44,
+    LAST_ROUNDS = 64,
     /* A loop that writes while it polls never looks stuck, yet may need other work to run. */
     POLLING_ROUNDS_BETWEEN_WAITS = 1 << 14
 };
@@ -25,8 +28,8 @@ typedef struct {
     uint64_t resident_count, most_resident, started, total;
     uint64_t turns;
     uint64_t rounds_since_start, quiet_rounds, polling_rounds;
-    uint64_t quiet_since, waited_at; /* in turns */
-    uint64_t waits;
+    uint64_t quiet_since, waited_at; /* in effort */
+    uint64_t waits, last_rounds;
 } schedule;
 
 static void add_clusters(schedule *schedule, uint64_t count)
@@ -77,22 +80,38 @@ static void run_round(schedule *schedule)
     }
 }
 
+/* A measure of the time spent that is the same on every host. */
+static uint64_t effort_of(const schedule *schedule)
+{
+    return 8 * schedule->turns + schedule->machine->polls;
+}
+
 /* After a round in which nothing changed, and nothing more could be started. */
 static void wait_for_host(schedule *schedule)
 {
     ptx_machine *machine = schedule->machine;
     bool is_proven = machine->suspect && !machine->varied;
-    bool is_hopeless = is_proven || schedule->turns - schedule->quiet_since > FRUITLESS_TURNS;
+    uint64_t effort = effort_of(schedule);
+    bool is_hopeless = is_proven || effort - schedule->quiet_since > FRUITLESS_EFFORT;
+    if (schedule->last_rounds) {
+        if (--schedule->last_rounds == 0)
+            cushim_ptx_report_deadlock(machine, schedule->resident, schedule->started < schedule->total);
+        return;
+    }
     /* Comparing states is slow, so it is done in two rounds out of many, until they are the same. */
     machine->suspect = is_proven || ++schedule->quiet_rounds % 64 < 3;
     if (machine->busy && !is_proven)
-        schedule->quiet_since = schedule->turns;
-    if (!is_hopeless && schedule->turns - schedule->waited_at < TURNS_BETWEEN_WAITS)
+        schedule->quiet_since = effort;
+    if (!is_proven && effort - schedule->waited_at < EFFORT_BETWEEN_WAITS)
         return;
-    schedule->waited_at = schedule->turns;
+    schedule->waited_at = effort;
     schedule->waits = is_hopeless ? schedule->waits : 0;
-    if (!machine->host->keep_waiting(machine->host->data, schedule->waits++, machine->polled_address) && is_hopeless)
+    if (machine->host->keep_waiting(machine->host->data, schedule->waits++, machine->polled_address) || !is_hopeless)
+        return;
+    if (is_proven)
         cushim_ptx_report_deadlock(machine, schedule->resident, schedule->started < schedule->total);
+    machine->clock += UINT64_C(1) << CLOCK_LEAP_SHIFT;
+    schedule->last_rounds = LAST_ROUNDS;
 }
 
 static void run_grid(ptx_machine *machine)
@@ -106,6 +125,7 @@ static void run_grid(ptx_machine *machine)
     schedule.most_resident += !schedule.most_resident;
     add_clusters(&schedule, 1);
     while (schedule.resident) {
+        machine->may_be_waiting = machine->has_polled;
         machine->changed = machine->busy = machine->varied = machine->has_polled = false;
         machine->polled_address = 0;
         run_round(&schedule);
@@ -121,8 +141,8 @@ static void run_grid(ptx_machine *machine)
             if (machine->has_polled && ++schedule.polling_rounds % POLLING_ROUNDS_BETWEEN_WAITS == 0)
                 machine->host->keep_waiting(machine->host->data, 0, machine->polled_address);
             machine->suspect = false;
-            schedule.quiet_rounds = schedule.waits = 0;
-            schedule.quiet_since = schedule.waited_at = schedule.turns;
+            schedule.quiet_rounds = schedule.waits = schedule.last_rounds = 0;
+            schedule.quiet_since = schedule.waited_at = effort_of(&schedule);
         }
     }
 }

@@ -102,7 +102,9 @@ static void make_shared_memory(ptx_machine *machine, ptx_block *block)
         const ptx_extent *variable = &machine->kernel->shared[tag];
         block->spans[tag] =
             (ptx_span){.address = shared_address(machine, tag),
-                       .size = tag <= TAG_DYNAMIC ? machine->shared_bytes - variable->offset : variable->size,
+                       .size = tag == TAG_UNKNOWN   ? machine->shared_bytes - RESERVED_SHARED_BYTES
+                               : tag == TAG_DYNAMIC ? machine->launch->dynamic_shared_bytes
+                                                    : variable->size,
                        .bytes = block->shared + variable->offset,
                        /* Cooperative groups set up their barriers bit by bit, in a word that nothing has written. */
                        .written = tag == TAG_RESERVED ? NULL : block->written,
@@ -161,6 +163,7 @@ static void start_block(ptx_machine *machine, ptx_block *block)
     for (ptx_warp *warp = block->warps; warp < block->warps + machine->warp_count; warp++) {
         warp->live = warp->present;
         warp->at_cluster_barrier = 0;
+        warp->has_read_a_flag = false;
         warp->polled = warp->polled_last = 0;
         warp->strand_count = 1;
         warp->strands[0] = (ptx_strand){.next = function->code, .frame = warp->root, .lanes = warp->present};

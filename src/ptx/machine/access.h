@@ -22,7 +22,11 @@ enum {
     ACCESS_SWAP = 16,       /**< a compare-and-swap, whose loop may begin with a plain read */
     ACCESS_RELEASE = 32,
     ACCESS_MAY_BE_UNWRITTEN = 64, /**< a read whose result may well go unused */
-    ACCESS_IN_FLIGHT = 128        /**< a write that has begun, and so races with every access until it is made again */
+    ACCESS_IN_FLIGHT = 128,       /**< a write that has begun, and so races with every access until it is made again */
+    ACCESS_VOLATILE = 256,
+    ACCESS_LOCKSTEP = 512, /**< a volatile read of an array's data, not of a flag, which races with a volatile write */
+    ACCESS_MAY_BE_PADDING = 1024,
+    ACCESS_COMPUTED = 2048 /**< a read of which every byte matters */
 };
 
 /** The address in two operands that cushim_ptx_bind_address bound: a row, and an offset. */

@@ -34,7 +34,7 @@ static void open_if_complete(ptx_machine *machine, ptx_block *block, uint32_t nu
         if (!has_all || !some_ended)
             return;
     }
-    if (machine->order && has_all)
+    if (machine->order && has_all && (!barrier->expected || barrier->expected >= machine->warp_count))
         cushim_ptx_order_block(machine, block);
     else if (machine->order)
         cushim_ptx_order_warps(machine, block, barrier->arrived, barrier->waiting);
@@ -74,7 +74,7 @@ static void arrive_if_gathered(ptx_warp *warp, uint32_t number)
     barrier->arrived |= 1u << warp->index;
     block->barriers_in_use |= 1u << number;
     if (warp->machine->order && (barrier->expected || !(barrier->waiting >> warp->index & 1)))
-        cushim_ptx_order_fence(warp, ALL_LANES, SCOPE_BLOCK);
+        cushim_ptx_order_arrival(warp);
     if (barrier->expected || !(block->live_warps & ~barrier->arrived))
         open_if_complete(warp->machine, block, number);
 }

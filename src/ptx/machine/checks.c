@@ -58,7 +58,25 @@ static CUSHIM_ALWAYS_INLINE bool is_written(const ptx_span *span, uint64_t offse
     return all;
 }
 
-/* A read that takes in some written bytes passes, since compilers copy a struct with its padding. */
+/* Compilers copy a struct with its padding, so it is enough for a copy that some of its bytes are written. */
+static bool is_written_enough(const ptx_run *run, uint64_t offset)
+{
+    uint64_t before = run->access & ACCESS_MAY_BE_PADDING && run->size == 4 && offset % 8 == 4 ? 4 : 0;
+    return is_written(run->span, offset - before, run->size + before, run->access & ACCESS_COMPUTED);
+}
+
+static void say_unwritten(const ptx_run *run, unsigned lane, uint64_t offset)
+{
+    uint32_t size = 0;
+    uint64_t end = offset + run->size;
+    while (offset + 1 < end && is_written(run->span, offset, 1, true))
+        offset++;
+    while (offset + size < end && !is_written(run->span, offset + size, 1, true))
+        size++;
+    say_access(run->warp, run->instruction, lane, run->span->space, address_in(run, offset), size, run->access,
+               "that nothing has written, at");
+}
+
 static void check_written(const ptx_run *run)
 {
     if (is_written(run->span, run->offset, (uint64_t)run->size * run->lane_count, true))
@@ -66,10 +84,9 @@ static void check_written(const ptx_run *run)
     ptx_machine *machine = run->warp->machine;
     for (unsigned i = 0; i < run->lane_count && !has_held_report(machine); i++) {
         uint64_t offset = run->offset + (uint64_t)i * run->size;
-        if (is_written(run->span, offset, run->size, false))
+        if (is_written_enough(run, offset))
             continue;
-        say_access(run->warp, run->instruction, run->lane + i, run->span->space, address_in(run, offset), run->size,
-                   run->access, "that nothing has written, at");
+        say_unwritten(run, run->lane + i, offset);
         machine->report->verdict = PTX_UNWRITTEN;
     }
 }
@@ -87,8 +104,10 @@ void cushim_ptx_check_run(const ptx_run *run)
     if (run->access & ACCESS_RELEASE)
         cushim_ptx_order_fence(run->warp, 1u << run->lane, run->access & ACCESS_BLOCK_SCOPE ? SCOPE_BLOCK : SCOPE_GRID);
     if (run->access & ACCESS_STRONG)
-        cushim_ptx_order_access(run->warp, run->lane, span->bytes + run->offset, run->access);
+        cushim_ptx_order_access(run->warp, run->lane, span->bytes + run->offset, run->size, run->access);
     cushim_ptx_check_race(run);
+    if ((run->access & (ACCESS_READ | ACCESS_STRONG | ACCESS_LOCKSTEP)) == (ACCESS_READ | ACCESS_STRONG))
+        run->warp->has_read_a_flag = true;
     if (needs_written(run))
         check_written(run);
     if (span->written && run->access & ACCESS_WRITE)
@@ -129,8 +148,9 @@ unsigned char *cushim_ptx_reach_with(ptx_rows *rows, const ptx_instruction *inst
         refuse(warp, instruction, lane, space, address, size, access, PTX_BAD_ADDRESS, "of read-only memory, at");
     if (warp->machine->order)
         cushim_ptx_check_run(&(ptx_run){warp, instruction, span, offset, lane, 1, size, access, fresh});
-    if ((access & (ACCESS_WRITE | ACCESS_STRONG)) == ACCESS_WRITE && span->space != SPACE_LOCAL)
-        warp->machine->changed = true;
+    if ((access & (ACCESS_READ | ACCESS_WRITE)) == ACCESS_WRITE && span->space != SPACE_LOCAL &&
+        !warp->machine->changed)
+        warp->machine->changed = !fresh || memcmp(span->bytes + offset, fresh, size) != 0;
     return span->bytes + offset + (size_t)lane * span->lane_stride;
 }
 

@@ -64,9 +64,17 @@ typedef struct {
     uint32_t file, line;
 } ptx_line;
 
+typedef enum {
+    SITE_LIBRARYS, /**< the source is in a header of CUDA's or the compiler's, or is not known */
+    SITE_NEAR,     /**< the same, but the source is the last line of the user's that came before */
+    SITE_USERS
+} ptx_site_origin;
+
 typedef struct {
     uint32_t ptx_line;
-    ptx_line source, inlined_at; /**< the second is in the outermost function */
+    ptx_site_origin origin;
+    ptx_line source;     /**< among inlined calls, the innermost that the user wrote */
+    ptx_line inlined_at; /**< in the outermost function */
 } ptx_site;
 
 typedef enum {

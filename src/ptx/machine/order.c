@@ -101,15 +101,26 @@ void cushim_ptx_order_cluster(ptx_machine *machine, ptx_cluster *cluster)
     }
 }
 
+void cushim_ptx_order_arrival(ptx_warp *warp)
+{
+    cushim_ptx_order_fence(warp, ALL_LANES, SCOPE_BLOCK);
+    order_of(warp)->seen[warp->index] = warp->machine->order->time;
+}
+
 void cushim_ptx_order_warps(ptx_machine *machine, ptx_block *block, uint32_t arrived, uint32_t waiting)
 {
-    ptx_clocks clocks = {.known[SCOPE_BLOCK] = ++machine->order->time};
+    ptx_clocks clocks = {.offered[SCOPE_BLOCK] = ++machine->order->time};
+    uint64_t seen[MAX_WARPS] = {0};
     EACH_LANE_IN (index, arrived) {
         EACH_LANE (lane)
             merge(&clocks, &block->order->warps[index].clocks[lane]);
+        for (uint32_t other = 0; other < machine->warp_count; other++)
+            raise_to(&seen[other], block->order->warps[index].seen[other]);
     }
-    EACH_LANE_IN (index, waiting)
+    EACH_LANE_IN (index, waiting) {
         give_clocks(&block->warps[index], ALL_LANES, &clocks);
+        memcpy(block->order->warps[index].seen, seen, sizeof seen);
+    }
 }
 
 static struct ptx_fences *fences_of(ptx_machine *machine, const ptx_block *block)
@@ -153,12 +164,25 @@ void cushim_ptx_order_fence(ptx_warp *warp, ptx_lanes lanes, ptx_scope_kind scop
     struct ptx_fences *fences = fences_of(machine, warp->block);
     cover(order, lanes, now, &fences->threads[thread_of(warp, 0)]);
     raise_to(&fences->all, warp->block->order->synced);
+    for (uint32_t other = 0; other < machine->warp_count; other++)
+        raise_to(&fences->all, order->seen[other]);
     EACH_LANE_IN (lane, lanes)
         raise_to(&fences->all, clocks_of(warp, lane).known[SCOPE_BLOCK]);
 }
 
 /* Any atomic read counts as an acquire. The fence is often left out on that side, as in CUDA's own samples. */
-void cushim_ptx_order_access(ptx_warp *warp, unsigned lane, const void *bytes, unsigned access)
+static void pass_through(ptx_warp *warp, unsigned lane, uint64_t location[SCOPES], unsigned access)
+{
+    if (access & ACCESS_READ && (location[SCOPE_BLOCK] || location[SCOPE_GRID]))
+        give_clocks(warp, 1u << lane, &(ptx_clocks){.known = {location[SCOPE_BLOCK], location[SCOPE_GRID]}});
+    ptx_clocks clocks = clocks_of(warp, lane);
+    for (int scope = 0; access & ACCESS_WRITE && scope < SCOPES; scope++) {
+        raise_to(&location[scope], clocks.known[scope]);
+        raise_to(&location[scope], clocks.offered[scope]);
+    }
+}
+
+void cushim_ptx_order_access(ptx_warp *warp, unsigned lane, const void *bytes, uint32_t size, unsigned access)
 {
     ptx_order *order = warp->machine->order;
     const ptx_block_order *block = warp->block->order;
@@ -167,14 +191,8 @@ void cushim_ptx_order_access(ptx_warp *warp, unsigned lane, const void *bytes, u
         return;
     if (!order->locations)
         order->locations = cushim_ptx_allocate(warp->machine, ORDER_LOCATIONS * sizeof *order->locations);
-    uint64_t *location = order->locations[(uintptr_t)bytes / sizeof(uint64_t) % ORDER_LOCATIONS];
-    if (access & ACCESS_READ && (location[SCOPE_BLOCK] || location[SCOPE_GRID]))
-        give_clocks(warp, 1u << lane, &(ptx_clocks){.known = {location[SCOPE_BLOCK], location[SCOPE_GRID]}});
-    ptx_clocks clocks = clocks_of(warp, lane);
-    for (int scope = 0; access & ACCESS_WRITE && scope < SCOPES; scope++) {
-        raise_to(&location[scope], clocks.known[scope]);
-        raise_to(&location[scope], clocks.offered[scope]);
-    }
+    for (uintptr_t word = (uintptr_t)bytes / 4; word * 4 < (uintptr_t)bytes + size; word++)
+        pass_through(warp, lane, order->locations[word % ORDER_LOCATIONS], access);
 }
 
 static bool was_fenced_for_grid(const ptx_order *order, uint32_t block_serial, unsigned thread, uint64_t time)
@@ -196,6 +214,6 @@ bool cushim_ptx_comes_before(uint32_t block_serial, unsigned thread, uint64_t ti
     if (theirs == order_of(warp) &&
         (their_lane == lane || time < theirs->synced || (theirs->met && time < theirs->met[lane][their_lane])))
         return true;
-    return time < block->order->synced ||
+    return time < block->order->synced || time < order_of(warp)->seen[thread / WARP_LANES] ||
            (time < theirs->fenced[their_lane] && time < clocks_of(warp, lane).known[SCOPE_BLOCK]);
 }

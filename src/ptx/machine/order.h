@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     uint64_t synced;             /**< the last time that all its lanes met */
     uint64_t (*met)[WARP_LANES]; /**< the same for each two lanes; NULL until only some have */
+    uint64_t seen[MAX_WARPS];    /**< for each warp, the time up to which barriers of some warps have ordered it */
     ptx_clocks clocks[WARP_LANES];
     uint64_t fenced[WARP_LANES]; /**< a lane's accesses before this time can be passed on within the block */
 } ptx_warp_order;
@@ -51,12 +52,13 @@ void cushim_ptx_order_start(ptx_machine *machine, ptx_cluster *cluster);
 void cushim_ptx_order_lanes(ptx_warp *warp, ptx_lanes lanes);
 void cushim_ptx_order_block(ptx_machine *machine, ptx_block *block);
 void cushim_ptx_order_cluster(ptx_machine *machine, ptx_cluster *cluster);
-/** For a barrier that only some warps wait at. */
+/** These two are for a barrier that only some warps may wait at. */
+void cushim_ptx_order_arrival(ptx_warp *warp);
 void cushim_ptx_order_warps(ptx_machine *machine, ptx_block *block, uint32_t arrived, uint32_t waiting);
 
 void cushim_ptx_order_fence(ptx_warp *warp, ptx_lanes lanes, ptx_scope_kind scope);
 /** For an atomic or volatile access to @p bytes. */
-void cushim_ptx_order_access(ptx_warp *warp, unsigned lane, const void *bytes, unsigned access);
+void cushim_ptx_order_access(ptx_warp *warp, unsigned lane, const void *bytes, uint32_t size, unsigned access);
 
 /** Whether what a thread did at @p time comes before all that a lane does now. */
 bool cushim_ptx_comes_before(uint32_t block_serial, unsigned thread, uint64_t time, const ptx_warp *warp,

@@ -21,7 +21,10 @@ enum {
 enum {
     /* Among a stamp's flags: several threads wrote this same value, so it does not matter which came first. */
     AGREED = ACCESS_RELEASE,
-    KEPT_FLAGS = ACCESS_READ | ACCESS_WRITE | ACCESS_STRONG | ACCESS_BLOCK_SCOPE | ACCESS_SWAP | ACCESS_IN_FLIGHT,
+    /* Among them too: a thread has polled this atomic write, and so may be right to reset it with a plain one. */
+    OBSERVED = ACCESS_MAY_BE_UNWRITTEN,
+    KEPT_FLAGS = ACCESS_READ | ACCESS_WRITE | ACCESS_STRONG | ACCESS_BLOCK_SCOPE | ACCESS_SWAP | ACCESS_IN_FLIGHT |
+                 ACCESS_VOLATILE | ACCESS_LOCKSTEP,
     SITE_BITS = 22
 };
 
@@ -29,8 +32,7 @@ enum {
 typedef struct {
     uint64_t time_and_site; /* 0 if there has been none */
     uint32_t block_serial;
-    uint16_t thread;
-    uint8_t shift, access;
+    unsigned thread : 16, shift : 3, access : 13;
 } stamp;
 
 typedef struct ptx_cell {
@@ -74,13 +76,18 @@ static bool is_same_thread(const stamp *a, const stamp *b)
     return a->block_serial == b->block_serial && a->thread == b->thread && a->shift == b->shift;
 }
 
+static bool is_same_warp(const stamp *a, const stamp *b)
+{
+    return a->block_serial == b->block_serial && a->thread / WARP_LANES == b->thread / WARP_LANES;
+}
+
 static _Noreturn void report_race(const visit *visit, uint64_t position, const stamp *old, unsigned old_thread,
                                   unsigned lane)
 {
     const ptx_run *run = visit->run;
     ptx_warp *warp = run->warp;
     ptx_machine *machine = warp->machine;
-    *machine->report = (ptx_report){PTX_FINE};
+    *machine->report = (ptx_report){0};
     cushim_ptx_say(machine, "a race in %s memory: ", run->span->owner ? "shared" : "global");
     cushim_ptx_say_thread(machine, warp->block->serial, thread_of(warp, lane));
     cushim_ptx_say(machine, "%s ", verb_of(run->access));
@@ -91,21 +98,30 @@ static _Noreturn void report_race(const visit *visit, uint64_t position, const s
     cushim_ptx_say(machine, "%s it", verb_of(old->access));
     cushim_ptx_say_site(machine, (uint32_t)old->time_and_site & ((1u << SITE_BITS) - 1), NULL);
     cushim_ptx_say(machine, "\n  %s",
-                   old->access & ACCESS_IN_FLIGHT             ? "Wait for the copy first."
+                   old->access & ACCESS_IN_FLIGHT ? "Wait for the copy first."
+                   : run->span->owner && old->block_serial != warp->block->serial
+                       ? "Put a cluster.sync() between them, or use atomics."
                    : old->block_serial != warp->block->serial ? "Use atomics, or a fence and then an atomic flag."
                    : old_thread / WARP_LANES != warp->index   ? "Put a __syncthreads() between them, or use atomics."
                                                               : "Put a __syncwarp() between them, or use atomics.");
     cushim_ptx_stop(machine, PTX_RACE);
 }
 
-static bool may_overlap(const stamp *old, const stamp *new)
+static bool may_overlap(const stamp *old, const stamp *later, const ptx_run *run)
 {
-    unsigned either = old->access | new->access;
-    if (old->access & new->access & ACCESS_STRONG)
-        return !(either & ACCESS_BLOCK_SCOPE) || old->block_serial == new->block_serial;
-    if (!(new->access &ACCESS_WRITE))
-        return old->access & (AGREED | ACCESS_SWAP);
-    return !(old->access & ACCESS_WRITE) && new->access &ACCESS_SWAP;
+    unsigned either = old->access | later->access;
+    /* Code that counts on a warp's lanes running in step marks its arrays volatile, and has no flag. */
+    if (either & ACCESS_LOCKSTEP && old->access & later->access & ACCESS_VOLATILE && run->span->owner &&
+        !run->warp->has_read_a_flag)
+        return false;
+    if (old->access & later->access & ACCESS_STRONG)
+        return !(either & ACCESS_BLOCK_SCOPE) || old->block_serial == later->block_serial;
+    if (old->access & OBSERVED)
+        return true;
+    /* Only a thread that was among the writers of an agreed value is sure to read it. */
+    if (!(later->access & ACCESS_WRITE))
+        return old->access & ACCESS_SWAP || (old->access & AGREED && is_same_warp(old, later));
+    return !(old->access & ACCESS_WRITE) && later->access & ACCESS_SWAP;
 }
 
 static bool changes_nothing(const visit *visit, uint64_t position, size_t size)
@@ -117,19 +133,19 @@ static bool changes_nothing(const visit *visit, uint64_t position, size_t size)
 
 /* Returns only if there is no race, or a harmless one: two writes of the same value, for which it gives true. */
 static CUSHIM_NOINLINE bool compare(const visit *visit, uint64_t position, unsigned shift, const stamp *old,
-                                    const stamp *new)
+                                    const stamp *later)
 {
     const ptx_warp *warp = visit->run->warp;
     bool is_left_over = visit->run->span->owner && old->block_serial - visit->cluster_serial >= visit->cluster_size;
-    if (is_left_over || may_overlap(old, new))
+    if (is_left_over || may_overlap(old, later, visit->run))
         return false;
     bool agreed = false;
-    unsigned step = 1u << (old->shift < new->shift ? old->shift : new->shift);
+    unsigned step = 1u << (old->shift < later->shift ? old->shift : later->shift);
     for (unsigned byte = 0; byte < 1u << shift; byte += step) {
-        unsigned old_thread = old->thread + (byte >> old->shift), thread = new->thread + (byte >> new->shift);
+        unsigned old_thread = old->thread + (byte >> old->shift), thread = later->thread + (byte >> later->shift);
         unsigned lane = thread % WARP_LANES;
         if (old->access & ACCESS_IN_FLIGHT) {
-            if (new->access & ACCESS_WRITE)
+            if (later->access & ACCESS_WRITE)
                 continue;
         } else if (cushim_ptx_comes_before(old->block_serial, old_thread, time_of(old), warp, lane)) {
             continue;
@@ -142,40 +158,46 @@ static CUSHIM_NOINLINE bool compare(const visit *visit, uint64_t position, unsig
 }
 
 static CUSHIM_ALWAYS_INLINE bool check(const visit *visit, uint64_t position, unsigned shift, const stamp *old,
-                                       const stamp *new)
+                                       const stamp *later)
 {
-    if (is_past(visit, old) || (is_same_thread(old, new) && !(old->access & ACCESS_IN_FLIGHT)))
+    if (is_past(visit, old) || (is_same_thread(old, later) && !(old->access & ACCESS_IN_FLIGHT)))
         return false;
-    return compare(visit, position, shift, old, new);
+    return compare(visit, position, shift, old, later);
 }
 
 /* The further off a thread is, the less synchronisation it is likely to have with the one that writes next. */
-static CUSHIM_ALWAYS_INLINE int distance(const visit *visit, const stamp *old, const stamp *new)
+static CUSHIM_ALWAYS_INLINE int distance(const visit *visit, const stamp *old, const stamp *later)
 {
-    if (is_past(visit, old) || is_same_thread(old, new))
+    if (is_past(visit, old) || is_same_thread(old, later))
         return 0;
-    if (old->block_serial != new->block_serial)
+    if (old->block_serial != later->block_serial)
         return visit->run->span->owner && time_of(old) < visit->cluster_synced ? 0 : 3;
-    return old->thread / WARP_LANES == new->thread / WARP_LANES ? 1 : 2;
+    return old->thread / WARP_LANES == later->thread / WARP_LANES ? 1 : 2;
 }
 
 static CUSHIM_ALWAYS_INLINE void update(const visit *visit, cell *whole, uint64_t position, unsigned shift)
 {
-    stamp new = visit->stamp;
-    new.thread += (uint16_t)((position - visit->start) >> new.shift);
-    new.shift = new.shift < shift ? new.shift : (uint8_t)shift;
-    bool agreed = check(visit, position, shift, &whole->write, &new);
-    if (!(new.access &ACCESS_WRITE)) {
-        int last = distance(visit, &whole->reads[0], &new);
-        if (last && last >= distance(visit, &whole->reads[1], &new))
+    stamp later = visit->stamp;
+    later.thread += (uint16_t)((position - visit->start) >> later.shift);
+    later.shift = later.shift < shift ? later.shift : (uint8_t)shift;
+    bool agreed = check(visit, position, shift, &whole->write, &later);
+    if (!(later.access & ACCESS_WRITE)) {
+        if (later.access & whole->write.access & ACCESS_STRONG)
+            whole->write.access |= OBSERVED;
+        int last = distance(visit, &whole->reads[0], &later);
+        if (last && last >= distance(visit, &whole->reads[1], &later))
             whole->reads[1] = whole->reads[0];
-        whole->reads[0] = new;
+        whole->reads[0] = later;
         return;
     }
     for (int i = 0; i < 2 && !agreed; i++)
-        check(visit, position, shift, &whole->reads[i], &new);
-    new.access |= agreed ? AGREED : 0;
-    whole->write = new;
+        check(visit, position, shift, &whole->reads[i], &later);
+    /* Atomics do not race with each other, so the next must still be compared with the plain write before them all. */
+    if (later.access & ACCESS_STRONG && !agreed &&
+        (whole->write.access & (ACCESS_WRITE | ACCESS_STRONG | AGREED)) == ACCESS_WRITE)
+        whole->reads[1] = whole->write;
+    later.access |= agreed ? AGREED : 0;
+    whole->write = later;
 }
 
 static unsigned part_shift(unsigned shift)
@@ -218,6 +240,17 @@ static cell *line_at(ptx_machine *machine, uint64_t address)
     return &shadow->recent[slot].cells[(address & ((1u << PAGE_SHIFT) - 1)) >> LINE_SHIFT];
 }
 
+/* A stamp has no room for the calls that led to it, so it keeps the innermost that is in the user's source. */
+static uint32_t users_site(const ptx_run *run)
+{
+    const ptx_site *sites = run->warp->machine->kernel->sites;
+    uint32_t site = run->instruction->site;
+    for (const ptx_frame *frame = run->warp->running->frame; frame->call && sites[site].origin == SITE_LIBRARYS;
+         frame = frame->caller)
+        site = frame->call->site;
+    return sites[site].origin != SITE_LIBRARYS ? site : run->instruction->site;
+}
+
 void cushim_ptx_check_race(const ptx_run *run)
 {
     ptx_machine *machine = run->warp->machine;
@@ -227,9 +260,9 @@ void cushim_ptx_check_race(const ptx_run *run)
     visit visit = {.run = run,
                    .start = start,
                    .end = start + (uint64_t)run->size * run->lane_count,
-                   .stamp = {machine->order->time << SITE_BITS | run->instruction->site, block->serial,
+                   .stamp = {machine->order->time << SITE_BITS | users_site(run), block->serial,
                              (uint16_t)thread_of(run->warp, run->lane), (uint8_t)cushim_trailing_zeros(run->size),
-                             (uint8_t)(run->access & KEPT_FLAGS)},
+                             run->access & KEPT_FLAGS},
                    .block_synced = block->order->synced,
                    .cluster_synced = block->cluster->synced,
                    .cluster_serial = block->serial - block->rank,

@@ -63,8 +63,9 @@ void cushim_ptx_name_site(const ptx_outline *outline, const ptx_site *site, char
         snprintf(text, size, "line %u of the PTX", site->ptx_line);
 }
 
-static void say_line(ptx_machine *machine, const char *before, uint32_t site)
+static void say_line(ptx_machine *machine, bool is_first, uint32_t site)
 {
+    const char *before = !is_first ? "called from" : machine->kernel->sites[site].origin == SITE_NEAR ? "near" : "at";
     char text[2 * MAX_PATH_SHOWN + 64];
     cushim_ptx_name_site(machine->kernel->outline, &machine->kernel->sites[site], text, sizeof text);
     cushim_ptx_say(machine, "\n    %s %s", before, text);
@@ -72,11 +73,18 @@ static void say_line(ptx_machine *machine, const char *before, uint32_t site)
 
 void cushim_ptx_say_site(ptx_machine *machine, uint32_t site, const ptx_frame *frame)
 {
-    say_line(machine, "at", site);
-    /* The outermost calls are shown, since the inner ones are likely to be a library's. */
+    const ptx_site *sites = machine->kernel->sites;
+    for (const ptx_frame *inner = frame; inner && inner->call && sites[site].origin == SITE_LIBRARYS;
+         inner = inner->caller) {
+        if (sites[inner->call->site].origin != SITE_LIBRARYS) {
+            site = inner->call->site;
+            frame = inner->caller;
+        }
+    }
+    say_line(machine, true, site);
     for (; frame && frame->call; frame = frame->caller) {
         if (frame->depth <= MAX_CALLERS_SHOWN)
-            say_line(machine, "called from", frame->call->site);
+            say_line(machine, false, frame->call->site);
     }
 }
 

@@ -53,6 +53,14 @@ typedef enum {
     FLOW_CONTROL /**< the handler may move, stop or end its lanes */
 } ptx_flow;
 
+/** What becomes of the values that a load gives. */
+typedef struct {
+    uint8_t filler;      /**< a bit for the unused element, if a compiler has widened three loads to a vector of four */
+    bool is_speculative; /**< the source may read them only under a condition, which the code applies afterwards */
+    bool is_copied;      /**< they are stored again, and no more */
+    bool is_computed;    /**< all go into arithmetic, and nothing is decided by the result */
+} ptx_load_use;
+
 struct ptx_instruction {
     ptx_handler *run;
     const ptx_operand *operands; /**< in the order in which the decoder bound them */
@@ -60,6 +68,7 @@ struct ptx_instruction {
         ptx_scalar *scalar;
         ptx_handler *action; /**< of an instruction for which lanes must meet first */
         const void *detail;
+        ptx_load_use load;
         const ptx_instruction *target;
     };
     uint32_t mode; /**< whatever its family wants to know at run time */

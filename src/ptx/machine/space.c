@@ -1,5 +1,6 @@
 #include "ptx/machine/space.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "ptx/machine/report.h"
@@ -138,6 +139,20 @@ static void say_offset(ptx_machine *machine, int64_t offset, uint64_t size, cons
                    (int)(name.length < 200 ? name.length : 200), name.length ? name.text : "");
 }
 
+/* A variable that a function declares is mangled as _ZZ, the function, E, its name's length, its name, and a number. */
+static ptx_token plain_name(ptx_token name)
+{
+    for (size_t end = name.length > 3 && memcmp(name.text, "_ZZ", 3) == 0 ? name.length : 0; end > 3; end--) {
+        size_t start = end, length = 0;
+        for (; name.text[end - 1] == 'E' && start < name.length && isdigit((unsigned char)name.text[start]); start++)
+            length = length * 10 + (size_t)(name.text[start] - '0');
+        size_t left = name.length - start;
+        if (length && (length == left || (length < left && name.text[start + length] == '_')))
+            return (ptx_token){.text = name.text + start, .length = length};
+    }
+    return name;
+}
+
 static void say_shared(ptx_warp *warp, uint32_t address)
 {
     static const char *const kinds[] = {"shared memory", "dynamic shared memory", "reserved shared memory"};
@@ -151,7 +166,8 @@ static void say_shared(ptx_warp *warp, uint32_t address)
     }
     const ptx_span *span = &block->spans[tag];
     say_offset(machine, (int64_t)(address & ((1u << SHARED_RANK_SHIFT) - 1)) - (int64_t)span->address, span->size,
-               tag < TAG_FIRST_VARIABLE ? kinds[tag] : "shared variable ", machine->kernel->shared[tag].name);
+               tag < TAG_FIRST_VARIABLE ? kinds[tag] : "shared variable ",
+               plain_name(machine->kernel->shared[tag].name));
     if (block != warp->block)
         cushim_ptx_say(machine, " in block %u of the cluster%s", block->rank,
                        block->live_warps ? "" : ", which has ended");
@@ -165,6 +181,9 @@ static void say_local(const ptx_warp *warp, uint32_t address)
     const ptx_extent *variable = local_near(function, offset + 8);
     if (function->alloca_bytes && offset + 8 >= function->alloca_offset)
         cushim_ptx_say(warp->machine, "offset %" PRId64 " of what alloca has given", offset - function->alloca_offset);
+    else if (variable && variable->name.length > 13 && memcmp(variable->name.text, "__local_depot", 13) == 0)
+        say_offset(warp->machine, offset - variable->offset, variable->size, "a function's local variables",
+                   (ptx_token){0});
     else if (variable)
         say_offset(warp->machine, offset - variable->offset, variable->size, "local variable ", variable->name);
     else

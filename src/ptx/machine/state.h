@@ -54,7 +54,8 @@ typedef struct {
     ptx_block *block;
     ptx_strand *running;
     ptx_frame *root;
-    bool reshuffled; /**< a handler has changed the strands */
+    bool reshuffled;      /**< a handler has changed the strands */
+    bool has_read_a_flag; /**< so its volatile accesses may follow a protocol, even with no fence */
     uint32_t index, strand_count;
     ptx_lanes present, live, at_cluster_barrier;
     int32_t credit;               /**< for loops and calls, in this turn */
@@ -125,6 +126,8 @@ struct ptx_machine {
     bool busy;    /**< a warp has rested without being known to spin */
     bool varied;  /**< a warp has rested in a new state */
     bool has_polled;
+    bool may_be_waiting; /**< a warp polled in the round before this */
+    uint64_t polls;      /**< by any lane */
     uint64_t polled_address;
     uint64_t clock;
 
@@ -153,6 +156,7 @@ static inline void note_poll(ptx_warp *warp, ptx_space space, uint64_t address, 
 {
     if (space <= SPACE_GLOBAL && address < SHARED_WINDOW)
         warp->machine->polled_address = address;
+    warp->machine->polls++;
     warp->polled = (warp->polled * 31 + address) * 31 + value + 1;
 }
 

@@ -192,7 +192,7 @@ static void decode_atomic(ptx_statement *statement)
         cushim_ptx_bind_input(statement, cushim_ptx_item(b, i), type);
         cushim_ptx_bind_input(statement, cushim_ptx_item(c, i), type);
     }
-    memory_mode mode = {(uint8_t)space, (uint8_t)access, (uint8_t)(cushim_ptx_bits(type) / 8), (uint8_t)count};
+    memory_mode mode = {space, access, (uint8_t)(cushim_ptx_bits(type) / 8), (uint8_t)count};
     cushim_ptx_emit(statement, is_128 ? run_atomic_128 : run_atomic, pack_mode(mode));
     cushim_ptx_attach(statement, &update, sizeof update);
 }
@@ -227,7 +227,7 @@ void cushim_ptx_decode_remote_update(ptx_statement *statement)
     cushim_ptx_bind_address(statement, cushim_ptx_argument(statement, 0), space);
     cushim_ptx_bind_address(statement, cushim_ptx_argument(statement, 2), space);
     cushim_ptx_bind_inputs(statement, cushim_ptx_argument(statement, 1), count, update.type);
-    memory_mode mode = {(uint8_t)space, (uint8_t)access, (uint8_t)(cushim_ptx_bits(update.type) / 8), (uint8_t)count};
+    memory_mode mode = {space, access, (uint8_t)(cushim_ptx_bits(update.type) / 8), (uint8_t)count};
     cushim_ptx_emit(statement, run_remote_update, pack_mode(mode));
     cushim_ptx_attach(statement, &update, sizeof update);
 }

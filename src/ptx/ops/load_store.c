@@ -49,18 +49,47 @@ static void move_bytes(unsigned char *memory, unsigned char *value, memory_mode 
         move_atomically(memory + done, value + done, size, write);
 }
 
+static unsigned access_of_load(const ptx_instruction *instruction)
+{
+    unsigned access = unpack_mode(instruction->mode).access;
+    if (instruction->load.is_computed)
+        return access | ACCESS_COMPUTED;
+    /* Structs are copied in words. A word that is all padding is the second half of 8 bytes. */
+    return instruction->load.is_copied && instruction->operands[1] % 8 == 4 ? access | ACCESS_MAY_BE_PADDING : access;
+}
+
+/* The source did not ask for the filler, so that may be out of bounds, unwritten or another thread's. */
+static void read_around_filler(ptx_rows *rows, const ptx_instruction *instruction, unsigned lane, uint64_t address,
+                               unsigned access, unsigned char *bytes)
+{
+    memory_mode mode = unpack_mode(instruction->mode);
+    access |= access & ACCESS_COMPUTED ? 0 : ACCESS_MAY_BE_UNWRITTEN;
+    EACH_LANE_IN (i, 0xfu & ~instruction->load.filler) {
+        size_t offset = (size_t)i * mode.size;
+        move_bytes(cushim_ptx_reach(rows, instruction, lane, mode.space, address + offset, mode.size, access),
+                   bytes + offset, mode, mode.size);
+    }
+}
+
 static void load_each(ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes lanes)
 {
     ptx_warp *warp = warp_of(rows);
     memory_mode mode = unpack_mode(instruction->mode);
-    unsigned count = mode.count & ~MODE_SIGNED;
+    unsigned count = mode.count & ~MODE_SIGNED, size = mode.size * count, access = access_of_load(instruction);
+    if (access & ACCESS_VOLATILE && (instruction->load.is_computed || instruction->load.is_copied) &&
+        cushim_ptx_lanes_alike(rows, instruction->operands[0], lanes) != lanes)
+        access |= ACCESS_LOCKSTEP;
+    /* A loop that only sums what it reads is at work, however often it reads the same. */
+    warp->machine->busy |= access & ACCESS_STRONG && access & ACCESS_COMPUTED;
     uint64_t top = UINT64_C(1) << (8 * mode.size - 1), mask = top | (top - 1),
              sign = mode.count & MODE_SIGNED ? top : 0;
     EACH_LANE_IN (lane, lanes) {
         unsigned char bytes[MAX_BYTES + sizeof(uint64_t)] = {0};
         uint64_t address = address_of(rows, instruction->operands, lane), value;
-        move_bytes(cushim_ptx_reach(rows, instruction, lane, mode.space, address, mode.size * count, mode.access),
-                   bytes, mode, mode.size * count);
+        if (instruction->load.filler && !(address & (size - 1)))
+            read_around_filler(rows, instruction, lane, address, access, bytes);
+        else
+            move_bytes(cushim_ptx_reach(rows, instruction, lane, mode.space, address, size, access), bytes, mode, size);
         for (unsigned i = 0; i < count; i++) {
             memcpy(&value, bytes + i * mode.size, sizeof value);
             set_lane(rows, instruction->operands[FIRST_ELEMENT + i], lane, ((value & mask) ^ sign) - sign);
@@ -82,7 +111,6 @@ static void store_each(ptx_rows *rows, const ptx_instruction *instruction, ptx_l
         uint64_t address = address_of(rows, instruction->operands, lane);
         move_bytes(cushim_ptx_reach_with(rows, instruction, lane, mode.space, address, size, mode.access, bytes), bytes,
                    mode, size);
-        warp_of(rows)->machine->changed |= mode.access & ACCESS_STRONG && window_of(address) != LOCAL_WINDOW;
     }
 }
 
@@ -175,14 +203,19 @@ static CUSHIM_ALWAYS_INLINE bool find_spread(ptx_rows *rows, const ptx_instructi
     return !wrong;
 }
 
-static void check_reads(ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes lanes, const spread *found,
+/* Gives false if each lane must be checked on its own. */
+static bool check_reads(ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes lanes, const spread *found,
                         uint32_t size)
 {
-    ptx_run run = {warp_of(rows), instruction, found->span, found->offset, 0, WARP_LANES, size, ACCESS_READ, NULL};
+    if (instruction->load.is_speculative || instruction->load.filler)
+        return instruction->load.is_speculative;
+    ptx_run run = {
+        warp_of(rows), instruction, found->span, found->offset, 0, WARP_LANES, size, access_of_load(instruction), NULL};
     if (found->is_dense)
         cushim_ptx_check_run(&run);
     else if (!found->span->lane_stride)
         cushim_ptx_check_reads(&run, found->offsets, lanes);
+    return true;
 }
 
 /* A store is checked as a whole if it is dense. Otherwise two lanes may hit one place, so each must go in its turn. */
@@ -242,12 +275,11 @@ static CUSHIM_ALWAYS_INLINE void load(ptx_rows *rows, const ptx_instruction *ins
 {
     memory_mode mode = unpack_mode(instruction->mode);
     spread found;
-    if (!find_spread(rows, instruction, lanes, mode.space, size * count, &found)) {
+    if (!find_spread(rows, instruction, lanes, mode.space, size * count, &found) ||
+        (warp_of(rows)->machine->order && !check_reads(rows, instruction, lanes, &found, size * count))) {
         load_each(rows, instruction, lanes);
         return;
     }
-    if (warp_of(rows)->machine->order)
-        check_reads(rows, instruction, lanes, &found, size * count);
     const unsigned char *bytes = found.span->bytes + found.offset;
     if (found.is_dense && count == 1 && size >= 4) {
         copy_row(row_of(rows, instruction->operands[FIRST_ELEMENT]), bytes, size);
@@ -274,7 +306,9 @@ static CUSHIM_ALWAYS_INLINE void store(ptx_rows *rows, const ptx_instruction *in
     ptx_machine *machine = warp_of(rows)->machine;
     memory_mode mode = unpack_mode(instruction->mode);
     spread found;
-    if (!find_spread(rows, instruction, lanes, mode.space, size * count, &found) || !found.span->writable ||
+    /* A loop that waits may store the same again and again. Only the slow path sees that this changes nothing. */
+    if ((machine->may_be_waiting && !machine->changed) ||
+        !find_spread(rows, instruction, lanes, mode.space, size * count, &found) || !found.span->writable ||
         (machine->order && !check_writes(rows, instruction, &found, mode))) {
         store_each(rows, instruction, lanes);
         return;
@@ -345,7 +379,7 @@ static transfer take_transfer(ptx_statement *statement, unsigned access)
     const ptx_argument *elements = cushim_ptx_argument(statement, access & ACCESS_WRITE ? 1 : 0);
     cushim_ptx_require(statement, size && size * count <= MAX_BYTES && statement->argument_count == 2 + hints &&
                                       (elements->kind == ARGUMENT_VECTOR ? elements->count : 1) == count);
-    return (transfer){{(uint8_t)space, (uint8_t)access, (uint8_t)size, (uint8_t)count},
+    return (transfer){{space, access, (uint8_t)size, (uint8_t)count},
                       type,
                       cushim_ptx_argument(statement, access & ACCESS_WRITE ? 0 : 1),
                       elements};
@@ -402,6 +436,7 @@ static void decode_load(ptx_statement *statement)
         cushim_ptx_emit(statement, load_each, pack_mode(mode));
     else
         cushim_ptx_emit_quick(statement, is_word ? &load_word : &load_any, pack_mode(mode));
+    statement->builder->current.drafts.items[statement->last_emitted].is_load = true;
 }
 
 static void decode_store(ptx_statement *statement)

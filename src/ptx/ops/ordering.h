@@ -5,7 +5,7 @@
 
 /** The mode of an instruction that touches memory. */
 typedef struct {
-    uint8_t space, access;
+    unsigned space : 3, access : 13;
     uint8_t size;  /**< of one element */
     uint8_t count; /**< of elements, plus MODE_SIGNED */
 } memory_mode;
@@ -16,12 +16,12 @@ enum {
 
 static inline uint32_t pack_mode(memory_mode mode)
 {
-    return mode.space | mode.access << 8 | mode.size << 16 | (uint32_t)mode.count << 24;
+    return mode.space | mode.access << 3 | mode.size << 16 | (uint32_t)mode.count << 24;
 }
 
 static inline memory_mode unpack_mode(uint32_t mode)
 {
-    return (memory_mode){(uint8_t)mode, (uint8_t)(mode >> 8), (uint8_t)(mode >> 16), (uint8_t)(mode >> 24)};
+    return (memory_mode){mode & 7, mode >> 3 & 0x1fff, (uint8_t)(mode >> 16), (uint8_t)(mode >> 24)};
 }
 
 /** Takes the semantics and the scope, and gives their ACCESS flags. A weak access has none. */
@@ -30,7 +30,8 @@ static inline unsigned take_ordering(ptx_statement *statement)
     cushim_ptx_take(statement, ".mmio");
     cushim_ptx_take(statement, ".weak");
     unsigned access = cushim_ptx_take_one_of(statement, ".release .acq_rel ") ? ACCESS_STRONG | ACCESS_RELEASE : 0;
-    access |= cushim_ptx_take_one_of(statement, ".relaxed .acquire .volatile ") ? ACCESS_STRONG : 0;
+    access |= cushim_ptx_take_one_of(statement, ".relaxed .acquire ") ? ACCESS_STRONG : 0;
+    access |= cushim_ptx_take(statement, ".volatile") ? ACCESS_STRONG | ACCESS_VOLATILE : 0;
     return access | (cushim_ptx_take_one_of(statement, ".cta .cluster .gpu .sys ") == 1 ? ACCESS_BLOCK_SCOPE : 0);
 }
 

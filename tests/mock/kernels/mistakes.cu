@@ -1,6 +1,7 @@
 // Kernels with one mistake each. If RIGHT is true, the mistake is corrected, and each leaves 7 in data[0].
 // A comment in brackets names a line that a report must point to.
 #include <assert.h>
+#include <cuda/barrier>
 #include <cuda_pipeline.h>
 
 struct Word {
@@ -145,6 +146,47 @@ KERNEL(keep_a_lock)
         atomicExch(&data[1], 0);
 }
 
+KERNEL(count_the_tries_for_ever)
+{
+    int tries = 0;
+    while (((volatile int *)data)[63] < PAST) // [tries]
+        tries++;
+    data[threadIdx.x] = 7 + tries;
+}
+
+KERNEL(poll_for_the_block_for_ever)
+{
+    __shared__ int flag;
+    for (bool is_set = false; !is_set; __syncthreads()) {
+        if (threadIdx.x == 0)
+            flag = ((volatile int *)data)[1] + RIGHT;
+        __syncthreads();
+        is_set = flag;
+    }
+    data[threadIdx.x] = 7;
+}
+
+KERNEL(await_one_arrival_too_many)
+{
+#pragma nv_diag_suppress static_var_with_dynamic_init
+    __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+    if (threadIdx.x == 0)
+        init(&barrier, blockDim.x + PAST);
+    __syncthreads();
+    barrier.arrive_and_wait(); // [arrivals]
+    data[threadIdx.x] = 7;
+}
+
+__device__ void add_seven(int *sum)
+{
+    atomicAdd(sum, 7); // [helper]
+}
+
+KERNEL(update_past_a_buffer_in_a_helper)
+{
+    add_seven(data + zero + 64 * PAST); // [helper's caller]
+}
+
 __device__ __noinline__ int mix(int depth, int last)
 {
     return depth == last ? 1 : mix(depth + 1, last) * (depth ^ last) % 1000 + mix(last, last);
@@ -204,6 +246,71 @@ KERNEL(count_in_one_warp)
         data[0] += 1; // [count]
 }
 
+KERNEL(count_before_the_counter_is_cleared)
+{
+    __shared__ int count;
+    if (threadIdx.x == 0)
+        count = zero; // [clear]
+    if (RIGHT)
+        __syncthreads();
+    atomicAdd(&count, 1); // [count up]
+    __syncthreads();
+    data[threadIdx.x] = count;
+}
+
+KERNEL(clear_the_grids_counter_in_one_block)
+{
+    if (!RIGHT && blockIdx.x == 0)
+        data[0] = zero; // [grid clear]
+    __syncthreads();
+    atomicAdd(data, 1); // [grid count]
+}
+
+KERNEL(reduce_in_lockstep)
+{
+    __shared__ volatile int sums[32];
+    sums[threadIdx.x] = threadIdx.x < 7;
+    __syncwarp();
+    for (int step = 16; step; step /= 2) {
+        if (threadIdx.x < step)
+            sums[threadIdx.x] += sums[threadIdx.x + step]; // [lockstep]
+        if (RIGHT)
+            __syncwarp();
+    }
+    if (threadIdx.x == 0)
+        data[0] = sums[0];
+}
+
+KERNEL(read_what_another_warp_agrees_on)
+{
+    __shared__ int answer;
+    if (threadIdx.x < 32)
+        answer = zero + 7; // [agreed write]
+    if (RIGHT)
+        __syncthreads();
+    data[threadIdx.x] = *(volatile int *)&answer; // [agreed read]
+}
+
+KERNEL(wait_at_a_barrier_without_the_writer)
+{
+    __shared__ int tile[64];
+    tile[threadIdx.x] = 7; // [named write]
+    asm volatile("bar.sync %0, %1;" ::"r"(1 + PAST * threadIdx.x / 32), "n"(RIGHT ? 64 : 32) : "memory");
+    if (threadIdx.x >= 32)
+        data[threadIdx.x - 32] = tile[threadIdx.x - 32]; // [named read]
+}
+
+KERNEL(take_the_neighbouring_lock)
+{
+    int *lock = &data[2 + PAST * blockIdx.x];
+    while (atomicCAS(lock, 0, 1))
+        continue;
+    __threadfence();
+    data[0] += 3 + blockIdx.x; // [other lock]
+    __threadfence();
+    atomicExch(lock, 0);
+}
+
 KERNEL(race_between_blocks)
 {
     if (RIGHT)
@@ -255,7 +362,106 @@ KERNEL(read_unwritten_global_memory)
     data[threadIdx.x] = fresh[threadIdx.x ^ 1]; // [unwritten global]
 }
 
+KERNEL(sum_a_partly_written_vector)
+{
+    if (threadIdx.x < 4 - PAST)
+        fresh[threadIdx.x] = threadIdx.x;
+    __syncthreads();
+    int4 four = *(int4 *)fresh; // [partly]
+    data[threadIdx.x] = four.x + four.y + four.z + four.w + 1;
+}
+
 KERNEL(leave_a_lane_out_of_its_mask)
 {
     data[threadIdx.x] = __shfl_sync(FULL >> PAST, zero + 7, 0); // [mask]
 }
+
+// ---- Kernels that only look wrong ----
+#if RIGHT
+
+KERNEL(read_three_as_a_vector_of_four)
+{
+    __shared__ __align__(16) int three[3];
+    if (threadIdx.x < 3)
+        three[threadIdx.x] = 1 << threadIdx.x;
+    __syncthreads();
+    data[threadIdx.x] = three[0] + three[1] + three[2];
+}
+
+KERNEL(read_ahead_of_the_condition)
+{
+    __shared__ float sums[8];
+    if (threadIdx.x % 32 == 0)
+        sums[threadIdx.x / 32] = 3.5f;
+    __syncthreads();
+    float total = 0;
+#pragma unroll
+    for (int warp = 0; warp < 8; warp++) {
+        if (warp < blockDim.x / 32)
+            total += sums[warp];
+    }
+    data[threadIdx.x] = total;
+}
+
+KERNEL(pass_volatile_data_behind_a_volatile_flag)
+{
+    __shared__ volatile int mail[32], flag;
+    flag = 0;
+    __syncthreads();
+    if (threadIdx.x >= 32) {
+        mail[threadIdx.x - 32] = 7;
+        __syncwarp();
+        flag = 1;
+        return;
+    }
+    while (!flag)
+        continue;
+    data[threadIdx.x] = mail[threadIdx.x];
+}
+
+KERNEL(copy_a_struct_with_its_padding)
+{
+    struct Padded {
+        double real;
+        int whole;
+    } *from = (Padded *)fresh, *to = (Padded *)(data + 4);
+    from[threadIdx.x].real = 1;
+    from[threadIdx.x].whole = 6;
+    __syncthreads();
+    Padded copy = from[threadIdx.x ^ 1];
+    copy.whole++;
+    to[threadIdx.x] = copy;
+    if (threadIdx.x == 0)
+        data[0] = copy.whole;
+}
+
+KERNEL(reset_a_flag_that_has_been_seen)
+{
+    if (blockIdx.x == 1) {
+        atomicExch(data, 1);
+        return;
+    }
+    while (!*(volatile int *)data)
+        continue;
+    data[0] = 7;
+}
+
+KERNEL(poll_volatile_flags_of_other_lanes)
+{
+    __shared__ volatile int flags[64];
+    flags[threadIdx.x] = 0;
+    __syncthreads();
+    flags[threadIdx.x] = 1;
+    while (flags[threadIdx.x ^ 1] + flags[threadIdx.x ^ 32] < 2)
+        continue;
+    data[threadIdx.x] = 7;
+}
+
+KERNEL(poll_until_a_time_limit)
+{
+    for (long long start = clock64(); !((volatile int *)data)[63] && clock64() - start < 100000000000;)
+        continue;
+    data[threadIdx.x] = 7;
+}
+
+#endif
