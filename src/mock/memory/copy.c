@@ -53,6 +53,14 @@ static CUresult plan_array(struct end end, const struct copy *copy, struct side 
     return CUDA_SUCCESS;
 }
 
+/* A host pool's memory needs access granted only if it is given as a device's. */
+static bool can_copy(const struct memory *memory, const struct side *side, size_t extent, bool write)
+{
+    if (memory && memory->kind == MEMORY_POOLED && memory->on_host && side->type != CU_MEMORYTYPE_DEVICE)
+        return fits(side->start - memory->start, extent, memory->size);
+    return cushim_mock_can_reach(memory, side->start, extent, write);
+}
+
 static CUresult plan_side(struct end end, const struct copy *copy, bool write, struct side *side)
 {
     ARGUMENT(end.type >= CU_MEMORYTYPE_HOST && end.type <= CU_MEMORYTYPE_UNIFIED);
@@ -74,7 +82,7 @@ static CUresult plan_side(struct end end, const struct copy *copy, bool write, s
                      !cushim_mock_reservation_at(side->start);
     if (memory && memory->kind == MEMORY_KERNEL_HEAP)
         return cushim_mock_log(CUDA_ERROR_INVALID_VALUE, "only a kernel can copy memory from a kernel's malloc");
-    if (side->pageable ? extent <= SIZE_MAX / 2 : cushim_mock_can_reach(memory, side->start, extent, write))
+    if (side->pageable ? extent <= SIZE_MAX / 2 : can_copy(memory, side, extent, write))
         return CUDA_SUCCESS;
     return cushim_mock_log(CUDA_ERROR_INVALID_VALUE,
                            "the %zu bytes to %s at %#llx are not all within one accessible allocation", extent,
@@ -164,8 +172,7 @@ static bool is_still_there(const struct side *side, const struct copy *copy, boo
 {
     if (side->array)
         return cushim_mock_find(KIND_ARRAY, side->array) != NULL;
-    return side->pageable ||
-           cushim_mock_can_reach(cushim_mock_resident_at(side->start), side->start, extent_of(side, copy), write);
+    return side->pageable || can_copy(cushim_mock_resident_at(side->start), side, extent_of(side, copy), write);
 }
 
 static CUresult run_copy(const struct stream *stream, const struct work *work)

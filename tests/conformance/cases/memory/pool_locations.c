@@ -251,6 +251,11 @@ static void see_transfers_with(CUmemoryPool pool)
     SEE(cuStreamSynchronize(NULL));
 }
 
+CASE_ALONE(copies_with_a_host_pool_with_no_access_granted)
+{
+    see_transfers_with(default_at(AT(HOST, 0), PINNED));
+}
+
 CASE_ALONE(copies_with_a_host_pool_with_access_granted)
 {
     CUmemoryPool pool = pool_at(AT(HOST, 0), PINNED);
