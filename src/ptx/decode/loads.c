@@ -32,11 +32,15 @@ uint8_t cushim_ptx_use_of_inputs(const ptx_statement *statement)
     return passes || ptx_is(name, "setp") ? IS_READ | MAY_DECIDE : IS_READ;
 }
 
+static uint8_t *fate_in(ptx_unfinished *current, ptx_operand operand)
+{
+    return operand & OPERAND_CONSTANT ? NULL : &current->registers.items[operand >> OPERAND_NUMBER_SHIFT].fate;
+}
+
 static uint8_t *fate_of(ptx_unfinished *current, const ptx_draft *draft, size_t position, ptx_role role)
 {
     const ptx_use *use = &current->uses.items[draft->first_use + position];
-    bool is_register = use->role == role && !(use->operand & OPERAND_CONSTANT);
-    return is_register ? &current->registers.items[use->operand >> OPERAND_NUMBER_SHIFT].fate : NULL;
+    return use->role == role ? fate_in(current, use->operand) : NULL;
 }
 
 static void pass_back(ptx_unfinished *current, const ptx_draft *draft)
@@ -56,8 +60,9 @@ static void pass_back(ptx_unfinished *current, const ptx_draft *draft)
         if (fate)
             *fate |= passed | (matters && !may_be_ignored ? MATTERS : 0);
     }
-    if (!(draft->instruction.guard & OPERAND_CONSTANT))
-        current->registers.items[draft->instruction.guard >> OPERAND_NUMBER_SHIFT].fate |= IS_READ | MATTERS;
+    uint8_t *guard = fate_in(current, draft->instruction.guard);
+    if (guard)
+        *guard |= IS_READ | MATTERS;
 }
 
 static ptx_load_use use_of_load(ptx_unfinished *current, const ptx_draft *draft)

@@ -32,7 +32,7 @@ enum {
 typedef struct {
     uint64_t time_and_site; /* 0 if there has been none */
     uint32_t block_serial;
-    unsigned thread : 16, shift : 3, access : 13;
+    unsigned thread : 13, shift : 3, access : 16;
 } stamp;
 
 typedef struct ptx_cell {
