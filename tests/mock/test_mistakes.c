@@ -38,6 +38,7 @@ static const struct mistake always_found[] = {
     {"keep_a_lock", 1, 7, DEADLOCK, {"[lock]", "deadlock", "offset 4 of the 256 bytes"}},
     {"count_the_tries_for_ever", 1, 32, DEADLOCK, {"[tries]", "offset 252 of the 256 bytes"}},
     {"poll_for_the_block_for_ever", 1, 64, DEADLOCK, {"mistakes.cu:", "offset 4 of the 256 bytes"}},
+    {"go_round_a_barrier_for_ever", 1, 64, DEADLOCK, {"[round]"}},
     {"await_one_arrival_too_many", 1, 64, DEADLOCK, {"[arrivals]"}},
     {"update_past_a_buffer_in_a_helper", 1, 1, ILLEGAL, {"[helper]", "[helper's caller]"}},
     {"recurse_for_ever", 1, 1, ILLEGAL, {"stack", "mistakes.cu:"}},

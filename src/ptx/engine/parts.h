@@ -15,6 +15,8 @@ void cushim_ptx_start_cluster(ptx_machine *machine, ptx_cluster *cluster, uint64
 
 /** Runs a warp until each of its lanes has ended, waits, or has had its share of time. True if any has had that. */
 bool cushim_ptx_take_turn(ptx_warp *warp);
+/** Warps that all come back to the same state, while memory stays as it is, will never do anything else. */
+void cushim_ptx_compare_state(ptx_warp *warp);
 
 /* ---- deadlock.c ---- */
 

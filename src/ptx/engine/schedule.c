@@ -10,6 +10,8 @@
 #include "ptx/machine/report.h"
 
 enum {
+    /* A loop with a barrier never rests. This has many factors, so that such a loop is stopped at the same place. */
+    PASSES_A_ROUND = 5040,
     /* Clusters that keep writing may be waiting all the same, so more are started after this many rounds. */
     PATIENT_ROUNDS = 256,
     /* A loop that counts its tries never repeats a state. It is taken for stuck after this much effort. */
@@ -45,12 +47,13 @@ static void add_clusters(schedule *schedule, uint64_t count)
     schedule->rounds_since_start = 0;
 }
 
-/* Runs a cluster until it ends, which gives true, or until one of its warps rests. */
+/* Runs a cluster until it ends, which gives true, or until one of its warps rests or the round is up. */
 static bool run_cluster(schedule *schedule, ptx_cluster *cluster)
 {
     ptx_machine *machine = schedule->machine;
     uint64_t limit = machine->launch->turn_limit;
-    for (bool has_rested = false; cluster->live_threads && !has_rested;) {
+    bool has_rested = false;
+    for (int pass = 0; pass < PASSES_A_ROUND && cluster->live_threads && !has_rested; pass++) {
         uint64_t turns = schedule->turns;
         for (ptx_block *block = cluster->blocks; block < cluster->blocks + machine->cluster_size; block++) {
             EACH_LANE_IN (index, block->runnable) {
@@ -60,6 +63,11 @@ static bool run_cluster(schedule *schedule, ptx_cluster *cluster)
         }
         if (cluster->live_threads && (turns == schedule->turns || (limit && schedule->turns > limit)))
             cushim_ptx_report_deadlock(machine, cluster, false);
+    }
+    machine->busy |= cluster->live_threads && !has_rested;
+    for (uint32_t rank = 0; machine->suspect && rank < machine->cluster_size; rank++) {
+        EACH_LANE_IN (index, cluster->blocks[rank].live_warps)
+            cushim_ptx_compare_state(&cluster->blocks[rank].warps[index]);
     }
     return !cluster->live_threads;
 }
@@ -80,18 +88,12 @@ static void run_round(schedule *schedule)
     }
 }
 
-/* A measure of the time spent that is the same on every host. */
-static uint64_t effort_of(const schedule *schedule)
-{
-    return 8 * schedule->turns + schedule->machine->polls;
-}
-
 /* After a round in which nothing changed, and nothing more could be started. */
 static void wait_for_host(schedule *schedule)
 {
     ptx_machine *machine = schedule->machine;
     bool is_proven = machine->suspect && !machine->varied;
-    uint64_t effort = effort_of(schedule);
+    uint64_t effort = machine->effort;
     bool is_hopeless = is_proven || effort - schedule->quiet_since > FRUITLESS_EFFORT;
     if (schedule->last_rounds) {
         if (--schedule->last_rounds == 0)
@@ -133,6 +135,7 @@ static void run_grid(ptx_machine *machine)
         if (has_held_report(machine) && (machine->busy || machine->has_polled))
             return;
         bool is_waiting = !machine->changed && (machine->has_polled || (machine->suspect && !machine->varied));
+        machine->has_spun |= is_waiting && !machine->has_polled;
         if (is_waiting || ++schedule.rounds_since_start == PATIENT_ROUNDS)
             add_clusters(&schedule, schedule.resident_count);
         if (!machine->changed && schedule.resident) {
@@ -142,7 +145,7 @@ static void run_grid(ptx_machine *machine)
                 machine->host->keep_waiting(machine->host->data, 0, machine->polled_address);
             machine->suspect = false;
             schedule.quiet_rounds = schedule.waits = schedule.last_rounds = 0;
-            schedule.quiet_since = schedule.waited_at = effort_of(&schedule);
+            schedule.quiet_since = schedule.waited_at = machine->effort;
         }
     }
 }

@@ -8,12 +8,13 @@ enum {
     /* A turn lasts this many loops and calls. Ending one can split a warp for good, so that should be rare. */
     CREDIT = 1 << 20,
     SHORT_CREDIT = 256,
-    POLL_COST = CREDIT / 256
+    POLL_COST = CREDIT / 256,
+    EFFORT_OF_A_RUN = 16 /* where one lane's poll counts as 1 */
 };
 
 static int32_t credit_for(const ptx_machine *machine)
 {
-    return machine->launch->turn_limit ? SHORT_CREDIT : CREDIT;
+    return machine->launch->turn_limit || machine->suspect || machine->has_spun ? SHORT_CREDIT : CREDIT;
 }
 
 /* Deeper calls go first, and then lower addresses. So lanes that are behind catch up with those ahead. */
@@ -63,13 +64,12 @@ static uint64_t digest_of(uint64_t digest, const unsigned char *bytes, size_t si
     return digest;
 }
 
-/* A warp that comes back to the same state, while memory stays as it is, will never do anything else. */
-static void compare_state(ptx_warp *warp)
+void cushim_ptx_compare_state(ptx_warp *warp)
 {
     uint64_t digest = 0;
     for (const ptx_strand *strand = warp->strands; strand < warp->strands + warp->strand_count; strand++) {
         digest = scramble(digest + (uintptr_t)strand->next) + strand->lanes;
-        for (const ptx_frame *frame = strand->frame; frame && strand->state == STRAND_RESTING; frame = frame->caller) {
+        for (const ptx_frame *frame = strand->frame; frame; frame = frame->caller) {
             digest = digest_of(digest, frame->registers, frame->function->register_bytes);
             digest = digest_of(digest, frame->local, (size_t)WARP_LANES * frame->function->local_bytes);
         }
@@ -149,6 +149,7 @@ bool cushim_ptx_take_turn(ptx_warp *warp)
             warp->credit = credit_for(machine);
         } else {
             warp->credit--;
+            machine->effort += EFFORT_OF_A_RUN;
             run(warp, strand, stop);
         }
     }
@@ -156,7 +157,5 @@ bool cushim_ptx_take_turn(ptx_warp *warp)
         has_rested |= warp->strands[i].state == STRAND_RESTING;
     if (!has_rested)
         warp->block->runnable &= ~(1u << warp->index);
-    else if (machine->suspect)
-        compare_state(warp);
     return has_rested;
 }

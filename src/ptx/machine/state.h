@@ -60,7 +60,7 @@ typedef struct {
     ptx_lanes present, live, at_cluster_barrier;
     int32_t credit;               /**< for loops and calls, in this turn */
     uint64_t polled, polled_last; /**< digests of what this pass of a loop, and the one before, have polled */
-    uint64_t digest;              /**< of its whole state, when it last rested in a launch that seemed stuck */
+    uint64_t digest;              /**< of its whole state, after the last round of a launch that seemed stuck */
     struct ptx_copies *copies;    /**< those that cp.async has begun */
     ptx_strand strands[WARP_LANES];
     uint32_t tid[3][WARP_LANES];
@@ -124,10 +124,11 @@ struct ptx_machine {
     bool changed; /**< memory has been written or a thread has ended, since the scheduler last looked */
     bool suspect; /**< nothing has changed for a while */
     bool busy;    /**< a warp has rested without being known to spin */
-    bool varied;  /**< a warp has rested in a new state */
+    bool varied;  /**< a warp has ended a round in a new state */
     bool has_polled;
     bool may_be_waiting; /**< a warp polled in the round before this */
-    uint64_t polls;      /**< by any lane */
+    bool has_spun;       /**< all warps have been seen to spin on plain reads, so long turns would be wasted */
+    uint64_t effort;     /**< a measure of the time spent that is the same on every host */
     uint64_t polled_address;
     uint64_t clock;
 
@@ -156,7 +157,7 @@ static inline void note_poll(ptx_warp *warp, ptx_space space, uint64_t address, 
 {
     if (space <= SPACE_GLOBAL && address < SHARED_WINDOW)
         warp->machine->polled_address = address;
-    warp->machine->polls++;
+    warp->machine->effort++;
     warp->polled = (warp->polled * 31 + address) * 31 + value + 1;
 }
 

@@ -166,6 +166,16 @@ KERNEL(poll_for_the_block_for_ever)
     data[threadIdx.x] = 7;
 }
 
+KERNEL(go_round_a_barrier_for_ever)
+{
+    __shared__ int is_done;
+    is_done = zero + RIGHT;
+    do
+        __syncthreads(); // [round]
+    while (!is_done);
+    data[threadIdx.x] = 7;
+}
+
 KERNEL(await_one_arrival_too_many)
 {
 #pragma nv_diag_suppress static_var_with_dynamic_init
