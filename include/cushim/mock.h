@@ -1,6 +1,6 @@
 /**
  * @file
- * A fake driver with real memory, for testing GPU code where there is no GPU.
+ * A fake driver with real memory, for testing GPU code where there is no GPU. It runs kernels from their PTX.
  *
  * Every call here is safe from any thread, except that a reset must not race with calls to the driver.
  *
