@@ -33,6 +33,18 @@ static void a_body_comes_first_and_can_reach_its_modules_variables(void **state)
     assert_int_equal(cushim_mock_launches("add_offset"), 2);
 }
 
+static void the_lowest_lane_wins_a_store(void **state)
+{
+    (void)state;
+    static const char ptx[] = ".version 8.0\n.target sm_80\n.address_size 64\n.entry k(.param .u64 out) {\n"
+                              ".reg .b64 a; .reg .b32 v; ld.param.u64 a, [out]; mov.u32 v, %laneid; add.u32 v, v, 7;\n"
+                              "st.global.u32 [a], v; st.volatile.global.u32 [a+4], v; }\n";
+    start_with("strict=0");
+    CUdeviceptr out = zeroed(8);
+    OK(cuLaunchKernel(kernel_in(ptx, "k"), 1, 1, 1, 32, 1, 1, 0, NULL, (void *[]){&out}, NULL));
+    assert_true(int_at(out) == 7 && int_at(out + 4) == 7);
+}
+
 static void a_body_from_a_library_can_reach_them_too(void **state)
 {
     (void)state;
@@ -321,6 +333,7 @@ int main(void)
         cmocka_unit_test(execute_and_strict_from_the_environment_outlast_a_reset),
         cmocka_unit_test(a_body_comes_first_and_can_reach_its_modules_variables),
         cmocka_unit_test(a_body_from_a_library_can_reach_them_too),
+        cmocka_unit_test(the_lowest_lane_wins_a_store),
         cmocka_unit_test(a_virtual_call_finds_its_function),
         cmocka_unit_test(printed_text_is_out_when_the_wait_returns),
         cmocka_unit_test(a_kernel_that_cannot_run_says_so_once_or_fails_if_strict),

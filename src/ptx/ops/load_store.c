@@ -18,15 +18,15 @@ enum {
 /* Another launch, or the host, may be at the same bytes. */
 static void move_atomically(void *memory, unsigned char *value, size_t size, bool write)
 {
-#define MOVE(type)                                      \
-    do {                                                \
-        type word;                                      \
-        memcpy(&word, value, sizeof word);              \
-        if (write)                                      \
-            atomic_store((_Atomic type *)memory, word); \
-        else                                            \
-            word = atomic_load((_Atomic type *)memory); \
-        memcpy(value, &word, sizeof word);              \
+#define MOVE(type)                                       \
+    do {                                                 \
+        type word;                                       \
+        memcpy(&word, value, sizeof word);               \
+        if (write)                                       \
+            atomic_store((_Atomic(type) *)memory, word); \
+        else                                             \
+            word = atomic_load((_Atomic(type) *)memory); \
+        memcpy(value, &word, sizeof word);               \
     } while (0)
     if (size == 1)
         MOVE(uint8_t);
@@ -99,18 +99,25 @@ static void load_each(ptx_rows *rows, const ptx_instruction *instruction, ptx_la
     }
 }
 
+/* Of the lanes that store to one place, the lowest wins, as on an H100. */
 static void store_each(ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes lanes)
 {
     memory_mode mode = unpack_mode(instruction->mode);
-    uint32_t size = mode.size * mode.count;
+    uint32_t size = mode.size * mode.count, place_count = 0;
+    const unsigned char *places[WARP_LANES];
     EACH_LANE_IN (lane, lanes) {
         unsigned char bytes[MAX_BYTES + sizeof(uint64_t)];
         for (unsigned i = 0; i < mode.count; i++)
             memcpy(bytes + i * mode.size, &(uint64_t){lane_of(rows, instruction->operands[FIRST_ELEMENT + i], lane)},
                    sizeof(uint64_t));
         uint64_t address = address_of(rows, instruction->operands, lane);
-        move_bytes(cushim_ptx_reach_with(rows, instruction, lane, mode.space, address, size, mode.access, bytes), bytes,
-                   mode, size);
+        unsigned char *place =
+            cushim_ptx_reach_with(rows, instruction, lane, mode.space, address, size, mode.access, bytes);
+        uint32_t first = 0;
+        for (places[place_count] = place; places[first] != place;)
+            first++;
+        if (first == place_count++)
+            move_bytes(place, bytes, mode, size);
     }
 }
 
@@ -243,12 +250,11 @@ static CUSHIM_ALWAYS_INLINE void fill_offsets(spread *found, uint32_t size)
 
 #define GATHER(row_type, type)                                   \
     do {                                                         \
-        row_type *row = results;                                 \
         CUSHIM_UNROLLED_LOOP                                     \
         EACH_LANE (lane) {                                       \
             type value;                                          \
             memcpy(&value, bytes + offsets[lane], sizeof value); \
-            row[lane] = (row_type)value;                         \
+            ((row_type *)results)[lane] = (row_type)value;       \
         }                                                        \
     } while (0)
 
@@ -296,8 +302,10 @@ static CUSHIM_ALWAYS_INLINE void load(ptx_rows *rows, const ptx_instruction *ins
     }
 }
 
-#define SCATTER(row_type, type) \
-    EACH_LANE_IN (lane, lanes)  \
+/* The lowest lane goes last, so that it wins. */
+#define SCATTER(row_type, type)                                                                           \
+    for (ptx_lanes rest = lanes, lane; rest && (lane = 63 - (ptx_lanes)cushim_leading_zeros(rest), true); \
+         rest ^= 1u << lane)                                                                              \
     memcpy(bytes + found.offsets[lane], &(type){(type)((const row_type *)row)[lane]}, sizeof(type))
 
 static CUSHIM_ALWAYS_INLINE void store(ptx_rows *rows, const ptx_instruction *instruction, ptx_lanes lanes,
