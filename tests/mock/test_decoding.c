@@ -46,6 +46,30 @@ static void a_register_may_be_copied_above_the_place_that_sets_it(void **state)
                      60);
 }
 
+static void an_alloca_may_give_0_for_its_alignment(void **state)
+{
+    (void)state;
+    assert_int_equal(result_of("", "alloca.u64 d, 1, 1; alloca.u64 d, 8, 0; st.local.u64 [d], 5; ld.local.u32 r, [d];"),
+                     5);
+}
+
+static void text_that_the_driver_takes_for_no_ptx_is_refused_with_the_cause(void **state)
+{
+    (void)state;
+    const char *texts[] = {"// old line ends\r.version 8.0\r.target sm_80\r",
+                           "\xef\xbb\xbf.version 8.0\n.target sm_80\n"};
+    const char *causes[] = {"LF or CRLF", "byte-order mark"};
+    start_with("");
+    for (size_t i = 0; i < 2; i++) {
+        char log[200];
+        CUmodule module;
+        CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+        assert_int_equal(cuModuleLoadDataEx(&module, texts[i], 2, options, (void *[]){log, (void *)sizeof log}),
+                         CUDA_ERROR_INVALID_IMAGE);
+        assert_non_null(strstr(log, causes[i]));
+    }
+}
+
 static void a_kernel_may_have_very_many_registers_labels_and_functions(void **state)
 {
     (void)state;
@@ -61,6 +85,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_register_may_be_copied_above_the_place_that_sets_it),
+        cmocka_unit_test(an_alloca_may_give_0_for_its_alignment),
+        cmocka_unit_test(text_that_the_driver_takes_for_no_ptx_is_refused_with_the_cause),
         cmocka_unit_test(a_kernel_may_have_very_many_registers_labels_and_functions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -95,9 +95,11 @@ CUresult cushim_mock_choose_code(const void *image, size_t size, unsigned arch, 
         code->fatbin = image;
         code->fatbin_size = size;
         TRY(choose_entry(code, error));
-    } else {
-        REQUIRE(kind == CUSHIM_CODE_CUBIN || (kind == CUSHIM_CODE_PTX && starts_with_version(image)),
-                CUDA_ERROR_INVALID_IMAGE);
+    } else if (kind != CUSHIM_CODE_CUBIN && (kind != CUSHIM_CODE_PTX || !starts_with_version(image))) {
+        if (!error->text[0])
+            snprintf(error->text, sizeof error->text, "%s",
+                     "PTX must start with .version, with no byte-order mark, and its lines must end in LF or CRLF");
+        return CUDA_ERROR_INVALID_IMAGE;
     }
     if (code->image.kind != CUSHIM_CODE_PTX)
         return CUDA_SUCCESS;

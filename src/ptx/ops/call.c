@@ -251,8 +251,9 @@ static void decode_alloca(ptx_statement *statement)
 {
     ptx_type type = cushim_ptx_take_type(statement);
     bool only_saves = cushim_ptx_is_named(statement, "stacksave");
-    uint64_t alignment = only_saves ? 1 : statement->argument_count > 2 ? statement->arguments[2].value : 8;
-    cushim_ptx_require(statement, alignment && alignment <= LOCAL_ALIGNMENT && !(alignment & (alignment - 1)));
+    uint64_t stated = statement->argument_count > 2 ? statement->arguments[2].value : 0; /* clang may write 0 */
+    uint64_t alignment = only_saves ? 1 : stated ? stated : 8;
+    cushim_ptx_require(statement, alignment <= LOCAL_ALIGNMENT && !(alignment & (alignment - 1)));
     statement->builder->current.has_alloca = true;
     cushim_ptx_bind_output(statement, cushim_ptx_argument(statement, 0), type);
     cushim_ptx_bind_input(
