@@ -151,7 +151,7 @@ static long peak_kilobytes(unsigned blocks, const char *settings)
         _exit(found[0] != 2.0f * (float)blocks);
     }
     int status;
-    struct rusage usage;
+    struct rusage usage = {0};
     MUST(child < 0 || wait4(child, &status, 0, &usage) != child || status != 0);
     return usage.ru_maxrss;
 }

@@ -161,6 +161,8 @@ static bool load_variables(const ptx_program *program)
 static uint64_t make_input(void)
 {
     uint32_t *words = (uint32_t *)allocate(NULL, BUFFER_SIZE);
+    if (!words)
+        abort();
     for (uint32_t i = 0; i < BUFFER_SIZE / sizeof *words; i++)
         words[i] = i * i * 2654435761u;
     unsigned char *written = world.regions[world.count - 1].written = calloc(BUFFER_SIZE / 8, 1);

@@ -51,7 +51,7 @@ COMPILER_HEADER = "os/compiler.h"
 # ISO C's signal.h, locale.h, threads.h and time.h are left out, since those services differ between systems.
 ISO_HEADERS = "assert|ctype|errno|float|inttypes|limits|math|setjmp|std(align|arg|atomic|bool|def|int|io|lib)|string"
 LIBRARY_HEADERS = r"cushim/\w+|cuda\w*|vdpau/vdpau|zstd\w*"
-GENERATED_HEADERS = r"\w+\.inc|mock/implemented\.h"
+GENERATED_HEADERS = r"(mock/)?\w+\.inc|mock/implemented\.h"
 PORTABLE_HEADER = re.compile(rf"({ISO_HEADERS}|{LIBRARY_HEADERS})\.h|{GENERATED_HEADERS}")
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"](.+?)[>"]', re.MULTILINE)
 EXTENSION = re.compile(r"\b__((attribute|typeof|extension|asm)__|(builtin|atomic|sync)_\w+|int128)\b")

@@ -188,7 +188,7 @@ static bool restore_text(const cubin_file *cubin, size_t index, line_map *map, l
 {
     elf_section section = cushim_cubin_section(cubin, index);
     size_t size = (size_t)section.size;
-    char *lines = malloc(size);
+    char *lines = calloc(size + 1, 1);
     if (!lines)
         return FAIL_NO_MEMORY(error);
     for (size_t i = 0; i < size; i++)

@@ -29,14 +29,18 @@ void cushim_text_add(link_text *text, const char *start, size_t length)
 
 void cushim_text_print(link_text *text, const char *format, ...)
 {
-    va_list arguments, again;
-    va_start(arguments, format);
-    va_copy(again, arguments);
-    size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
-    if (make_room(text, length))
-        text->size += (size_t)vsnprintf(text->data + text->size, length + 1, format, again);
-    va_end(again);
-    va_end(arguments);
+    /* If the first try does not fit, it has measured the text for the second. */
+    for (size_t length = 0; make_room(text, length);) {
+        va_list arguments;
+        va_start(arguments, format);
+        size_t room = text->room - text->size;
+        length = (size_t)vsnprintf(text->data + text->size, room, format, arguments);
+        va_end(arguments);
+        if (length < room) {
+            text->size += length;
+            return;
+        }
+    }
 }
 
 bool cushim_text_finish(link_text *text, cushim_code_error *error)

@@ -105,6 +105,7 @@ static void run(ptx_warp *warp, ptx_strand *strand, const ptx_instruction *stop)
     rows->bases[0] = strand->frame->registers;
     do {
         const ptx_instruction *instruction = next++;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only stop may be NULL */
         ptx_lanes lanes = active & (predicate_of(rows, instruction->guard) ^ (ptx_lanes)instruction->guard_flip);
         if (!lanes)
             continue;

@@ -62,16 +62,16 @@ void cushim_ptx_blend(void *restrict row, const void *restrict values, size_t si
  * Sets operand 0, a row of @p type, to @p expression, which may use `lane`. If all lanes run, it writes in place: a
  * lane reads only its own column, so an output that is also an input does no harm.
  */
-#define SET_ROW(type, expression)                                 \
-    do {                                                          \
-        type spare[WARP_LANES];                                   \
-        type *output = row_of(rows, instruction->operands[0]);    \
-        type *results = lanes == ALL_LANES ? output : spare;      \
-        CUSHIM_INDEPENDENT_LOOP                                   \
-        EACH_LANE (lane)                                          \
-            results[lane] = (type)(expression);                   \
-        if (lanes != ALL_LANES)                                   \
-            cushim_ptx_blend(output, spare, sizeof(type), lanes); \
+#define SET_ROW(type, expression)                                                   \
+    do {                                                                            \
+        typedef type result;                                                        \
+        result spare[WARP_LANES], *output = row_of(rows, instruction->operands[0]); \
+        result *results = lanes == ALL_LANES ? output : spare;                      \
+        CUSHIM_INDEPENDENT_LOOP                                                     \
+        EACH_LANE (lane)                                                            \
+            results[lane] = (type)(expression);                                     \
+        if (lanes != ALL_LANES)                                                     \
+            cushim_ptx_blend(output, spare, sizeof(type), lanes);                   \
     } while (0)
 
 #define INPUT_ROW(type, name, position) const type *name = row_of(rows, instruction->operands[position])

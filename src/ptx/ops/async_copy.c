@@ -200,9 +200,8 @@ static uint32_t integer_at(ptx_statement *statement, size_t position)
 static void decode_small_copy(ptx_statement *statement, size_t hints)
 {
     uint32_t size = integer_at(statement, 2);
-    cushim_ptx_require(statement, cushim_ptx_take_space(statement) == SPACE_SHARED &&
-                                      cushim_ptx_take_space(statement) == SPACE_GLOBAL &&
-                                      (size == 4 || size == 8 || size == 16));
+    ptx_space to = cushim_ptx_take_space(statement), from = cushim_ptx_take_space(statement);
+    cushim_ptx_require(statement, to == SPACE_SHARED && from == SPACE_GLOBAL && (size == 4 || size == 8 || size == 16));
     const ptx_argument *wanted = cushim_ptx_argument(statement, statement->argument_count > 3 + hints ? 3 : 2);
     bool is_predicate =
         wanted->kind == ARGUMENT_REGISTER && register_operand(statement->builder, wanted->index) & OPERAND_PREDICATE;

@@ -95,7 +95,7 @@ uint64_t cushim_ptx_apply_update(ptx_rows *rows, ptx_update update, unsigned cha
     /* Another launch, or the host, may be updating the same global memory. */
 #define APPLY(type)                                                                                   \
     do {                                                                                              \
-        _Atomic type *word = (_Atomic type *)bytes;                                                   \
+        _Atomic(type) *word = (_Atomic(type) *)bytes;                                                 \
         type old = atomic_load(word), fresh;                                                          \
         do {                                                                                          \
             fresh = (type)combine(update, is_shared, old, b, c);                                      \
