@@ -175,6 +175,14 @@ static CUSHIM_ALWAYS_INLINE int distance(const visit *visit, const stamp *old, c
     return old->thread / WARP_LANES == later->thread / WARP_LANES ? 1 : 2;
 }
 
+static CUSHIM_ALWAYS_INLINE void remember_read(const visit *visit, cell *whole, stamp later)
+{
+    int last = distance(visit, &whole->reads[0], &later);
+    if (last && last >= distance(visit, &whole->reads[1], &later))
+        whole->reads[1] = whole->reads[0];
+    whole->reads[0] = later;
+}
+
 static CUSHIM_ALWAYS_INLINE void update(const visit *visit, cell *whole, uint64_t position, unsigned shift)
 {
     stamp later = visit->stamp;
@@ -184,10 +192,7 @@ static CUSHIM_ALWAYS_INLINE void update(const visit *visit, cell *whole, uint64_
     if (!(later.access & ACCESS_WRITE)) {
         if (later.access & whole->write.access & ACCESS_STRONG)
             whole->write.access |= OBSERVED;
-        int last = distance(visit, &whole->reads[0], &later);
-        if (last && last >= distance(visit, &whole->reads[1], &later))
-            whole->reads[1] = whole->reads[0];
-        whole->reads[0] = later;
+        remember_read(visit, whole, later);
         return;
     }
     for (int i = 0; i < 2 && !agreed; i++)
@@ -251,6 +256,18 @@ static uint32_t users_site(const ptx_run *run)
     return sites[site].origin != SITE_LIBRARYS ? site : run->instruction->site;
 }
 
+/* The usual read of shared memory: a word for each lane, written before a barrier. Gives where that stops being so. */
+static CUSHIM_ALWAYS_INLINE uint64_t read_settled_words(const visit visit, cell *cells)
+{
+    uint64_t word = visit.start >> WORD_SHIFT;
+    for (stamp later = visit.stamp; word < visit.end >> WORD_SHIFT; word++, later.thread++) {
+        if (cells[word].parts || !is_past(&visit, &cells[word].write))
+            break;
+        remember_read(&visit, &cells[word], later);
+    }
+    return word << WORD_SHIFT;
+}
+
 void cushim_ptx_check_race(const ptx_run *run)
 {
     ptx_machine *machine = run->warp->machine;
@@ -270,7 +287,8 @@ void cushim_ptx_check_race(const ptx_run *run)
     if (owner && !owner->cells)
         owner->cells = cushim_ptx_allocate(machine, (machine->shared_bytes / 4 + 1) * sizeof(cell));
 
-    for (uint64_t position = start; position < visit.end;) {
+    bool reads_words = owner && run->size == 1 << WORD_SHIFT && !(run->access & (ACCESS_WRITE | ACCESS_STRONG));
+    for (uint64_t position = reads_words ? read_settled_words(visit, owner->cells) : start; position < visit.end;) {
         unsigned shift = owner ? WORD_SHIFT : LINE_SHIFT;
         cell *found = owner ? &owner->cells[position >> WORD_SHIFT] : line_at(machine, position);
         while (found->parts || position & ((1u << shift) - 1) || visit.end - position < 1u << shift) {
