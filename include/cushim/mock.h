@@ -71,9 +71,10 @@ CUSHIM_MOCK_API const cushim_symbol *cushim_mock_symbols(void);
 /**
  * Make the mock the driver of the whole process, so that plugins get it too, and share its state.
  *
- * From then on it is what every copy of cushim finds, the drop-in included. With glibc it is also what the name
- * libcuda.so.1 gives to dlopen and to a library that is linked with -lcuda. Call it before anything uses the driver.
- * A second call is harmless. It lasts through a reset and a fork, but does not reach a program that this one starts.
+ * From then on it is what every copy of cushim finds, the drop-in included. With glibc it is also what dlopen gives
+ * for libcuda.so.1 and libcuda.so, and what a library that is linked with -lcuda gets. Call it before anything uses the
+ * driver. A second call is harmless. It cannot be undone, and keeps two descriptors open. It lasts through a reset and
+ * a fork, but does not reach a program that this one starts.
  *
  * CUSHIM_DRIVER would overrule it, so it removes that variable: no other thread may use the environment meanwhile.
  *

@@ -9,11 +9,12 @@ mock_driver = shared_library(
 
 # An auditor gets its own copy of each library that it needs, so this one needs none, not even libc.
 if is_glibc
+  inline_atomics = host_machine.cpu_family() == 'aarch64' ? cc.get_supported_arguments('-mno-outline-atomics') : []
   compiler_hook = shared_module(
     'keep-ptx',
     compiler_hook_sources,
     name_prefix: '',
-    c_args: ['-ffreestanding', '-fno-stack-protector', '-fno-sanitize=all', cc.get_supported_arguments('-mno-outline-atomics', '-fno-profile-arcs')],
+    c_args: ['-ffreestanding', '-fno-stack-protector', '-fno-sanitize=all'] + inline_atomics,
     link_args: ['-nostdlib', '-Wl,--no-undefined'],
     include_directories: include_directories('../..'),
     override_options: ['b_sanitize=none', 'b_coverage=false'],
