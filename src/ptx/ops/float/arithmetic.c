@@ -82,6 +82,13 @@ static CUSHIM_ALWAYS_INLINE uint32_t f32_flushed_fma(float x, float y, float z)
     return f32_flushed_result(fmaf(x, y, z), fmaf(2 * x, y, 2 * z));
 }
 
+/* If z is 0, musl's fma loses the sign of a product that underflows. */
+static CUSHIM_ALWAYS_INLINE double f64_fma(double x, double y, double z)
+{
+    uint64_t underflows = -(uint64_t)((x * y == 0) & (x != 0) & (y != 0) & (z == 0));
+    return f64_value(f64_bits(fma(x, y, z)) | (f64_bits(x * y) & underflows));
+}
+
 #define F32(row) f32_value((row)[lane])
 #define FTZ(row) f32_flushed_value((row)[lane])
 #define F64(row) f64_value((row)[lane])
@@ -112,7 +119,7 @@ BINARY(max_ftz, uint32_t, f32_flushed(f32_max(a[lane], b[lane])))
 BINARY(add_f64, uint64_t, f64_result(F64(a) + F64(b), b[lane], a[lane], 0))
 BINARY(sub_f64, uint64_t, f64_result(F64(a) - F64(b), b[lane], a[lane], 0))
 BINARY(mul_f64, uint64_t, f64_result(F64(a) * F64(b), b[lane], a[lane], 0))
-TERNARY(fma_f64, uint64_t, f64_result(fma(F64(a), F64(b), F64(c)), b[lane], c[lane], a[lane]))
+TERNARY(fma_f64, uint64_t, f64_result(f64_fma(F64(a), F64(b), F64(c)), b[lane], c[lane], a[lane]))
 UNARY(abs_f64, uint64_t, f64_result(fabs(F64(a)), a[lane], 0, 0))
 UNARY(neg_f64, uint64_t, f64_result(-F64(a), a[lane], 0, 0))
 BINARY(min_f64, uint64_t, f64_extreme(a[lane], b[lane], F64(b) < F64(a), a[lane] | b[lane]))
