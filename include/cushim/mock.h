@@ -41,8 +41,7 @@ typedef struct {
     int driver_version; /**< 12020 for 12.2. An older version hides the newer entry points */
     size_t memory;      /**< bytes on each GPU */
     unsigned flags;
-    int arch; /**< 80 for sm_80, from 70 to 120; 0 means 90. It decides which images load, but no limit or size */
-    unsigned char reserved[40];
+    unsigned char reserved[44];
 } cushim_mock_config;
 
 /**

@@ -111,8 +111,8 @@ static void without_concurrent_access_managed_memory_takes_no_prefetch(void **st
 static void a_configuration_that_makes_no_sense_fails_initialisation(void **state)
 {
     (void)state;
-    const cushim_mock_config bad[] = {{.devices = -2}, {.devices = 65}, {.driver_version = 12},
-                                      {.flags = 2},    {.arch = 91},    {.reserved = {1}}};
+    const cushim_mock_config bad[] = {
+        {.devices = -2}, {.devices = 65}, {.driver_version = 12}, {.flags = 2}, {.reserved = {1}}};
     for (size_t i = 0; i < sizeof bad / sizeof bad[0]; i++) {
         cushim_mock_reset(&bad[i]);
         assert_int_equal(cuInit(0), CUDA_ERROR_INVALID_VALUE);

@@ -88,7 +88,7 @@ static void the_architecture_decides_which_images_load(void **state)
         OK(load_for(gpus[i].loads));
         assert_int_equal(load_for(gpus[i].refused), CUDA_ERROR_INVALID_PTX);
     }
-    cushim_mock_reset(&(cushim_mock_config){.arch = 86});
+    assert_true(cushim_mock_configure("arch=sm_86"));
     start_driver();
     OK(cuModuleLoad(&(CUmodule){NULL}, IMAGE_FOLDER "/sm_80.cubin"));
     assert_int_equal(cuModuleLoad(&(CUmodule){NULL}, IMAGE_FOLDER "/sm_90.cubin"), CUDA_ERROR_NO_BINARY_FOR_GPU);

@@ -21,6 +21,7 @@ struct mock_state {
     uint64_t last_id;                    /* all ids and serial numbers come from this one count */
     uint64_t calls;
     size_t calls_of[ENTRY_COUNT];
+    unsigned arch;          /* 0 if none was chosen */
     char config_error[288]; /* if this is not empty, cuInit prints it and fails */
 };
 

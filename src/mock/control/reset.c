@@ -58,8 +58,6 @@ static const char *config_fault(const cushim_mock_config *config)
         return "devices must be from 0 to 64, or CUSHIM_MOCK_NO_DEVICES";
     if (config->driver_version && (config->driver_version < OLDEST_DRIVER || config->driver_version > NEWEST_DRIVER))
         return "driver_version must be from 11000 to 99990";
-    if (config->arch && !cushim_mock_can_be_arch(config->arch))
-        return "arch must be that of a real GPU, from 70 to 120";
     if (config->flags & ~(unsigned)CUSHIM_MOCK_NO_CONCURRENT_MANAGED)
         return "flags has an unknown bit";
     return ALL_ZERO(config->reserved) ? NULL : "reserved must be zero";
@@ -106,7 +104,6 @@ void cushim_mock_apply_config(const cushim_mock_config *wanted)
         *config = *wanted;
     config->devices = config->devices == CUSHIM_MOCK_NO_DEVICES ? 0 : config->devices ? config->devices : 1;
     config->driver_version = config->driver_version ? config->driver_version : DEFAULT_VERSION;
-    config->arch = config->arch ? config->arch : HOPPER_ARCH;
     config->memory = config->memory ? smaller(config->memory, SIZE_MAX / 2) : DEFAULT_MEMORY;
 }
 
@@ -120,6 +117,7 @@ CUSHIM_NOINLINE bool cushim_mock_apply_settings(const char *text)
     apply_choices(&settings);
     cushim_mock_name_body_library(settings.kernels);
     cushim_mock_state.lacks_ipc = settings.lacks_ipc;
+    cushim_mock_state.arch = settings.arch;
     cushim_mock_check_call_names(&settings);
     for (size_t i = 0; i < settings.failure_count; i++)
         cushim_mock_plan_failure(settings.failures[i].name, settings.failures[i].nth, settings.failures[i].result);

@@ -84,10 +84,10 @@ static bool read_memory(struct text value, struct settings *settings)
     return true;
 }
 
-bool cushim_mock_can_be_arch(int arch)
+static bool is_a_real_arch(unsigned arch)
 {
     static const char known[] = {70, 72, 75, 80, 86, 87, 88, 89, 90, 100, 101, 103, 110, 120};
-    return arch > 0 && arch <= SCHAR_MAX && memchr(known, arch, sizeof known);
+    return arch <= SCHAR_MAX && memchr(known, (int)arch, sizeof known);
 }
 
 /* A suffix is allowed, so that the value can be copied from nvcc's -arch. The GPU takes both kinds of image anyway. */
@@ -99,8 +99,8 @@ static bool read_arch(struct text value, struct settings *settings)
     value.length -= value.length && (value.start[value.length - 1] == 'a' || value.start[value.length - 1] == 'f');
     if (!read_number(value, 1, INT_MAX, &arch))
         return false;
-    settings->config.arch = (int)arch;
-    return cushim_mock_can_be_arch(settings->config.arch);
+    settings->arch = (unsigned)arch;
+    return is_a_real_arch(settings->arch);
 }
 
 static bool read_concurrent_managed(struct text value, struct settings *settings)

@@ -29,13 +29,11 @@ struct settings {
     struct failure failures[MAX_FAILURES];
     size_t failure_count;
     bool lacks_ipc;
+    unsigned arch; /* 0 if none was chosen */
     enum choice execute, strict, avx2;
     char kernels[SETTINGS_MAX_PATH], trace[SETTINGS_MAX_PATH];
     char error[256]; /* empty if the text was right */
 };
-
-/* Whether the mock can act as a GPU of this architecture. */
-bool cushim_mock_can_be_arch(int arch);
 
 /* A pure function. On failure only the error is set. */
 bool cushim_mock_parse_settings(const char *text, size_t length, struct settings *settings);

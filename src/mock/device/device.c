@@ -15,7 +15,7 @@ static int device_count;
 
 unsigned cushim_mock_arch(void)
 {
-    return (unsigned)cushim_mock_state.config.arch;
+    return cushim_mock_state.arch ? cushim_mock_state.arch : HOPPER_ARCH;
 }
 
 struct device *cushim_mock_device(int ordinal)
