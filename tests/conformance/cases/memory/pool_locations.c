@@ -7,15 +7,15 @@
 #define AT(place, number) (&(CUmemLocation){.type = CU_MEM_LOCATION_TYPE_##place, .id = (number)})
 
 static CUmemLocation locations[] = {
-    {CU_MEM_LOCATION_TYPE_INVALID, 0},
-    {CU_MEM_LOCATION_TYPE_DEVICE, 0},
-    {CU_MEM_LOCATION_TYPE_DEVICE, 99},
-    {CU_MEM_LOCATION_TYPE_HOST, 0},
-    {CU_MEM_LOCATION_TYPE_HOST, 99},
-    {CU_MEM_LOCATION_TYPE_HOST_NUMA, 0},
-    {CU_MEM_LOCATION_TYPE_HOST_NUMA, 999},
-    {CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT, 0},
-    {BAD_ENUM, 0},
+    {.type = CU_MEM_LOCATION_TYPE_INVALID, .id = 0},
+    {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = 0},
+    {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = 99},
+    {.type = CU_MEM_LOCATION_TYPE_HOST, .id = 0},
+    {.type = CU_MEM_LOCATION_TYPE_HOST, .id = 99},
+    {.type = CU_MEM_LOCATION_TYPE_HOST_NUMA, .id = 0},
+    {.type = CU_MEM_LOCATION_TYPE_HOST_NUMA, .id = 999},
+    {.type = CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT, .id = 0},
+    {.type = BAD_ENUM, .id = 0},
 };
 
 static CUmemoryPool pool_at(const CUmemLocation *location, CUmemAllocationType type)
