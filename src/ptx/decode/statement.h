@@ -12,15 +12,15 @@
 #include "ptx/machine/quick.h"
 
 /* X(constant, modifier, bits) */
-#define PTX_TYPES(X)                                                                                                \
-    X(PRED, pred, 1)                                                                                                \
-    X(B1, b1, 1)                                                                                                    \
-    X(B8, b8, 8)                                                                                                    \
-    X(B16, b16, 16) X(B32, b32, 32) X(B64, b64, 64) X(B128, b128, 128) X(U2, u2, 2) X(U4, u4, 4) X(U8, u8, 8)       \
-        X(U16, u16, 16) X(U32, u32, 32) X(U64, u64, 64) X(U16X2, u16x2, 32) X(S2, s2, 2) X(S4, s4, 4) X(S8, s8, 8)  \
-            X(S16, s16, 16) X(S32, s32, 32) X(S64, s64, 64) X(S16X2, s16x2, 32) X(F16, f16, 16) X(F16X2, f16x2, 32) \
-                X(BF16, bf16, 16) X(BF16X2, bf16x2, 32) X(TF32, tf32, 32) X(F32, f32, 32) X(F64, f64, 64)           \
-                    X(E4M3, e4m3, 8) X(E5M2, e5m2, 8) X(E4M3X2, e4m3x2, 16) X(E5M2X2, e5m2x2, 16)
+/* clang-format off */
+#define PTX_TYPES(X) \
+    X(PRED, pred, 1) X(B1, b1, 1) X(B8, b8, 8) X(B16, b16, 16) X(B32, b32, 32) X(B64, b64, 64) \
+    X(B128, b128, 128) X(U2, u2, 2) X(U4, u4, 4) X(U8, u8, 8) X(U16, u16, 16) X(U32, u32, 32) X(U64, u64, 64) \
+    X(U16X2, u16x2, 32) X(S2, s2, 2) X(S4, s4, 4) X(S8, s8, 8) X(S16, s16, 16) X(S32, s32, 32) X(S64, s64, 64) \
+    X(S16X2, s16x2, 32) X(F16, f16, 16) X(F16X2, f16x2, 32) X(BF16, bf16, 16) X(BF16X2, bf16x2, 32) \
+    X(TF32, tf32, 32) X(F32, f32, 32) X(F64, f64, 64) X(E4M3, e4m3, 8) X(E5M2, e5m2, 8) X(E4M3X2, e4m3x2, 16) \
+    X(E5M2X2, e5m2x2, 16)
+/* clang-format on */
 
 typedef enum {
     TYPE_NONE,
