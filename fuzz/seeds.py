@@ -14,7 +14,8 @@ AROUND_STATEMENTS = """.version 8.7
 .extern .func (.param .b32 count) vprintf(.param .b64 text, .param .b64 arguments);
 .extern .func (.param .b64 memory) malloc(.param .b64 size);
 .extern .func free(.param .b64 memory);
-.extern .func __assertfail(.param .b64 text, .param .b64 file, .param .b32 line, .param .b64 function, .param .b64 size);
+.extern .func __assertfail(.param .b64 text, .param .b64 file, .param .b32 line,
+.param .b64 function, .param .b64 size);
 .global .b8 format[32] = {FORMAT};
 .func (.reg .b32 result) count_down(.reg .b32 n) {
 .reg .pred p; setp.eq.u32 p, n, 0; sub.u32 result, n, 1; @!p call (result), count_down, (result); ret;
@@ -22,8 +23,10 @@ AROUND_STATEMENTS = """.version 8.7
 .entry k(.param .u64 first, .param .u64 second) {
 .reg .b64 in, out, handle, d<2>; .reg .b32 lane, row, r<4>; .reg .pred p; .shared .align 16 .b8 tile[1024];
 ld.param.u64 in, [first]; ld.param.u64 out, [second];
-mov.u32 lane, %tid.x; cvt.u64.u32 handle, lane; add.u64 handle, handle, 1; mov.u32 row, tile; mad.lo.u32 row, lane, 16, row;
-mad.wide.u32 d0, lane, 16, in; ld.v4.b32 {r0, r1, r2, r3}, [d0]; ld.v2.b64 {d0, d1}, [d0]; st.shared.v2.b64 [row], {d0, d1};
+mov.u32 lane, %tid.x; cvt.u64.u32 handle, lane; add.u64 handle, handle, 1;
+mov.u32 row, tile; mad.lo.u32 row, lane, 16, row;
+mad.wide.u32 d0, lane, 16, in; ld.v4.b32 {r0, r1, r2, r3}, [d0]; ld.v2.b64 {d0, d1}, [d0];
+st.shared.v2.b64 [row], {d0, d1};
 bar.sync 0;
 STATEMENTS
 }
