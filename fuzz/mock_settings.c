@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require(config->devices >= CUSHIM_MOCK_NO_DEVICES && config->devices <= CUSHIM_MOCK_MAX_DEVICES);
     require(!config->driver_version ||
             (config->driver_version >= OLDEST_DRIVER && config->driver_version <= NEWEST_DRIVER));
-    require(!settings.arch || (settings.arch >= 70 && settings.arch <= 120));
+    require(!settings.arch || cushim_mock_can_be_arch(settings.arch));
     require(settings.failure_count <= MAX_FAILURES);
     for (size_t i = 0; i < settings.failure_count; i++)
         require(IS_TERMINATED(settings.failures[i].name) && settings.failures[i].nth &&

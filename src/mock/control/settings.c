@@ -84,7 +84,7 @@ static bool read_memory(struct text value, struct settings *settings)
     return true;
 }
 
-static bool is_a_real_arch(unsigned arch)
+bool cushim_mock_can_be_arch(unsigned arch)
 {
     static const char known[] = {70, 72, 75, 80, 86, 87, 88, 89, 90, 100, 101, 103, 110, 120};
     return arch <= SCHAR_MAX && memchr(known, (int)arch, sizeof known);
@@ -100,7 +100,7 @@ static bool read_arch(struct text value, struct settings *settings)
     if (!read_number(value, 1, INT_MAX, &arch))
         return false;
     settings->arch = (unsigned)arch;
-    return is_a_real_arch(settings->arch);
+    return cushim_mock_can_be_arch(settings->arch);
 }
 
 static bool read_concurrent_managed(struct text value, struct settings *settings)

@@ -35,6 +35,9 @@ struct settings {
     char error[256]; /* empty if the text was right */
 };
 
+/* Whether the mock can act as a GPU of this architecture. */
+bool cushim_mock_can_be_arch(unsigned arch);
+
 /* A pure function. On failure only the error is set. */
 bool cushim_mock_parse_settings(const char *text, size_t length, struct settings *settings);
 /* The same, but it passes over every key except those that outlast a reset. */
