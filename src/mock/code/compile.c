@@ -96,10 +96,10 @@ CUresult cushim_mock_choose_code(const void *image, size_t size, unsigned arch, 
         code->fatbin_size = size;
         TRY(choose_entry(code, error));
     } else if (kind != CUSHIM_CODE_CUBIN && (kind != CUSHIM_CODE_PTX || !starts_with_version(image))) {
-        if (!error->text[0])
-            snprintf(error->text, sizeof error->text, "%s",
-                     "PTX must start with .version, with no byte-order mark, and its lines must end in LF or CRLF");
-        return CUDA_ERROR_INVALID_IMAGE;
+        REQUIRE(!error->text[0], CUDA_ERROR_INVALID_IMAGE);
+        return refuse(CUDA_ERROR_INVALID_IMAGE, error,
+                      "PTX must start with .version, with no byte-order mark, and its lines must end in LF or CRLF", 0,
+                      0);
     }
     if (code->image.kind != CUSHIM_CODE_PTX)
         return CUDA_SUCCESS;

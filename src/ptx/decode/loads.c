@@ -18,12 +18,9 @@ enum {
 
 uint8_t cushim_ptx_use_of_inputs(const ptx_statement *statement)
 {
-    static const char *const arithmetic[] = {"add", "sub", "mul", "mad", "fma", "div", "min", "max"};
     const ptx_token *name = &statement->name;
-    for (size_t i = 0; i < COUNT_OF(arithmetic); i++) {
-        if (ptx_is(name, arithmetic[i]))
-            return IS_READ | IS_COMPUTED;
-    }
+    if (cushim_ptx_is_among(name, "add sub mul mad fma div min max "))
+        return IS_READ | IS_COMPUTED;
     bool passes = ptx_is(name, "call") || (statement->modifier_count && ptx_is(statement->modifiers, ".param"));
     bool joins = statement->modifier_count && ptx_is(statement->modifiers, ".pred") &&
                  (ptx_is(name, "and") || ptx_is(name, "or"));

@@ -172,7 +172,7 @@ static CUSHIM_ALWAYS_INLINE int distance(const visit *visit, const stamp *old, c
         return 0;
     if (old->block_serial != later->block_serial)
         return visit->run->span->owner && time_of(old) < visit->cluster_synced ? 0 : 3;
-    return old->thread / WARP_LANES == later->thread / WARP_LANES ? 1 : 2;
+    return is_same_warp(old, later) ? 1 : 2;
 }
 
 static CUSHIM_ALWAYS_INLINE void remember_read(const visit *visit, cell *whole, stamp later)
@@ -245,17 +245,6 @@ static cell *line_at(ptx_machine *machine, uint64_t address)
     return &shadow->recent[slot].cells[(address & ((1u << PAGE_SHIFT) - 1)) >> LINE_SHIFT];
 }
 
-/* A stamp has no room for the calls that led to it, so it keeps the innermost that is in the user's source. */
-static uint32_t users_site(const ptx_run *run)
-{
-    const ptx_site *sites = run->warp->machine->kernel->sites;
-    uint32_t site = run->instruction->site;
-    for (const ptx_frame *frame = run->warp->running->frame; frame->call && sites[site].origin == SITE_LIBRARYS;
-         frame = frame->caller)
-        site = frame->call->site;
-    return sites[site].origin != SITE_LIBRARYS ? site : run->instruction->site;
-}
-
 /* The usual read of shared memory: a word for each lane, written before a barrier. Gives where that stops being so. */
 static CUSHIM_ALWAYS_INLINE uint64_t read_settled_words(const visit visit, cell *cells)
 {
@@ -274,10 +263,13 @@ void cushim_ptx_check_race(const ptx_run *run)
     const ptx_block *block = run->warp->block;
     ptx_block *owner = run->span->owner;
     uint64_t start = (owner ? run->span->first_bit : run->span->address) + run->offset;
+    /* A stamp has no room for the calls that led to it, so it keeps only the user's line. */
+    const ptx_frame *frame = run->warp->running->frame;
+    uint32_t site = users_site(machine, run->instruction->site, &frame);
     visit visit = {.run = run,
                    .start = start,
                    .end = start + (uint64_t)run->size * run->lane_count,
-                   .stamp = {machine->order->time << SITE_BITS | users_site(run), block->serial,
+                   .stamp = {machine->order->time << SITE_BITS | site, block->serial,
                              (uint16_t)thread_of(run->warp, run->lane), (uint8_t)cushim_trailing_zeros(run->size),
                              run->access & KEPT_FLAGS},
                    .block_synced = block->order->synced,

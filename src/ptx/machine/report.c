@@ -73,15 +73,7 @@ static void say_line(ptx_machine *machine, bool is_first, uint32_t site)
 
 void cushim_ptx_say_site(ptx_machine *machine, uint32_t site, const ptx_frame *frame)
 {
-    const ptx_site *sites = machine->kernel->sites;
-    for (const ptx_frame *inner = frame; inner && inner->call && sites[site].origin == SITE_LIBRARYS;
-         inner = inner->caller) {
-        if (sites[inner->call->site].origin != SITE_LIBRARYS) {
-            site = inner->call->site;
-            frame = inner->caller;
-        }
-    }
-    say_line(machine, true, site);
+    say_line(machine, true, users_site(machine, site, &frame));
     for (; frame && frame->call; frame = frame->caller) {
         if (frame->depth <= MAX_CALLERS_SHOWN)
             say_line(machine, false, frame->call->site);

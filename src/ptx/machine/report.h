@@ -26,3 +26,18 @@ _Noreturn void cushim_ptx_stop_for_memory(ptx_machine *machine);
 
 /** Writes "file:line" or "line 7 of the PTX". */
 void cushim_ptx_name_site(const ptx_outline *outline, const ptx_site *site, char *text, size_t size);
+
+/** For a site in a library, gives the innermost call that the user wrote, if any, and moves @p frame out to it. */
+static inline uint32_t users_site(const ptx_machine *machine, uint32_t site, const ptx_frame **frame)
+{
+    const ptx_site *sites = machine->kernel->sites;
+    if (sites[site].origin != SITE_LIBRARYS)
+        return site;
+    for (const ptx_frame *inner = *frame; inner && inner->call; inner = inner->caller) {
+        if (sites[inner->call->site].origin != SITE_LIBRARYS) {
+            *frame = inner->caller;
+            return inner->call->site;
+        }
+    }
+    return site;
+}

@@ -1,8 +1,8 @@
 #include "ptx/machine/space.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
+#include "image/ptx.h"
 #include "ptx/machine/report.h"
 
 /* The space that an address is really in. In any but global memory, only its low 32 bits count. */
@@ -144,7 +144,7 @@ static ptx_token plain_name(ptx_token name)
 {
     for (size_t end = name.length > 3 && memcmp(name.text, "_ZZ", 3) == 0 ? name.length : 0; end > 3; end--) {
         size_t start = end, length = 0;
-        for (; name.text[end - 1] == 'E' && start < name.length && isdigit((unsigned char)name.text[start]); start++)
+        for (; name.text[end - 1] == 'E' && start < name.length && ptx_is_digit(name.text[start]); start++)
             length = length * 10 + (size_t)(name.text[start] - '0');
         size_t left = name.length - start;
         if (length && (length == left || (length < left && name.text[start + length] == '_')))
