@@ -36,7 +36,36 @@ CUSHIM_API cushim_status cushim_buffer_create(cushim_device *device, cushim_memo
                                               cushim_buffer **buffer);
 
 /**
+ * Allocate device memory for @p height rows of @p width bytes, padded as suits the GPU.
+ *
+ * @param pitch  receives the distance from one row to the next. The buffer's size is that times @p height
+ * @retval CUSHIM_ERROR_ARGUMENT     @p width or @p height is 0
+ * @retval CUDA_ERROR_OUT_OF_MEMORY  the message says how much is free
+ */
+CUSHIM_API cushim_status cushim_buffer_create_2d(cushim_device *device, size_t width, size_t height, size_t *pitch,
+                                                 cushim_buffer **buffer);
+
+/** Flags of cushim_buffer_register(). */
+enum {
+    CUSHIM_REGISTER_READ_ONLY = 1 /**< the GPU only reads it: copies and fills into the buffer are refused */
+};
+
+/**
+ * Pin the caller's own memory, at any alignment, and make a buffer of it.
+ *
+ * Until the buffer is destroyed, the memory behaves as CUSHIM_MEMORY_PINNED, also in a copy that is given its pointer.
+ * Keep it allocated until then. Pinning takes longer than one copy, so register memory that is used many times.
+ *
+ * @param flags  0 or CUSHIM_REGISTER_READ_ONLY
+ * @retval CUSHIM_ERROR_ARGUMENT  the range is empty, is not all mapped, or overlaps memory that is pinned already
+ */
+CUSHIM_API cushim_status cushim_buffer_register(cushim_device *device, void *host, size_t size, unsigned flags,
+                                                cushim_buffer **buffer);
+
+/**
  * Make a buffer of device, managed or pinned memory that other code allocated.
+ *
+ * If the GPU has CUSHIM_FEATURE_ORDINARY_MEMORY, memory from malloc or mmap can be wrapped too, and acts as managed.
  *
  * That code still owns the memory, and must keep it until the buffer is destroyed and its queued work is done. The
  * range may span adjacent mappings. Memory that was allocated during a capture can be wrapped and used in that capture.
@@ -110,7 +139,12 @@ CUSHIM_API cushim_status cushim_buffer_copy(cushim_buffer *to, size_t to_offset,
 CUSHIM_API cushim_status cushim_buffer_fill(cushim_buffer *buffer, size_t offset, size_t size, unsigned char byte,
                                             cushim_stream stream);
 
-/** The shape of a pitched copy, such as one plane of a video frame. The bytes between rows are left alone. */
+/**
+ * The shape of a pitched copy, such as one plane of a video frame. The bytes between rows are left alone.
+ *
+ * For a frame that is stored bottom-up, give a negative pitch, converted to size_t. The pointer or offset is still that
+ * of the frame's first row, which is then the last in memory.
+ */
 typedef struct {
     size_t width;                /**< of a row, in bytes */
     size_t height;               /**< in rows */

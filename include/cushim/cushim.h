@@ -12,6 +12,7 @@
 #include "launch.h"
 #include "managed.h"
 #include "module.h"
+#include "pool.h"
 #include "status.h"
 #include "stream.h"
 

@@ -35,14 +35,16 @@ typedef struct cushim_device cushim_device;
 
 /** What a GPU can do under the driver in use. */
 enum {
-    CUSHIM_FEATURE_MANAGED_MEMORY = 1 << 0,     /**< CUSHIM_MEMORY_MANAGED */
-    CUSHIM_FEATURE_PREFETCH = 1 << 1,           /**< prefetch and advice take effect */
-    CUSHIM_FEATURE_COOPERATIVE_LAUNCH = 1 << 2, /**< CUSHIM_LAUNCH_COOPERATIVE */
-    CUSHIM_FEATURE_IPC = 1 << 3,                /**< device memory and events can be exported */
-    CUSHIM_FEATURE_SHAREABLE_MEMORY = 1 << 4,   /**< CUSHIM_MEMORY_SHAREABLE */
-    CUSHIM_FEATURE_CLUSTER_LAUNCH = 1 << 5,     /**< cushim_launch_config.cluster */
-    CUSHIM_FEATURE_USER_OBJECTS = 1 << 6,       /**< cushim_object */
-    CUSHIM_FEATURE_TIMELINE_SEMAPHORES = 1 << 7 /**< CUSHIM_SEMAPHORE_TIMELINE */
+    CUSHIM_FEATURE_MANAGED_MEMORY = 1 << 0,      /**< CUSHIM_MEMORY_MANAGED */
+    CUSHIM_FEATURE_PREFETCH = 1 << 1,            /**< prefetch and advice take effect */
+    CUSHIM_FEATURE_COOPERATIVE_LAUNCH = 1 << 2,  /**< CUSHIM_LAUNCH_COOPERATIVE */
+    CUSHIM_FEATURE_IPC = 1 << 3,                 /**< device memory and events can be exported */
+    CUSHIM_FEATURE_SHAREABLE_MEMORY = 1 << 4,    /**< CUSHIM_MEMORY_SHAREABLE */
+    CUSHIM_FEATURE_CLUSTER_LAUNCH = 1 << 5,      /**< cushim_launch_config.cluster */
+    CUSHIM_FEATURE_USER_OBJECTS = 1 << 6,        /**< cushim_object */
+    CUSHIM_FEATURE_TIMELINE_SEMAPHORES = 1 << 7, /**< CUSHIM_SEMAPHORE_TIMELINE */
+    CUSHIM_FEATURE_POOLS = 1 << 8,               /**< a cushim_pool works in stream order, not by plain allocation */
+    CUSHIM_FEATURE_ORDINARY_MEMORY = 1 << 9      /**< kernels can reach memory from malloc, as on Grace or with HMM */
 };
 
 /** The facts about a GPU. */
@@ -99,6 +101,24 @@ CUSHIM_API cushim_status cushim_device_describe(int ordinal, cushim_device_info 
 
 /** Read one of cuda.h's CU_DEVICE_ATTRIBUTE_* values. */
 CUSHIM_API cushim_status cushim_device_attribute(const cushim_device *device, int cu_attribute, int *value);
+
+/** Learn how many bytes of the GPU's memory are free, and how many it has. Either output may be NULL. */
+CUSHIM_API cushim_status cushim_device_memory(cushim_device *device, size_t *free_bytes, size_t *total_bytes);
+
+/** For cushim_device_copy_threads(): go by the processors that this process may use. */
+#define CUSHIM_AUTO (-1)
+
+/**
+ * Let large copies of ordinary memory use several threads, which makes them several times as fast.
+ *
+ * It applies to the writes and reads of this device's buffers that are done on return. The threads block all signals,
+ * and none outlives its call. The device keeps up to 64 MiB of pinned memory for them. If a thread or that memory
+ * cannot be had, the copy is made without.
+ *
+ * @param threads  how many, counting the caller's; 1, the default, starts none; or CUSHIM_AUTO
+ * @retval CUSHIM_ERROR_ARGUMENT  @p threads is below 1, and is not CUSHIM_AUTO
+ */
+CUSHIM_API cushim_status cushim_device_copy_threads(cushim_device *device, int threads);
 
 /** The GPU's number in this process, which is also its CUdevice; -1 for NULL. */
 CUSHIM_API int cushim_device_ordinal(const cushim_device *device);

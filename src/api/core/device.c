@@ -167,13 +167,19 @@ cushim_device *cushim_device_retain(cushim_device *device)
     return device;
 }
 
+static cushim_status end_attachment(const char *call, cushim_device *device, const struct cushim_attachment *attachment)
+{
+    return attachment ? attachment->end(call, device) : CUSHIM_OK;
+}
+
 cushim_status cushim_device_drop(const char *call, cushim_device *device)
 {
     if (!cushim_references_drop(&device->references))
         return cushim_check_not_forked(call);
     cushim_open_devices_remove(device);
-    cushim_status status =
-        device->borrowed ? cushim_check_not_forked(call) : release_primary_context(call, device->gpu);
+    cushim_status status = end_attachment(call, device, atomic_load(&device->staging));
+    status = cushim_last_failure(status, device->borrowed ? cushim_check_not_forked(call)
+                                                          : release_primary_context(call, device->gpu));
     free(device);
     cushim_driver_release();
     return status;

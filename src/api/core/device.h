@@ -7,6 +7,11 @@
 #include "api/core/references.h"
 #include "base/index.h"
 
+/* The start of something that a higher folder keeps for a device. */
+struct cushim_attachment {
+    cushim_status (*end)(const char *call, cushim_device *device);
+};
+
 struct cushim_device {
     CUcontext context;
     CUdevice gpu;
@@ -15,9 +20,10 @@ struct cushim_device {
     /* A reset keeps the primary context's handle but not its id. Drivers before 12.0 give none. */
     bool has_context_id;
     unsigned long long context_id;
-    atomic_bool lost;         /* a reset has been seen */
-    atomic_int follows_hints; /* 0 until asked, then 1 or -1 */
-    atomic_bool visits;       /* its context may have work on the buffers of another */
+    atomic_bool lost;                            /* a reset has been seen */
+    atomic_int follows_hints;                    /* 0 until asked, then 1 or -1 */
+    atomic_bool visits;                          /* its context may have work on the buffers of another */
+    _Atomic(struct cushim_attachment *) staging; /* of threaded copies; ended before the context is released */
     struct cushim_link by_context;
     unsigned generation; /* of the process that opened it */
     cushim_references references;

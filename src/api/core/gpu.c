@@ -123,8 +123,11 @@ cushim_status cushim_gpu_features(const char *call, CUdevice gpu, unsigned *feat
         {CUSHIM_FEATURE_SHAREABLE_MEMORY, CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED},
         {CUSHIM_FEATURE_CLUSTER_LAUNCH, CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH},
         {CUSHIM_FEATURE_TIMELINE_SEMAPHORES, CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED},
+        {CUSHIM_FEATURE_POOLS, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED},
+        {CUSHIM_FEATURE_ORDINARY_MEMORY, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS},
     };
-    unsigned found = CUSHIM_FEATURE_MANAGED_MEMORY | CUSHIM_FEATURE_PREFETCH | CUSHIM_FEATURE_TIMELINE_SEMAPHORES;
+    unsigned found = CUSHIM_FEATURE_MANAGED_MEMORY | CUSHIM_FEATURE_PREFETCH | CUSHIM_FEATURE_TIMELINE_SEMAPHORES |
+                     CUSHIM_FEATURE_ORDINARY_MEMORY;
     found |= CU_HAS(cuLaunchCooperativeKernel) ? CUSHIM_FEATURE_COOPERATIVE_LAUNCH : 0;
     found |= CU_HAS(cuMemCreate) ? CUSHIM_FEATURE_SHAREABLE_MEMORY : 0;
     found |= CU_HAS(cuLaunchKernelEx) ? CUSHIM_FEATURE_CLUSTER_LAUNCH : 0;
@@ -139,6 +142,8 @@ cushim_status cushim_gpu_features(const char *call, CUdevice gpu, unsigned *feat
         return asked;
     found |= has_ipc ? CUSHIM_FEATURE_IPC : 0;
     found |= CU_HAS(cuUserObjectCreate) && (version == 0 || version >= 11030) ? CUSHIM_FEATURE_USER_OBJECTS : 0;
+    /* Drivers 11.2 and 11.3 have pools, but no graph can hold their memory. */
+    found |= CU_HAS(cuMemPoolCreate) && (version == 0 || version >= 11040) ? CUSHIM_FEATURE_POOLS : 0;
     for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
         int value = 0;
         cushim_status status = attribute_or(call, gpu, needs[i].attribute, 0, &value);
