@@ -1,6 +1,7 @@
 /* Buffers of memory that is allocated here. */
+#include "api/memory/buffer_create.h"
+
 #include "api/core/scope.h"
-#include "api/memory/buffer.h"
 #include "api/memory/shareable.h"
 
 static cushim_status free_on_gpu(const char *call, cushim_buffer *root)
@@ -13,13 +14,13 @@ static cushim_status free_pinned(const char *call, cushim_buffer *root)
     return CUSHIM_CALL_FREE(call, cuMemFreeHost, root->host);
 }
 
-static const struct cushim_buffer_class device_memory = {CUSHIM_BUFFER_DEVICE, .release = free_on_gpu};
+const struct cushim_buffer_class cushim_device_memory_class = {CUSHIM_BUFFER_DEVICE, .release = free_on_gpu};
 static const struct cushim_buffer_class managed_memory = {CUSHIM_BUFFER_MANAGED, .release = free_on_gpu};
 static const struct cushim_buffer_class pinned_memory = {CUSHIM_BUFFER_PINNED, .release = free_pinned};
 
 static cushim_status allocate_on_gpu(const char *call, cushim_buffer *draft)
 {
-    draft->class = &device_memory;
+    draft->class = &cushim_device_memory_class;
     cushim_status status = CUSHIM_CALL(call, cuMemAlloc_v2, &draft->address, draft->size);
     if (status == CUDA_ERROR_OUT_OF_MEMORY || status == CUDA_ERROR_INVALID_VALUE)
         cushim_buffer_explain_full(draft->device, draft->size);
