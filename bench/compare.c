@@ -38,7 +38,7 @@ static struct spread spread_of(double *values, int count)
     return (struct spread){quantile(values, count, 0.5), quantile(values, count, 0.25), quantile(values, count, 0.75)};
 }
 
-void compare(const struct comparison *c)
+void compare_with_aim(const struct comparison *c, struct aim aim)
 {
     int count = c->rounds;
     double *ours = calloc(4 * (size_t)count, sizeof *ours);
@@ -59,9 +59,19 @@ void compare(const struct comparison *c)
     }
     struct spread ratio = spread_of(ratios, count), added = spread_of(differences, count);
     printf("{\"what\": \"%s\", \"peer\": \"%s\", \"unit\": \"s\", \"ours\": %g, \"theirs\": %g, "
-           "\"ratio\": [%g, %g, %g], \"added\": [%g, %g, %g], \"reach\": %g}\n",
+           "\"ratio\": [%g, %g, %g], \"added\": [%g, %g, %g], \"reach\": %g",
            c->what, c->peer, spread_of(ours, count).median, spread_of(theirs, count).median, ratio.median, ratio.low,
            ratio.high, added.median, added.low, added.high, c->reach);
+    if (aim.least_speed > 0)
+        printf(", \"least_speed\": %g", aim.least_speed);
+    if (aim.most_added > 0)
+        printf(", \"most_added\": %g", aim.most_added);
+    puts("}");
     fflush(stdout);
     free(ours);
+}
+
+void compare(const struct comparison *comparison)
+{
+    compare_with_aim(comparison, (struct aim){0});
 }

@@ -18,6 +18,14 @@ struct comparison {
 
 void compare(const struct comparison *comparison);
 
+/* The aims that a ratio of times would state badly. Set one at most, and leave the comparison's reach at 0. */
+struct aim {
+    double least_speed; /* as a multiple of the peer's */
+    double most_added;  /* in seconds */
+};
+
+void compare_with_aim(const struct comparison *comparison, struct aim aim);
+
 double now(void);
 
 /* Ends the benchmark if a call gives anything but 0, since timing a failure would flatter it. */

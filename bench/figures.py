@@ -28,8 +28,9 @@ class Figure:
     ratio: Optional[Spread] = None
     added: Optional[Spread] = None
     reach: float = 0
-    # For a counted figure: the most that cushim may add.
-    most_added: Optional[int] = None
+    # In place of a ratio to reach: the least speed, as a multiple of the peer's, or the most that cushim may add.
+    least_speed: float = 0
+    most_added: Optional[float] = None
     group: str = "counts"
     hardware: str = ""
 
@@ -41,13 +42,18 @@ class Figure:
         is_resolved = self.added.high - self.added.low < 2 * MICROSECOND
         return is_resolved and abs(self.added.median) < MICROSECOND
 
-    def has_a_ratio_to_reach(self) -> bool:
-        return self.reach > 0 and not self.is_in_nanoseconds()
+    def ratio_to_reach(self) -> float:
+        """Any aim of a timed figure, as our time over the peer's. 0 if it has none."""
+        if self.ratio is None or self.is_in_nanoseconds():
+            return 0
+        if self.most_added is not None:
+            return 1 + self.most_added / self.theirs
+        return 1 / self.least_speed if self.least_speed else self.reach
 
     def is_missed(self) -> bool:
-        if self.ratio is None:
-            return self.most_added is not None and self.ours - self.theirs > self.most_added
-        return self.has_a_ratio_to_reach() and self.ratio.median > self.reach
+        if self.most_added is not None:
+            return (self.added.median if self.added else self.ours - self.theirs) > self.most_added
+        return self.ratio is not None and 0 < self.ratio_to_reach() < self.ratio.median
 
     def amount(self, value: float) -> str:
         if self.unit != "s":
@@ -83,6 +89,22 @@ def aim_row(figure: Figure) -> list[str]:
     return [*figure.both_sides(), result, aim + (", missed" if figure.is_missed() else "")]
 
 
+def gain_row(figure: Figure) -> list[str]:
+    assert figure.ratio and figure.added
+    speeds = [1 / ratio for ratio in (figure.ratio.median, figure.ratio.high, figure.ratio.low)]
+    if figure.most_added is not None:
+        result, aim = added_row(figure)[-1], f"at most {figure.most_added / MICROSECOND:g} µs more"
+    elif 0 < figure.least_speed < 1:
+        result, aim = "{:.0%} of its speed ({:.0%} to {:.0%})".format(*speeds), f"at least {figure.least_speed:.0%}"
+    elif figure.least_speed or (not figure.reach and speeds[0] > 1):
+        result = "{:.1f} times as fast ({:.1f} to {:.1f})".format(*speeds)
+        aim = f"at least {figure.least_speed:g} times as fast" if figure.least_speed else ""
+    else:
+        result = "{:.2f} times as long ({:.2f} to {:.2f})".format(*figure.ratio)
+        aim = f"at most {figure.reach:g} times as long" if figure.reach else ""
+    return [*figure.both_sides(), result, aim + (", missed" if figure.is_missed() else "")]
+
+
 def step_row(figure: Figure) -> list[str]:
     assert figure.ratio
     digits = 3 if figure.group == "first export" else 1
@@ -107,6 +129,8 @@ BOTH_SIDES = ["what", "peer", "cushim takes", "the peer takes"]
 WITH_AIM = [*BOTH_SIDES, "result", "aim"]
 # In the order of docs/performance.md, and under its headings.
 TABLES = [
+    Table("Gains over the plain calls", "gains", WITH_AIM, gain_row),
+    Table("Threaded copies of each size", "sizes", WITH_AIM, aim_row),
     Table("Calls that add under a microsecond", "calls", [*BOTH_SIDES, "added"], added_row),
     Table("Other calls", "calls", WITH_AIM, aim_row),
     Table("The mock", "mock", WITH_AIM, aim_row),
