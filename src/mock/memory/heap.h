@@ -1,9 +1,9 @@
 /* Memory of every kind. A device address is a host address, so one map of the address space serves both. */
 #pragma once
 
+#include "mock/base/span.h"
 #include "mock/device/context.h"
 #include "mock/memory/location.h"
-#include "mock/memory/span.h"
 
 #define BLOCK_SIZE (2 * MIB)
 #define ALLOCATION_UNIT ((size_t)512)

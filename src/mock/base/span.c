@@ -1,4 +1,4 @@
-#include "mock/memory/span.h"
+#include "mock/base/span.h"
 
 #include "base/index.h"
 
