@@ -31,6 +31,7 @@ static const char help[] = "usage: cushim mock [OPTIONS] -- PROGRAM [ARGUMENT...
                            "  --memory BYTES            each GPU's memory; may end in K, M, G or T\n"
                            "  --arch ARCH               the GPUs' architecture, sm_70 to sm_120 (default sm_90)\n"
                            "  --no-concurrent-managed   act as a GPU under WSL, which cannot prefetch\n"
+                           "  --ordinary-memory         act as a GPU that reaches memory from malloc, as Grace does\n"
                            "  --strict                  also fail a kernel that races, or reads unwritten memory\n"
                            "  --fail CALL:NTH:CODE      make the nth such call give this code, as in cuMemAlloc:3:2\n"
                            "  --kernels LIBRARY         take the kernels' bodies from this library\n"
@@ -95,6 +96,8 @@ static int apply_option(int option, const struct cushim_options *options)
         return add_setting("arch", options->value);
     case 'c':
         return add_setting("concurrent_managed", "0");
+    case 'o':
+        return add_setting("ordinary_memory", "1");
     case 's':
         return add_setting("strict", "1");
     case 'f':
@@ -202,6 +205,7 @@ int mock_command(int count, char **arguments)
                   {"memory", true, 'm'},
                   {"arch", true, 'a'},
                   {"no-concurrent-managed", false, 'c'},
+                  {"ordinary-memory", false, 'o'},
                   {"strict", false, 's'},
                   {"fail", true, 'f'},
                   {"kernels", true, 'k'},

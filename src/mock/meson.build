@@ -59,6 +59,7 @@ mock_sources = files(
   'memory/heap.c',
   'memory/hints.c',
   'memory/location.c',
+  'memory/ordinary.c',
   'memory/pace.c',
   'memory/pointer.c',
   'memory/pool.c',

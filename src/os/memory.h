@@ -1,4 +1,4 @@
-/* Pages of this process's address space, for the mock. A call that gives an address gives 0 when it fails. */
+/* Pages of this process's address space, mostly for the mock. A call that gives an address gives 0 when it fails. */
 #pragma once
 
 #include <stdbool.h>
@@ -29,3 +29,14 @@ bool cushim_pages_protect(uintptr_t start, size_t size, enum cushim_page_access 
 
 /* Unmaps every page that the range touches. */
 void cushim_pages_unmap(uintptr_t start, size_t size);
+
+struct cushim_mapping {
+    uintptr_t start, end;
+    enum cushim_page_access access; /* none for a mapping of a GPU's device file, which is not ordinary memory */
+};
+
+/* These two serve the API as well. Each gives 0, or an errno if the system does not say. */
+/* The mapping that holds the address. If there is none, it is all zero. */
+int cushim_mapping_at(uintptr_t address, struct cushim_mapping *mapping);
+/* The access that all of a range has. The range must not be empty. */
+int cushim_mappings_access(uintptr_t start, size_t size, enum cushim_page_access *access);

@@ -23,7 +23,7 @@ loader_os_sources = files(
   'posix/path.c',
 )
 
-api_and_mock_os_sources = files('linux/keep_loaded.c', 'linux/mutex.c', 'posix/file.c')
+api_and_mock_os_sources = files('linux/keep_loaded.c', 'linux/mappings.c', 'linux/mutex.c', 'posix/file.c')
 
 api_os_sources = api_and_mock_os_sources + files(
   'linux/identity.c',

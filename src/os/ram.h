@@ -19,6 +19,3 @@ bool cushim_ram_discard(uintptr_t start, size_t size, bool in_a_file);
 
 /* Keeps a touch of one byte from taking a huge page of RAM. */
 void cushim_ram_use_small_pages(uintptr_t start, size_t size);
-
-/* Whether all of the range is mapped for reading, and if asked for writing. True if the system does not say. */
-bool cushim_ram_can_pin(uintptr_t start, size_t size, bool write);

@@ -146,6 +146,7 @@ static void a_mistake_fails_initialisation_and_is_named(void **state)
         {"arch=lto_80", "\"arch\" takes"},
         {"arch=a", "\"arch\" takes"},
         {"concurrent_managed=2", "\"concurrent_managed\" takes"},
+        {"ordinary_memory=2", "\"ordinary_memory\" takes"},
         {"fail=cuMemAlloc:0:2", "\"fail\" takes"},
         {"fail=cuMemAlloc:1", "\"fail\" takes"},
         {"fail=cuMalloc:1:2", "\"cuMalloc\", which is no driver call"},

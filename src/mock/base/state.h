@@ -15,7 +15,7 @@ enum phase {
 
 struct mock_state {
     enum phase phase;
-    bool resetting, lacks_ipc;
+    bool resetting, lacks_ipc, reaches_ordinary;
     bool executes, strict, may_use_avx2; /* how kernels run from their PTX */
     cushim_mock_config config;           /* with the defaults filled in */
     uint64_t last_id;                    /* all ids and serial numbers come from this one count */

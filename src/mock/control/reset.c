@@ -117,6 +117,7 @@ CUSHIM_NOINLINE bool cushim_mock_apply_settings(const char *text)
     apply_choices(&settings);
     cushim_mock_name_body_library(settings.kernels);
     cushim_mock_state.lacks_ipc = settings.lacks_ipc;
+    cushim_mock_state.reaches_ordinary = settings.reaches_ordinary;
     cushim_mock_state.arch = settings.arch;
     cushim_mock_check_call_names(&settings);
     for (size_t i = 0; i < settings.failure_count; i++)

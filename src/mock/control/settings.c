@@ -118,6 +118,12 @@ static bool read_ipc(struct text value, struct settings *settings)
     return settings->lacks_ipc || equals(value, "1");
 }
 
+static bool read_ordinary_memory(struct text value, struct settings *settings)
+{
+    settings->reaches_ordinary = equals(value, "1");
+    return settings->reaches_ordinary || equals(value, "0");
+}
+
 static bool read_choice(struct text value, enum choice *choice)
 {
     *choice = equals(value, "0") ? CHOSEN_OFF : equals(value, "1") ? CHOSEN_ON : NOT_CHOSEN;
@@ -176,6 +182,7 @@ static const struct {
     {"arch", read_arch, "the architecture of a real GPU, from sm_70 to sm_120"},
     {"concurrent_managed", read_concurrent_managed, "0 or 1"},
     {"ipc", read_ipc, "0 or 1"},
+    {"ordinary_memory", read_ordinary_memory, "0 or 1"},
     {"execute", read_execute, "0 or 1"},
     {"strict", read_strict, "0 or 1"},
     {"avx2", read_avx2, "0 or 1"},
@@ -204,8 +211,8 @@ static bool read_item(struct text value, struct settings *settings)
     }
     memset(settings, 0, sizeof *settings);
     snprintf(settings->error, sizeof settings->error,
-             "unknown key \"%.*s\": use devices, version, memory, arch, concurrent_managed, ipc, execute, strict, "
-             "avx2, fail, kernels or trace",
+             "unknown key \"%.*s\": use devices, version, memory, arch, concurrent_managed, ipc, ordinary_memory, "
+             "execute, strict, avx2, fail, kernels or trace",
              shown(key), key.start);
     return false;
 }

@@ -28,7 +28,7 @@ struct settings {
     cushim_mock_config config;
     struct failure failures[MAX_FAILURES];
     size_t failure_count;
-    bool lacks_ipc;
+    bool lacks_ipc, reaches_ordinary;
     unsigned arch; /* 0 if none was chosen */
     enum choice execute, strict, avx2;
     char kernels[SETTINGS_MAX_PATH], trace[SETTINGS_MAX_PATH];

@@ -161,6 +161,8 @@ int cushim_mock_device_attribute(const struct device *device, int attribute)
         return cushim_mock_arch() >= HOPPER_ARCH;
     case CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED:
         return !cushim_mock_state.lacks_ipc;
+    case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS:
+        return cushim_mock_state.reaches_ordinary;
     case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:
         return !(cushim_mock_state.config.flags & CUSHIM_MOCK_NO_CONCURRENT_MANAGED);
     default:

@@ -1,6 +1,7 @@
 /* Allocating and freeing device, managed and host memory. */
 #include "mock/base/state.h"
 #include "mock/device/capture_rules.h"
+#include "mock/memory/ordinary.h"
 #include "mock/memory/pool.h"
 #include "mock/queue/queue.h"
 #include "os/compiler.h"
@@ -173,7 +174,7 @@ CUresult cushim_mock_cuMemHostRegister_v2(void *pointer, size_t size, unsigned f
     const struct region *taken = cushim_mock_region_in((uintptr_t)pointer, size);
     REQUIRE(!taken || taken->kind != MEMORY_REGISTERED, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
     ARGUMENT(!taken && !(flags & CU_MEMHOSTREGISTER_IOMEMORY) &&
-             cushim_ram_can_pin((uintptr_t)pointer, size, !(flags & CU_MEMHOSTREGISTER_READ_ONLY)));
+             cushim_mock_host_can_use((uintptr_t)pointer, size, !(flags & CU_MEMHOSTREGISTER_READ_ONLY)));
     struct memory *memory = cushim_mock_adopt(MEMORY_REGISTERED, (uintptr_t)pointer, size, context->device, context);
     ALLOCATED(memory);
     memory->read_only = flags & CU_MEMHOSTREGISTER_READ_ONLY;

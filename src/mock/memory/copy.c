@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "mock/base/log.h"
+#include "mock/base/state.h"
 #include "mock/memory/array.h"
+#include "mock/memory/ordinary.h"
 #include "mock/memory/pace.h"
 #include "mock/memory/ram.h"
 #include "mock/memory/virtual.h"
@@ -58,7 +60,8 @@ static bool can_copy(const struct memory *memory, const struct side *side, size_
 {
     if (memory && memory->kind == MEMORY_POOLED && memory->on_host && side->type != CU_MEMORYTYPE_DEVICE)
         return fits(side->start - memory->start, extent, memory->size);
-    return cushim_mock_can_reach(memory, side->start, extent, write);
+    return cushim_mock_can_reach(memory, side->start, extent, write) ||
+           cushim_mock_reaches_ordinary(side->start, extent, write);
 }
 
 static CUresult plan_side(struct end end, const struct copy *copy, bool write, struct side *side)
@@ -222,6 +225,8 @@ static CUresult start_copy(struct end to, struct end from, struct copy copy, str
     if (!stream->capture)
         TRY(check_room(&copy));
     bool wait = pace.async ? copy.to.pageable : host_can_see(&copy.to) || host_can_see(&copy.from);
+    /* Where the GPU reaches ordinary memory, earlier work may still be writing the source. */
+    wait |= copy.from.pageable && cushim_mock_state.reaches_ordinary;
     /* The driver stages pageable memory before it returns, so the caller may reuse it at once. */
     bool stage = !wait && copy.from.pageable && !stream->capture;
     struct work *work =

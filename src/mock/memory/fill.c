@@ -4,6 +4,7 @@
 
 #include "mock/base/log.h"
 #include "mock/memory/heap.h"
+#include "mock/memory/ordinary.h"
 #include "mock/memory/pace.h"
 #include "mock/memory/ram.h"
 #include "mock/memory/written.h"
@@ -16,7 +17,9 @@ static bool is_within(const struct memory *memory, const CUDA_MEMSET_NODE_PARAMS
     return !CUSHIM_MULTIPLY_OVERFLOWS(fill->width, fill->elementSize, &row) &&
            (fill->height == 1 || row <= fill->pitch) &&
            !CUSHIM_MULTIPLY_OVERFLOWS(fill->height - 1, fill->pitch, &extent) &&
-           !CUSHIM_ADD_OVERFLOWS(extent, row, &extent) && cushim_mock_can_reach(memory, fill->dst, extent, true);
+           !CUSHIM_ADD_OVERFLOWS(extent, row, &extent) &&
+           (cushim_mock_can_reach(memory, fill->dst, extent, true) ||
+            cushim_mock_reaches_ordinary(fill->dst, extent, true));
 }
 
 CUresult cushim_mock_check_fill(const CUDA_MEMSET_NODE_PARAMS *fill)
@@ -33,7 +36,7 @@ static bool zero_without_touching(char *start, size_t size)
 {
     const struct memory *memory = cushim_mock_resident_at((uintptr_t)start);
     size_t page = cushim_page_size(), lead = round_up((uintptr_t)start, page) - (uintptr_t)start;
-    if (size < MIB || memory->kind == MEMORY_REGISTERED)
+    if (size < MIB || !memory || memory->kind == MEMORY_REGISTERED)
         return false;
     size_t whole = (size - lead) / page * page;
     if (!cushim_ram_discard((uintptr_t)start + lead, whole, cushim_mock_is_in_a_file(memory)))

@@ -4,6 +4,7 @@
 
 #include "mock/base/state.h"
 #include "mock/memory/heap.h"
+#include "mock/memory/ordinary.h"
 #include "mock/queue/queue.h"
 #include "mock/queue/stream_capture.h"
 
@@ -63,6 +64,13 @@ static CUresult find_pages(CUdeviceptr address, size_t size, struct pages *pages
     return CUDA_SUCCESS;
 }
 
+/* Ordinary memory takes hints too, but has no pages here: nothing can ask what they were told. */
+static CUresult find_pages_to_hint(CUdeviceptr address, size_t size, struct pages *pages)
+{
+    *pages = (struct pages){0};
+    return cushim_mock_reaches_ordinary(address, size, false) ? CUDA_SUCCESS : find_pages(address, size, pages);
+}
+
 static bool can_page(void)
 {
     return !(cushim_mock_state.config.flags & CUSHIM_MOCK_NO_CONCURRENT_MANAGED);
@@ -111,9 +119,9 @@ CUresult cushim_mock_cuMemPrefetchAsync_v2(CUdeviceptr address, size_t size, CUm
     /* If the range wraps around the address space, the driver succeeds and does nothing. */
     if (address + size < address && cushim_mock_host_can_see(address))
         return CUDA_SUCCESS;
-    TRY(find_pages(address, size, &pages));
+    TRY(find_pages_to_hint(address, size, &pages));
     REQUIRE(can_page(), CUDA_ERROR_INVALID_DEVICE);
-    for (struct page *page = pages.first; page < pages.end; page++)
+    for (struct page *page = pages.first; page != pages.end; page++)
         page->prefetched = place;
     return cushim_mock_submit(stream, cushim_mock_new_work(&prefetch_work, NULL, 0));
 }
@@ -146,11 +154,12 @@ static CUresult give_advice(CUdeviceptr address, size_t size, CUmem_advise advic
     ARGUMENT(address && size);
     if (advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION || advice >= CU_MEM_ADVISE_SET_ACCESSED_BY)
         TRY(find_place(location, &place));
-    TRY(find_pages(address, size, &pages));
-    REQUIRE(advice != CU_MEM_ADVISE_SET_READ_MOSTLY || !cushim_mock_memory_at(address)->is_from_managed_pool,
+    TRY(find_pages_to_hint(address, size, &pages));
+    REQUIRE(advice != CU_MEM_ADVISE_SET_READ_MOSTLY || !pages.first ||
+                !cushim_mock_memory_at(address)->is_from_managed_pool,
             CUDA_ERROR_NOT_SUPPORTED);
     ARGUMENT(advice < CU_MEM_ADVISE_SET_ACCESSED_BY || place.type < LOCATION_HOST_NUMA);
-    for (struct page *page = pages.first; page < pages.end; page++)
+    for (struct page *page = pages.first; page != pages.end; page++)
         advise(page, advice, place);
     return CUDA_SUCCESS;
 }
@@ -252,7 +261,8 @@ CUresult cushim_mock_cuStreamAttachMemAsync(CUstream handle, CUdeviceptr address
     TRY(cushim_mock_refuse_unsafe_call());
 
     const struct memory *memory = cushim_mock_memory_at(address);
-    ARGUMENT(memory && memory->kind == MEMORY_MANAGED && memory->start == address && (!size || size == memory->size));
+    ARGUMENT(memory ? memory->kind == MEMORY_MANAGED && memory->start == address && (!size || size == memory->size)
+                    : cushim_mock_reaches_ordinary(address, size, false));
     ARGUMENT(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST ||
              (flags == CU_MEM_ATTACH_SINGLE && !stream->legacy));
     return CUDA_SUCCESS;

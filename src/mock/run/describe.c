@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "mock/memory/ordinary.h"
 #include "mock/memory/virtual.h"
-#include "os/ram.h"
 
 enum {
     NAME_SIZE = 400,
@@ -71,7 +71,7 @@ static void describe_beside(const struct memory *memory, uintptr_t address, char
 static bool is_the_hosts(uintptr_t address)
 {
     return !cushim_mock_region_in(address, 1) && !cushim_mock_reservation_at(address) &&
-           cushim_ram_can_pin(address, 1, false);
+           cushim_mock_host_can_use(address, 1, false);
 }
 
 static void describe_stray(uintptr_t address, char *text, size_t size)
@@ -84,6 +84,8 @@ static void describe_stray(uintptr_t address, char *text, size_t size)
         snprintf(text, size, "address %#" PRIxPTR ", through a null pointer", address);
     else if (!is_adjacent && freed)
         describe_freed(freed, address, text, size);
+    else if (!is_adjacent && cushim_mock_reaches_ordinary(address, 1, false))
+        snprintf(text, size, "address %#" PRIxPTR ", which is ordinary host memory", address);
     else if (!is_adjacent && is_the_hosts(address))
         snprintf(text, size,
                  "address %#" PRIxPTR ", which is ordinary host memory (copy it to the GPU, or use cuMemHostRegister)",

@@ -5,6 +5,7 @@
 #include "mock/base/lock.h"
 #include "mock/base/log.h"
 #include "mock/base/state.h"
+#include "mock/memory/ordinary.h"
 #include "mock/memory/texture.h"
 #include "mock/memory/written.h"
 #include "mock/run/describe.h"
@@ -68,6 +69,17 @@ static void join_mappings(ptx_region *region)
     }
 }
 
+static bool find_ordinary(uintptr_t address, ptx_region *region)
+{
+    struct cushim_mapping stretch;
+    if (!cushim_mock_find_ordinary(address, &stretch))
+        return false;
+    *region = (ptx_region){.start = stretch.start,
+                           .size = stretch.end - stretch.start,
+                           .writable = stretch.access == CUSHIM_PAGES_READ_WRITE};
+    return true;
+}
+
 /* The engine calls the functions from here to keep_waiting without the lock. */
 static bool find(void *data, uint64_t address, ptx_region *region)
 {
@@ -82,6 +94,7 @@ static bool find(void *data, uint64_t address, ptx_region *region)
         if (memory->kind == MEMORY_MAPPED)
             join_mappings(region);
     }
+    found = found || find_ordinary(address, region);
     cushim_mock_unlock();
     return found;
 }

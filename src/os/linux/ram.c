@@ -144,22 +144,3 @@ void cushim_ram_use_small_pages(uintptr_t start, size_t size)
 {
     madvise((void *)start, size, MADV_NOHUGEPAGE);
 }
-
-bool cushim_ram_can_pin(uintptr_t start, size_t size, bool write)
-{
-    if (size > UINTPTR_MAX - start)
-        return false;
-    FILE *maps = fopen("/proc/self/maps", "re");
-    if (!maps)
-        return true;
-    uintptr_t end = start + size;
-    char *line = NULL, *rest;
-    for (size_t room = 0; start < end && getline(&line, &room, maps) > 0;) {
-        uintptr_t first = strtoull(line, &rest, 16), last = strtoull(rest + 1, &rest, 16);
-        if (first <= start && start < last && strncmp(rest, " rw", write ? 3 : 2) == 0)
-            start = last;
-    }
-    free(line);
-    fclose(maps);
-    return start >= end;
-}
