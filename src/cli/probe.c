@@ -19,6 +19,7 @@ static const struct {
     {"timeline semaphores", "cuImportExternalSemaphore", 11020},
     {"graph user objects", "cuUserObjectCreate", 11030},
     {"telling the MIG instances of a GPU apart by UUID", "cuDeviceGetUuid_v2", 11040},
+    {"pools that work in stream order", "cuMemPoolCreate", 11040},
     {"launches with clusters", "cuLaunchKernelEx", 11080},
     {"noticing that the host has reset a context", "cuCtxGetId", 12000},
     {"prefetch and advice for one NUMA node", "cuMemPrefetchAsync_v2", 12020},

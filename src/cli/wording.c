@@ -13,6 +13,8 @@ const struct feature_name feature_names[] = {
     {CUSHIM_FEATURE_CLUSTER_LAUNCH, "cluster_launch"},
     {CUSHIM_FEATURE_USER_OBJECTS, "user_objects"},
     {CUSHIM_FEATURE_TIMELINE_SEMAPHORES, "timeline_semaphores"},
+    {CUSHIM_FEATURE_POOLS, "pools"},
+    {CUSHIM_FEATURE_ORDINARY_MEMORY, "ordinary_memory"},
     {0},
 };
 

@@ -43,6 +43,22 @@ class Doctor(unittest.TestCase):
             self.assertIn(device["uuid"], text)
         self.assertEqual((facts["status"], facts["fault"], facts["too_old_for"]), ("usable", None, []))
 
+    def test_the_features_have_the_names_in_the_header_and_the_manuals(self):
+        root = Path(__file__).parent / "../.."
+        names = re.findall(r"CUSHIM_FEATURE_(\w+) =", (root / "include/cushim/device.h").read_text())
+        text, facts = self.doctor(0, **MOCK, CUSHIM_MOCK="ordinary_memory=1")
+        features = facts["devices"][0]["features"]
+        self.assertEqual(features, [name.lower() for name in names])
+        self.assertIn(" ".join(features), text)
+        for manual in ("docs/command.md", "src/cli/cushim.1"):
+            for feature in features:
+                self.assertRegex((root / manual).read_text(), f"(`|Cm ){feature}\\b")
+
+    def test_features_that_the_gpu_or_driver_lacks_are_left_out(self):
+        _, facts = self.doctor(0, **MOCK, CUSHIM_MOCK="version=11030")
+        self.assertFalse({"pools", "ordinary_memory"} & set(facts["devices"][0]["features"]))
+        self.assertIn({"part": "pools that work in stream order", "needs": 11040}, facts["too_old_for"])
+
     def test_an_old_driver_lists_what_it_cannot_do(self):
         text, facts = self.doctor(0, **MOCK, CUSHIM_MOCK="version=12020")
         self.assertEqual([gap["needs"] for gap in facts["too_old_for"]], [12040, 12090])
@@ -223,6 +239,10 @@ class Mock(unittest.TestCase):
         facts = json.loads(ran.stdout)
         self.assertEqual(facts["driver"]["version"], 12040)
         self.assertEqual([device["memory"] for device in facts["devices"]], [1 << 30] * 3)
+
+    def test_ordinary_memory_is_added_to_the_variable(self):
+        ran = cushim("mock", "--ordinary-memory", "sh", "-c", "echo $CUSHIM_MOCK")
+        self.assertEqual(ran.stdout, "ordinary_memory=1\n")
 
     def test_strict_is_added_to_the_variable(self):
         ran = cushim("mock", "--strict", "sh", "-c", "echo $CUSHIM_MOCK", CUSHIM_MOCK="strict=0")

@@ -80,8 +80,13 @@ DEFINE_TEST(features_follow_the_driver_and_the_gpu)
     assert_true(info.features & CUSHIM_FEATURE_MANAGED_MEMORY);
     assert_int_equal(!!(info.features & CUSHIM_FEATURE_USER_OBJECTS), rig.driver_version >= 11030);
     assert_int_equal(!!(info.features & CUSHIM_FEATURE_CLUSTER_LAUNCH), rig.driver_version >= 11080 && info.major >= 9);
+    int reaches = 0;
+    assert_ok(cushim_device_attribute(rig.device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, &reaches));
+    assert_int_equal(!!(info.features & CUSHIM_FEATURE_ORDINARY_MEMORY), reaches);
     if (rig.on_gpu)
         return;
+    assert_false(info.features & CUSHIM_FEATURE_ORDINARY_MEMORY);
+    assert_int_equal(!!(info.features & CUSHIM_FEATURE_POOLS), rig.driver_version >= 11040);
     assert_true(info.features & CUSHIM_FEATURE_PREFETCH);
     rig_reset_mock((cushim_mock_config){.flags = CUSHIM_MOCK_NO_CONCURRENT_MANAGED});
     assert_ok(cushim_device_describe(0, &info));
