@@ -56,6 +56,12 @@ void needs_two_gpus(void)
         skip();
 }
 
+void skip_under_compute_sanitizer(void)
+{
+    if (getenv("UNDER_COMPUTE_SANITIZER"))
+        skip();
+}
+
 void rig_open(void)
 {
     if (!rig.device)

@@ -42,6 +42,8 @@ void needs_driver(int version);
 void needs_feature(unsigned feature);
 void needs_two_gpus(void);
 
+void skip_under_compute_sanitizer(void);
+
 void rig_open(void);
 void rig_close(void);
 

@@ -22,7 +22,7 @@ api_topics = [
   'faults',
   'core/cancellation', 'core/device', 'core/driver', 'core/exit', 'core/guest', 'core/start',
   'stream/graph', 'stream/plugin', 'stream/stream',
-  'memory/buffer', 'memory/managed', 'memory/wrap',
+  'memory/buffer', 'memory/managed', 'memory/ordinary', 'memory/pitched', 'memory/register', 'memory/wrap',
   'kernel/launch', 'kernel/module', 'kernel/residency',
 ]
 foreach topic : api_topics

@@ -40,6 +40,31 @@ cushim_status copy_around(cushim_device *device)
     return status;
 }
 
+cushim_status copy_registered_rows(cushim_device *device)
+{
+    cushim_status status = CUSHIM_OK;
+    cushim_stream stream = NULL;
+    cushim_buffer *frame = NULL, *source = NULL, *target = NULL;
+    char given[] = "abcdef", got[7] = "";
+    size_t pitch = 0, unused = 0, total = 0;
+    STEP(cushim_stream_create(device, NULL, &stream));
+    STEP(cushim_device_memory(device, &unused, &total));
+    STEP(cushim_buffer_create_2d(device, 3, 2, &pitch, &frame));
+    STEP(cushim_buffer_register(device, given, 6, CUSHIM_REGISTER_READ_ONLY, &source));
+    STEP(cushim_buffer_register(device, got, 6, 0, &target));
+    STEP(
+        cushim_buffer_copy_2d(frame, 0, source, 0, &(cushim_rows){.width = 3, .height = 2, .to_pitch = pitch}, stream));
+    STEP(cushim_buffer_copy_2d(target, 0, frame, 0, &(cushim_rows){.width = 3, .height = 2, .from_pitch = pitch},
+                               stream));
+    CLEAN_UP(drain(device, stream));
+    if (status == CUSHIM_OK)
+        assert_true(strcmp(got, given) == 0 && unused <= total);
+    CLEAN_UP(cushim_buffer_destroy(target));
+    CLEAN_UP(cushim_buffer_destroy(source));
+    CLEAN_UP(cushim_buffer_destroy(frame));
+    return status;
+}
+
 static void count_call(void *calls)
 {
     atomic_fetch_add((atomic_int *)calls, 1);

@@ -44,6 +44,42 @@ DEFINE_TEST(copies_survive_any_fault)
     sweep_on_a_device(copy_around);
 }
 
+DEFINE_TEST(registered_and_pitched_memory_survive_any_fault)
+{
+    sweep_on_a_device(copy_registered_rows);
+}
+
+static CUresult (*drivers_attribute)(int *, CUdevice_attribute, CUdevice);
+
+static CUresult claim_ordinary_memory(int *value, CUdevice_attribute attribute, CUdevice gpu)
+{
+    CUresult result = drivers_attribute(value, attribute, gpu);
+    if (result == CUDA_SUCCESS && attribute == CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS)
+        *value = 1;
+    return result;
+}
+
+/* A sweep resets the mock's settings, so an override stands in for "ordinary_memory". */
+static cushim_status wrap_ordinary_memory(cushim_device *device)
+{
+    unsigned word = 0;
+    cushim_buffer *buffer = NULL;
+    drivers_attribute = (CUresult(*)(int *, CUdevice_attribute, CUdevice))cushim_driver_symbol("cuDeviceGetAttribute");
+    cushim_status status =
+        cushim_driver_override((cushim_symbol[]){CUSHIM_SYMBOL(cuDeviceGetAttribute, claim_ordinary_memory), {0}});
+    STEP(cushim_buffer_wrap(device, (uintptr_t)&word, sizeof word, &buffer));
+    if (status == CUSHIM_OK)
+        assert_ptr_equal(cushim_buffer_host(buffer), &word);
+    CLEAN_UP(cushim_buffer_destroy(buffer));
+    CLEAN_UP(cushim_driver_override(NULL));
+    return status;
+}
+
+DEFINE_TEST(wrapping_ordinary_memory_survives_any_fault)
+{
+    sweep_on_a_device(wrap_ordinary_memory);
+}
+
 DEFINE_TEST(events_and_callbacks_survive_any_fault)
 {
     sweep_on_a_device(time_and_call);
@@ -80,7 +116,8 @@ static cushim_status beside_the_hosts_context(void *data)
 DEFINE_TEST(no_fault_leaks_into_a_context_that_lives_on)
 {
     needs_mock();
-    scenario *all[] = {copy_around, time_and_call, follow_hints, launch_every_way, replay_a_graph};
+    scenario *all[] = {copy_around,  copy_registered_rows, time_and_call,
+                       follow_hints, launch_every_way,     replay_a_graph};
     for (size_t i = 0; i < sizeof all / sizeof *all; i++)
         sweep(beside_the_hosts_context, &all[i]);
 }
@@ -147,6 +184,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(opening_survives_any_fault),
         TEST(copies_survive_any_fault),
+        TEST(registered_and_pitched_memory_survive_any_fault),
+        TEST(wrapping_ordinary_memory_survives_any_fault),
         TEST(events_and_callbacks_survive_any_fault),
         TEST(hints_survive_any_fault),
         TEST(launches_survive_any_fault),

@@ -1,7 +1,10 @@
 /* Buffers of memory that the host allocated. */
+#include <string.h>
+
 #include "api/core/driver_log.h"
 #include "api/core/scope.h"
 #include "api/memory/buffer.h"
+#include "os/memory.h"
 
 static const struct cushim_buffer_class wrapped_memory = {.origin = CUSHIM_BUFFER_WRAPPED};
 
@@ -48,13 +51,14 @@ static cushim_status find_allocation(const char *call, CUdeviceptr address, stru
 /* The attributes say nothing of memory that was allocated in a capture, or of a range that spans adjacent mappings. So
  * ask whether the driver would copy the range. The copy is added to a graph that is thrown away, so it is checked but
  * never runs. */
-static cushim_status ask_whether_it_copies(const char *call, const cushim_buffer *draft, bool *copies)
+static cushim_status ask_whether_it_copies(const char *call, const cushim_buffer *draft, CUmemorytype type,
+                                           bool *copies)
 {
     CUgraph graph = NULL;
     cushim_status status = CUSHIM_CALL_OPTIONAL(call, cuGraphCreate, &graph, 0);
     if (status != CUSHIM_OK || !graph)
         return status;
-    CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+    CUDA_MEMCPY3D copy = {.srcMemoryType = type,
                           .srcDevice = draft->address,
                           .dstMemoryType = CU_MEMORYTYPE_HOST,
                           .dstHost = copies,
@@ -70,6 +74,19 @@ static cushim_status ask_whether_it_copies(const char *call, const cushim_buffer
     return cushim_last_failure(status, CUSHIM_CALL_FREE(call, cuGraphDestroy, graph));
 }
 
+static cushim_status fail_unknown(const char *call, const cushim_buffer *draft)
+{
+    cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
+                "the driver knows no memory at %#llx with room for %zu bytes: pass the address of device, managed or "
+                "pinned memory that is mapped, and has not been freed",
+                draft->address, draft->size);
+    if (!cushim_gpu_attribute_or(draft->device->gpu, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 0))
+        cushim_fail_append(
+            ". GPU %d cannot reach ordinary memory, such as malloc's: use cushim_buffer_register for that",
+            draft->device->gpu);
+    return CUSHIM_ERROR_ARGUMENT;
+}
+
 static cushim_status check_range(const char *call, const cushim_buffer *draft, const struct pointer_facts *facts)
 {
     /* Registered host memory can have two addresses, and the range is given in only one of them. */
@@ -77,18 +94,42 @@ static cushim_status check_range(const char *call, const cushim_buffer *draft, c
     if (facts->type != 0 && (offset >= facts->size || draft->size <= facts->size - offset))
         return CUSHIM_OK;
     bool copies = false;
-    cushim_status status = ask_whether_it_copies(call, draft, &copies);
+    cushim_status status = ask_whether_it_copies(call, draft, CU_MEMORYTYPE_DEVICE, &copies);
     if (status != CUSHIM_OK || copies)
         return status;
     if (facts->type == 0)
-        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
-                           "the driver knows no memory at %#llx with room for %zu bytes: pass the address of device, "
-                           "managed or pinned memory that is mapped, and has not been freed",
-                           draft->address, draft->size);
+        return fail_unknown(call, draft);
     return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
                        "%zu bytes at %#llx run past the end of the allocation, which has %llu from there: check the "
                        "size, and that all of a reserved range is mapped",
                        draft->size, draft->address, facts->size - offset);
+}
+
+/* If the range is the process's own memory, and the GPU reaches such memory, makes the draft act as managed. The driver
+ * cannot tell that memory from a wild address, so the system is asked. */
+static cushim_status inspect_as_ordinary(const char *call, cushim_buffer *draft, bool *ordinary)
+{
+    int reaches = 0;
+    cushim_status status = CUSHIM_CALL_OPTIONAL(call, cuDeviceGetAttribute, &reaches,
+                                                CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, draft->device->gpu);
+    if (status != CUSHIM_OK || !reaches)
+        return status;
+    enum cushim_page_access access;
+    int error = cushim_mappings_access(draft->address, draft->size, &access);
+    if (error)
+        return cushim_fail(call, CUSHIM_ERROR_SYSTEM,
+                           "cannot learn whether %#llx is mapped (%s): check that /proc is mounted, and that a "
+                           "descriptor is free",
+                           draft->address, strerror(error));
+    /* A driver may keep memory mapped after it is freed. */
+    if (access != CUSHIM_PAGES_NO_ACCESS)
+        status = ask_whether_it_copies(call, draft, CU_MEMORYTYPE_UNIFIED, ordinary);
+    if (*ordinary) {
+        draft->host = (void *)(uintptr_t)draft->address;
+        draft->managed = true;
+        draft->read_only = access == CUSHIM_PAGES_READ;
+    }
+    return status;
 }
 
 /* Fills in host and managed, and refuses a range that is not all there. */
@@ -102,8 +143,10 @@ static cushim_status inspect(const char *call, cushim_buffer *draft)
     draft->host = facts.managed                      ? (void *)(uintptr_t)draft->address
                   : facts.type == CU_MEMORYTYPE_HOST ? facts.host
                                                      : NULL;
-    cushim_status status = facts.type != 0 ? find_allocation(call, draft->address, &facts) : CUSHIM_OK;
-    return status == CUSHIM_OK ? check_range(call, draft, &facts) : status;
+    bool ordinary = false;
+    cushim_status status =
+        facts.type != 0 ? find_allocation(call, draft->address, &facts) : inspect_as_ordinary(call, draft, &ordinary);
+    return status == CUSHIM_OK && !ordinary ? check_range(call, draft, &facts) : status;
 }
 
 cushim_status cushim_buffer_wrap(cushim_device *device, cushim_address address, size_t size, cushim_buffer **buffer)

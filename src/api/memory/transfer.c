@@ -5,8 +5,9 @@ cushim_status cushim_transfer_check_target(const char *call, const char *role, c
                                            size_t offset, size_t size)
 {
     if (buffer && buffer->read_only && size != 0)
-        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
-                           "%s is read-only: to change it, import it without CUSHIM_IMPORT_READ_ONLY", role);
+        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT, "%s is read-only: to change it, %s", role,
+                           buffer->host ? "map its pages for writing, and make it without CUSHIM_REGISTER_READ_ONLY"
+                                        : "import it without CUSHIM_IMPORT_READ_ONLY");
     return cushim_buffer_check_range(call, role, buffer, offset, size);
 }
 

@@ -8,6 +8,7 @@
 static cushim_status run_every_scenario(cushim_device *device)
 {
     cushim_status status = copy_around(device);
+    STEP(copy_registered_rows(device));
     STEP(time_and_call(device));
     STEP(follow_hints(device));
     STEP(launch_every_way(device));
@@ -96,12 +97,6 @@ static void *open_and_run_every_scenario(void *result)
         print_error("%s\n", cushim_error_message());
     *(cushim_status *)result = status;
     return NULL;
-}
-
-static void skip_under_compute_sanitizer(void)
-{
-    if (getenv("UNDER_COMPUTE_SANITIZER"))
-        skip();
 }
 
 DEFINE_TEST(the_hosts_strict_capture_survives_work_on_this_thread_and_others)

@@ -216,7 +216,7 @@ DEFINE_TEST(a_wrapper_knows_its_kind_and_bounds_and_frees_nothing)
         assert_ok(cushim_buffer_destroy(owner));
     }
     cushim_buffer *wrapper;
-    assert_refused(cushim_buffer_wrap(rig.device, (uintptr_t)&wrapper, 1, &wrapper), "knows no memory at 0x");
+    assert_refused(cushim_buffer_wrap(rig.device, 4096, 1, &wrapper), "knows no memory at 0x");
 }
 
 DEFINE_TEST(pitched_copies_leave_the_padding_alone_in_every_kind)
