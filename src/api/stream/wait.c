@@ -5,8 +5,8 @@
 #include "os/thread.h"
 
 enum {
-    /* The shortest sleep takes about this long, which would swamp a short kernel. */
-    SPIN_NS = 100 * 1000,
+    /* A sleep overruns by 50 to 100 microseconds. From here on, that is a small part of the wait. */
+    SPIN_NS = 2 * 1000 * 1000,
     LONGEST_PAUSE_NS = 1000 * 1000
 };
 
@@ -38,7 +38,7 @@ bool cushim_wait_pause(struct cushim_wait *wait)
         return true;
     }
     /* The pause grows with the time waited, so that it adds little to any wait. */
-    int64_t pause_ns = wait->waited_ns / 8;
+    int64_t pause_ns = wait->waited_ns / 32;
     cushim_poll(-1, CUSHIM_POLL_TIME, pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS,
                 (struct cushim_way_out){wait->scope->callers_cancellation, leave, wait->scope});
     return true;
