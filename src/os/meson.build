@@ -23,11 +23,12 @@ loader_os_sources = files(
   'posix/path.c',
 )
 
-api_and_mock_os_sources = files('linux/keep_loaded.c', 'linux/mappings.c', 'linux/mutex.c', 'posix/file.c')
+api_and_mock_os_sources = files('linux/keep_loaded.c', 'linux/mappings.c', 'linux/mutex.c', 'posix/file.c', 'posix/thread_start.c')
 
 api_os_sources = api_and_mock_os_sources + files(
   'linux/identity.c',
   'linux/poll.c',
+  'linux/processors.c',
   'linux/procfs.c',
   'linux/segment.c',
   'linux/socket.c',
@@ -40,14 +41,14 @@ command_os_sources = files('linux/child.c', 'linux/program.c', 'posix/file_appen
 compiler_hook_sources = files('linux/auditor/keep_ptx.c')
 
 mock_os_sources = common_os_sources + api_and_mock_os_sources + files(
-  'linux/own_symbol.c',
-  'linux/ram.c',
-  'linux/shared_file.c',
+  'linux/mock_only/own_symbol.c',
+  'linux/mock_only/ram.c',
+  'linux/mock_only/shared_file.c',
   'posix/condition.c',
   'posix/file_append.c',
   'posix/memory.c',
   'posix/text_file.c',
-  'posix/thread_start.c',
+  'posix/thread_hooks.c',
   'posix/trap.c',
   'posix/variable.c',
 )

@@ -14,3 +14,9 @@ void cushim_remove_variable(const char *name);
 
 /* False only if this process has certainly started a program of its own since it was forked. */
 bool cushim_process_may_be_a_fork(void);
+
+/* How many processors this thread, and any that it starts, may run on. At least 1. */
+int cushim_processors_allowed(void);
+
+/* How many a container's quota of processor time can keep busy: at least 1, and INT_MAX if there is no quota. */
+int cushim_processors_in_quota(void);

@@ -1,4 +1,4 @@
-/* Threads: the calling one, and those that the mock starts. */
+/* Threads: the calling one, and those that the mock and threaded copies start. */
 #pragma once
 
 #include <stdbool.h>
@@ -20,12 +20,19 @@ typedef int cushim_thread_id;
 cushim_thread_id cushim_thread_self(void);
 bool cushim_thread_has_ended(cushim_thread_id thread);
 
-/* The rest is for the mock alone. The library starts no thread, and leaves nothing to run when one ends. */
 typedef uintptr_t cushim_thread;
 
-/* The thread receives only the signals of its own faults, since the host's signals belong on the host's threads. */
-bool cushim_thread_start(cushim_thread *thread, size_t stack_size, void *(*run)(void *), void *data);
+/* What a new thread receives. The host's signals belong on the host's threads. */
+enum cushim_thread_signals {
+    CUSHIM_NO_SIGNALS,
+    CUSHIM_OWN_FAULTS_ONLY
+};
+
+bool cushim_thread_start(cushim_thread *thread, size_t stack_size, enum cushim_thread_signals signals,
+                         void *(*run)(void *), void *data);
 void cushim_thread_join(cushim_thread thread);
+
+/* The rest is for the mock alone. The library leaves nothing to run when a thread ends. */
 
 /* One pointer for each thread, at first NULL. When a thread ends with another value, @p at_end is given it. If that
  * sets the value again, it is called again, a few times at most. */

@@ -23,11 +23,13 @@ api_topics = [
   'core/cancellation', 'core/device', 'core/driver', 'core/exit', 'core/guest', 'core/start',
   'stream/graph', 'stream/plugin', 'stream/stream',
   'memory/buffer', 'memory/managed', 'memory/ordinary', 'memory/pitched', 'memory/register', 'memory/wrap',
+  'memory/copy_faults', 'memory/rows', 'memory/threaded',
   'kernel/launch', 'kernel/module', 'kernel/residency',
 ]
 foreach topic : api_topics
   name = fs.name(topic)
-  program = executable('test_' + name, fs.parent(topic) / 'test_@0@.c'.format(name), dependencies: api_fixture_dep)
+  link = name == 'threaded' ? ['-Wl,--wrap=pthread_create'] : []
+  program = executable('test_' + name, fs.parent(topic) / 'test_@0@.c'.format(name), link_args: link, dependencies: api_fixture_dep)
   test(name, program, suite: 'api', kwargs: api_settings)
   foreach version : older_drivers
     test('@0@ on driver @1@'.format(name, version), program, args: '--driver=' + version, suite: ['api', 'older-drivers'], kwargs: api_settings)

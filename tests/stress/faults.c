@@ -101,6 +101,11 @@ STAND_IN(locale_t, newlocale, (int mask, const char *name, locale_t base), FAILS
          newlocale(mask, name, base))
 STAND_IN(int, pthread_atfork, (void (*before)(void), void (*parent)(void), void (*child)(void)), FAILS(ENOMEM), ENOMEM,
          pthread_atfork(before, parent, child))
+STAND_IN(int, pthread_attr_init, (pthread_attr_t *attributes), FAILS(ENOMEM), ENOMEM, pthread_attr_init(attributes))
+STAND_IN(int, pthread_create, (pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *data),
+         FAILS(EAGAIN), EAGAIN, pthread_create(thread, attributes, run, data))
+STAND_IN(int, sched_getaffinity, (pid_t pid, size_t size, cpu_set_t *set), FAILS(EPERM), -1,
+         sched_getaffinity(pid, size, set))
 
 STAND_IN(void *, dlopen, (const char *path, int flags), FAILS(ENOMEM), NULL, dlopen(path, flags))
 STAND_IN(int, dlinfo, (void *library, int request, void *answer), FAILS(ENOMEM), -1, dlinfo(library, request, answer))

@@ -16,6 +16,7 @@ INFALLIBLE = re.compile(r"""
   | get(pid|euid|auxval) | secure_getenv | dl_iterate_phdr | dlerror | dlsym
   | pthread_(equal|self|getcpuclockid|mutex_(init|destroy|lock|trylock|unlock))
   | pthread_(setcancelstate|testcancel|(un)?register_cancel|unwind_next|cleanup_(push|pop)) | sigsetjmp
+  | pthread_(attr_(destroy|setstacksize)|join|sigmask) | sig(fill|del)set | sched_cpucount
   | errno_location | ehdr_start | DYNAMIC | r_debug | GLOBAL_OFFSET_TABLE_ | tls_get_addr | dso_handle
   | stack_chk_\w+ | aarch64_\w+ | (asan|ubsan|tsan|sanitizer|gcov|llvm)_\w+
 """, re.VERBOSE)

@@ -1,6 +1,8 @@
 /* Copies and fills. */
 #include "api/memory/transfer.h"
 
+#include "api/memory/staging.h"
+
 cushim_status cushim_transfer_check_target(const char *call, const char *role, const cushim_buffer *buffer,
                                            size_t offset, size_t size)
 {
@@ -89,7 +91,8 @@ static cushim_status upload(const char *call, cushim_buffer *buffer, size_t offs
         return cushim_fail_null(call, "the source");
     struct cushim_scope scope;
     status = cushim_transfer_begin(call, buffer, stream, wait, &scope);
-    if (status == CUSHIM_OK)
+    struct cushim_transfer bytes = {{buffer, buffer->address + offset, 1}, {NULL, (uintptr_t)source, 1}, 1, size};
+    if (status == CUSHIM_OK && !(wait && cushim_copy_with_threads(call, buffer->device, &bytes, stream, &status)))
         status = CUSHIM_CALL(call, cuMemcpyHtoDAsync_v2, buffer->address + offset, source, size, stream);
     return cushim_transfer_end(call, status, stream, wait, &scope);
 }
@@ -104,7 +107,8 @@ static cushim_status download(const char *call, const cushim_buffer *buffer, siz
         return cushim_fail_null(call, "the target");
     struct cushim_scope scope;
     status = cushim_transfer_begin(call, buffer, stream, wait, &scope);
-    if (status == CUSHIM_OK)
+    struct cushim_transfer bytes = {{NULL, (uintptr_t)target, 1}, {buffer, buffer->address + offset, 1}, 1, size};
+    if (status == CUSHIM_OK && !(wait && cushim_copy_with_threads(call, buffer->device, &bytes, stream, &status)))
         status = CUSHIM_CALL(call, cuMemcpyDtoHAsync_v2, target, buffer->address + offset, size, stream);
     return cushim_transfer_end(call, status, stream, wait, &scope);
 }

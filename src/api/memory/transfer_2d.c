@@ -1,125 +1,154 @@
 /* Pitched copies. */
+#include "api/memory/staging.h"
 #include "api/memory/transfer.h"
 #include "os/compiler.h"
 
-/* The driver's form of the shape, and how far it reaches on each side. */
-struct plan {
-    CUDA_MEMCPY2D copy;
-    size_t to_span, from_span;
-};
-
-static cushim_status measure(const char *call, const char *side, const cushim_rows *rows, size_t *pitch, size_t *span)
+/* The bytes from a side's lowest to its highest. */
+static size_t span_of(struct cushim_side side, const struct cushim_transfer *rows)
 {
-    if (*pitch == 0)
-        *pitch = rows->width;
-    if (*pitch < rows->width)
-        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
-                           "%s_pitch is %zu, less than the width of %zu: give both in bytes", side, *pitch,
-                           rows->width);
+    if (rows->width == 0 || rows->height == 0)
+        return 0;
+    return (size_t)(side.pitch < 0 ? -side.pitch : side.pitch) * (rows->height - 1) + rows->width;
+}
+
+/* How far the lowest row is below the first. */
+static size_t depth_of(struct cushim_side side, const struct cushim_transfer *rows)
+{
+    return side.pitch < 0 ? span_of(side, rows) - rows->width : 0;
+}
+
+static cushim_status read_pitch(const char *call, const char *name, const cushim_rows *rows, size_t given,
+                                ptrdiff_t *pitch)
+{
+    bool bottom_up = given > PTRDIFF_MAX;
+    size_t distance = bottom_up ? 0 - given : given != 0 ? given : rows->width, span;
+    const char *sign = bottom_up ? "-" : "";
+    if (distance < rows->width)
+        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT, "%s is %s%zu, less than the width of %zu: give both in bytes",
+                           name, sign, distance, rows->width);
     if (rows->width == 0 || rows->height == 0)
         return CUSHIM_OK;
-    if (CUSHIM_MULTIPLY_OVERFLOWS(*pitch, rows->height - 1, span) || CUSHIM_ADD_OVERFLOWS(*span, rows->width, span))
+    if (CUSHIM_MULTIPLY_OVERFLOWS(distance, rows->height - 1, &span) ||
+        CUSHIM_ADD_OVERFLOWS(span, rows->width, &span) || span > PTRDIFF_MAX)
         return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
-                           "%zu rows with a %s_pitch of %zu are larger than any memory: check the height and the pitch",
-                           rows->height, side, *pitch);
+                           "%zu rows with a %s of %s%zu are larger than any memory: check the height and the pitch",
+                           rows->height, name, sign, distance);
+    *pitch = rows->height == 1 ? (ptrdiff_t)rows->width : bottom_up ? -(ptrdiff_t)distance : (ptrdiff_t)distance;
     return CUSHIM_OK;
 }
 
-static cushim_status make_plan(const char *call, const cushim_rows *rows, struct plan *plan)
+static cushim_status read_shape(const char *call, const cushim_rows *shape, struct cushim_transfer *rows)
 {
-    *plan = (struct plan){0};
-    if (!rows)
+    *rows = (struct cushim_transfer){0};
+    if (!shape)
         return cushim_fail_null(call, "the cushim_rows");
-    if (!cushim_all_zero(rows->reserved, sizeof rows->reserved))
+    if (!cushim_all_zero(shape->reserved, sizeof shape->reserved))
         return cushim_fail_reserved(call, "cushim_rows");
-    plan->copy.WidthInBytes = rows->width;
-    plan->copy.Height = rows->height;
-    plan->copy.dstPitch = rows->to_pitch;
-    plan->copy.srcPitch = rows->from_pitch;
-    cushim_status status = measure(call, "to", rows, &plan->copy.dstPitch, &plan->to_span);
-    return status == CUSHIM_OK ? measure(call, "from", rows, &plan->copy.srcPitch, &plan->from_span) : status;
+    rows->width = shape->width;
+    rows->height = shape->height;
+    cushim_status status = read_pitch(call, "to_pitch", shape, shape->to_pitch, &rows->to.pitch);
+    return status == CUSHIM_OK ? read_pitch(call, "from_pitch", shape, shape->from_pitch, &rows->from.pitch) : status;
 }
 
-static CUmemorytype memory_type(const cushim_buffer *buffer)
+static bool is_empty(const struct cushim_transfer *rows)
 {
-    return buffer->host ? CU_MEMORYTYPE_UNIFIED : CU_MEMORYTYPE_DEVICE;
+    return rows->width == 0 || rows->height == 0;
 }
 
-static cushim_status plan_target(const char *call, const char *role, struct plan *plan, const cushim_buffer *buffer,
-                                 size_t offset)
+static cushim_status place_in_buffer(const char *call, const char *role, struct cushim_transfer *rows,
+                                     struct cushim_side *side, const cushim_buffer *buffer, size_t offset)
 {
-    cushim_status status = cushim_transfer_check_target(call, role, buffer, offset, plan->to_span);
-    if (status == CUSHIM_OK) {
-        plan->copy.dstMemoryType = memory_type(buffer);
-        plan->copy.dstDevice = buffer->address + offset;
-    }
-    return status;
+    if (!buffer)
+        return cushim_fail_null(call, role);
+    size_t depth = depth_of(*side, rows), span = span_of(*side, rows);
+    if (offset < depth)
+        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
+                           "%zu bottom-up rows from offset %zu reach %zu bytes before the start of %s: give the offset "
+                           "of the first row, which is the last in memory",
+                           rows->height, offset, depth - offset, role);
+    side->buffer = buffer;
+    side->first = buffer->address + offset;
+    return side == &rows->to ? cushim_transfer_check_target(call, role, buffer, offset - depth, span)
+                             : cushim_buffer_check_range(call, role, buffer, offset - depth, span);
 }
 
-static cushim_status plan_source(const char *call, const char *role, struct plan *plan, const cushim_buffer *buffer,
-                                 size_t offset)
+static cushim_status place_at_pointer(const char *call, const char *role, const struct cushim_transfer *rows,
+                                      struct cushim_side *side, const void *pointer)
 {
-    cushim_status status = cushim_buffer_check_range(call, role, buffer, offset, plan->from_span);
-    if (status == CUSHIM_OK) {
-        plan->copy.srcMemoryType = memory_type(buffer);
-        plan->copy.srcDevice = buffer->address + offset;
-    }
-    return status;
+    if (!pointer)
+        return cushim_fail_null(call, role);
+    side->first = (uintptr_t)pointer;
+    if (side->first <= depth_of(*side, rows))
+        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
+                           "%zu bottom-up rows from %p reach below address 0: check the height and the pitch",
+                           rows->height, pointer);
+    return CUSHIM_OK;
 }
 
-static cushim_status copy_and_wait(const char *call, const cushim_buffer *buffer, const struct plan *plan,
+static struct cushim_side ascending(struct cushim_side side, size_t height)
+{
+    return side.pitch < 0 ? cushim_side_reversed(side, height) : side;
+}
+
+static cushim_status queue(const char *call, struct cushim_transfer rows, bool by_peer, cushim_stream stream)
+{
+    if (rows.to.pitch < 0)
+        cushim_transfer_reverse(&rows);
+    return rows.from.pitch < 0 ? cushim_transfer_queue_flipped(call, &rows, by_peer, stream)
+                               : cushim_transfer_queue(call, &rows, by_peer, stream);
+}
+
+static cushim_status copy_and_wait(const char *call, const cushim_buffer *buffer, const struct cushim_transfer *rows,
                                    cushim_stream stream)
 {
     struct cushim_scope scope;
     cushim_status status = cushim_transfer_begin(call, buffer, stream, true, &scope);
-    if (status == CUSHIM_OK)
-        status = CUSHIM_CALL(call, cuMemcpy2DAsync_v2, &plan->copy, stream);
+    if (status == CUSHIM_OK && !cushim_copy_with_threads(call, buffer->device, rows, stream, &status)) {
+        status = queue(call, *rows, false, stream);
+        /* The caller is about to reuse its memory, so no part of a flipped copy may be left pending. */
+        if (status != CUSHIM_OK && (rows->to.pitch < 0) != (rows->from.pitch < 0))
+            CU(cuStreamSynchronize)(stream);
+    }
     return cushim_transfer_end(call, status, stream, true, &scope);
 }
 
 cushim_status cushim_buffer_write_2d(cushim_buffer *buffer, size_t offset, const void *source, const cushim_rows *rows,
                                      cushim_stream stream)
 {
-    struct plan plan;
-    cushim_status status = make_plan(__func__, rows, &plan);
+    struct cushim_transfer plan;
+    cushim_status status = read_shape(__func__, rows, &plan);
     if (status == CUSHIM_OK)
-        status = plan_target(__func__, "the buffer", &plan, buffer, offset);
-    if (status != CUSHIM_OK || plan.to_span == 0)
+        status = place_in_buffer(__func__, "the buffer", &plan, &plan.to, buffer, offset);
+    if (status != CUSHIM_OK || is_empty(&plan))
         return status;
-    if (!source)
-        return cushim_fail_null(__func__, "the source");
-    plan.copy.srcMemoryType = CU_MEMORYTYPE_HOST;
-    plan.copy.srcHost = source;
-    return copy_and_wait(__func__, buffer, &plan, stream);
+    status = place_at_pointer(__func__, "the source", &plan, &plan.from, source);
+    return status == CUSHIM_OK ? copy_and_wait(__func__, buffer, &plan, stream) : status;
 }
 
 cushim_status cushim_buffer_read_2d(const cushim_buffer *buffer, size_t offset, void *target, const cushim_rows *rows,
                                     cushim_stream stream)
 {
-    struct plan plan;
-    cushim_status status = make_plan(__func__, rows, &plan);
+    struct cushim_transfer plan;
+    cushim_status status = read_shape(__func__, rows, &plan);
     if (status == CUSHIM_OK)
-        status = plan_source(__func__, "the buffer", &plan, buffer, offset);
-    if (status != CUSHIM_OK || plan.from_span == 0)
+        status = place_in_buffer(__func__, "the buffer", &plan, &plan.from, buffer, offset);
+    if (status != CUSHIM_OK || is_empty(&plan))
         return status;
-    if (!target)
-        return cushim_fail_null(__func__, "the target");
-    plan.copy.dstMemoryType = CU_MEMORYTYPE_HOST;
-    plan.copy.dstHost = target;
-    return copy_and_wait(__func__, buffer, &plan, stream);
+    status = place_at_pointer(__func__, "the target", &plan, &plan.to, target);
+    return status == CUSHIM_OK ? copy_and_wait(__func__, buffer, &plan, stream) : status;
 }
 
 /* Row by row, since the two halves of one frame interleave without touching. */
-static bool rows_overlap(const struct plan *plan)
+static bool rows_overlap(const struct cushim_transfer *rows)
 {
-    const CUDA_MEMCPY2D *copy = &plan->copy;
-    cushim_address to = copy->dstDevice, from = copy->srcDevice;
-    if (to >= from + plan->from_span || from >= to + plan->to_span)
+    struct cushim_side to = ascending(rows->to, rows->height), from = ascending(rows->from, rows->height);
+    if (to.first >= from.first + span_of(from, rows) || from.first >= to.first + span_of(to, rows))
         return false;
-    for (size_t to_row = 0, from_row = 0; to_row < copy->Height && from_row < copy->Height;) {
-        if (to + to_row * copy->dstPitch + copy->WidthInBytes <= from + from_row * copy->srcPitch)
+    for (size_t to_row = 0, from_row = 0; to_row < rows->height && from_row < rows->height;) {
+        cushim_address written = cushim_side_from(to, to_row).first, read = cushim_side_from(from, from_row).first;
+        if (written + rows->width <= read)
             to_row++;
-        else if (from + from_row * copy->srcPitch + copy->WidthInBytes <= to + to_row * copy->dstPitch)
+        else if (read + rows->width <= written)
             from_row++;
         else
             return true;
@@ -127,37 +156,16 @@ static bool rows_overlap(const struct plan *plan)
     return false;
 }
 
-static cushim_status copy_by_peer(const char *call, const CUDA_MEMCPY2D *flat, const cushim_device *to,
-                                  const cushim_device *from, cushim_stream stream)
-{
-    CUDA_MEMCPY3D_PEER copy = {
-        .srcMemoryType = CU_MEMORYTYPE_DEVICE,
-        .srcDevice = flat->srcDevice,
-        .srcContext = from->context,
-        .srcPitch = flat->srcPitch,
-        .srcHeight = flat->Height,
-        .dstMemoryType = CU_MEMORYTYPE_DEVICE,
-        .dstDevice = flat->dstDevice,
-        .dstContext = to->context,
-        .dstPitch = flat->dstPitch,
-        .dstHeight = flat->Height,
-        .WidthInBytes = flat->WidthInBytes,
-        .Height = flat->Height,
-        .Depth = 1,
-    };
-    return CUSHIM_CALL(call, cuMemcpy3DPeerAsync, &copy, stream);
-}
-
 cushim_status cushim_buffer_copy_2d(cushim_buffer *to, size_t to_offset, const cushim_buffer *from, size_t from_offset,
                                     const cushim_rows *rows, cushim_stream stream)
 {
-    struct plan plan;
-    cushim_status status = make_plan(__func__, rows, &plan);
+    struct cushim_transfer plan;
+    cushim_status status = read_shape(__func__, rows, &plan);
     if (status == CUSHIM_OK)
-        status = plan_target(__func__, "the target", &plan, to, to_offset);
+        status = place_in_buffer(__func__, "the target", &plan, &plan.to, to, to_offset);
     if (status == CUSHIM_OK)
-        status = plan_source(__func__, "the source", &plan, from, from_offset);
-    if (status != CUSHIM_OK || plan.to_span == 0)
+        status = place_in_buffer(__func__, "the source", &plan, &plan.from, from, from_offset);
+    if (status != CUSHIM_OK || is_empty(&plan))
         return status;
     if (rows_overlap(&plan))
         return cushim_transfer_fail_overlap(__func__);
@@ -166,8 +174,7 @@ cushim_status cushim_buffer_copy_2d(cushim_buffer *to, size_t to_offset, const c
     bool by_peer;
     status = cushim_transfer_begin_between(__func__, to, from, stream, &scope, &by_peer);
     if (status == CUSHIM_OK)
-        status = by_peer ? copy_by_peer(__func__, &plan.copy, to->device, from->device, stream)
-                         : CUSHIM_CALL(__func__, cuMemcpy2DAsync_v2, &plan.copy, stream);
+        status = queue(__func__, plan, by_peer, stream);
     cushim_leave(&scope);
     return status;
 }

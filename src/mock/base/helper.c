@@ -74,7 +74,7 @@ bool cushim_mock_spawn(void (*function)(void *), void *data)
     helper->function = function;
     helper->data = data;
 
-    bool started = cushim_thread_start(&helper->thread, STACK_SIZE, run, helper);
+    bool started = cushim_thread_start(&helper->thread, STACK_SIZE, CUSHIM_OWN_FAULTS_ONLY, run, helper);
     if (!started) {
         helpers.count--;
         free(helper);

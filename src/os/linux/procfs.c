@@ -25,7 +25,7 @@ enum {
     EXIT_CODE_SIGNAL = 0x7f
 };
 
-static int read_text(const char *path, char *text, size_t capacity)
+int cushim_procfs_read(const char *path, char *text, size_t capacity)
 {
     int cancellation = cushim_cancellation_off();
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -49,7 +49,7 @@ int cushim_procfs_boot(unsigned char boot[16])
 {
     static const char digits[] = "0123456789abcdef";
     char text[64];
-    int error = read_text("/proc/sys/kernel/random/boot_id", text, sizeof text);
+    int error = cushim_procfs_read("/proc/sys/kernel/random/boot_id", text, sizeof text);
     if (error)
         return error;
     unsigned char bytes[16] = {0};
@@ -85,7 +85,7 @@ int cushim_procfs_namespace(const char *link, uint32_t *id)
 int cushim_procfs_stat(const char *path, struct cushim_procfs_stat *stat)
 {
     char text[1536];
-    int error = read_text(path, text, sizeof text);
+    int error = cushim_procfs_read(path, text, sizeof text);
     if (error)
         return error;
     /* The program's name, which ends at the last bracket, may itself hold brackets and spaces. */
@@ -137,7 +137,7 @@ bool cushim_procfs_shares_our_pids(void)
         return false;
     /* If /proc is an outer namespace's, our pid there may be the same by chance. In that case NSpid lists more than
      * one pid. */
-    if (read_text("/proc/self/status", text, sizeof text) != 0)
+    if (cushim_procfs_read("/proc/self/status", text, sizeof text) != 0)
         return false;
     const char *pids = strstr(text, label);
     return !pids || pids[strlen(label) + strspn(pids + strlen(label), "0123456789")] != '\t';

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct cushim_procfs_stat {
@@ -9,6 +10,9 @@ struct cushim_procfs_stat {
     bool may_be_a_fork;
     uint64_t start_time;
 };
+
+/* Reads the start of a file of /proc or /sys. Gives 0, or an errno and an empty text. */
+int cushim_procfs_read(const char *path, char *text, size_t capacity);
 
 /* Each of these four gives 0 or an errno, and leaves its output alone when it fails. */
 int cushim_procfs_boot(unsigned char boot[16]);
