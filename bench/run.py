@@ -1,14 +1,15 @@
 """usage: run.py BUILD. Run the benchmarks that this host can, print the tables, and save BUILD/bench/figures.jsonl."""
 
+import importlib.util
 import json
 import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Union
 
 from counts import counted_figures
 from figures import Figure, parse, save, tables
@@ -37,7 +38,11 @@ def timed_figures(programs: Path, has_driver: bool, failures: list[str]) -> Iter
         return [programs / name for name in names if (programs / name).exists()]
 
     # Each command, after the group that decides which table its figures go in.
-    commands = [
+    copies = programs / "bench_copies"
+    commands: list[tuple[str, Sequence[Union[Path, str]]]] = [
+        ("gains", [copies, "gains"]),
+        ("gains", present("bench_wait")),
+        ("sizes", [copies, "sizes"]),
         ("calls", present("bench_calls", "libloops_dropin.so", "libloops_lcuda.so", "libloops_nv_codec.so")),
         ("calls", present("bench_launch", "libruntime_launches.so")),
         ("calls", present("bench_api")),
@@ -48,15 +53,20 @@ def timed_figures(programs: Path, has_driver: bool, failures: list[str]) -> Iter
         ("steps", present("bench_parts")),
         ("first export", present("bench_first_export")),
     ]
+    if importlib.util.find_spec("torch"):
+        commands.insert(0, ("gains", [copies, "torch", sys.executable, Path(__file__).with_name("torch_upload.py")]))
+    else:
+        print("skipped: the comparison with PyTorch, which is not installed", file=sys.stderr)
     if present("first_call_nv_codec"):
         first_call = present("bench_first_call", "first_call_dropin", "first_call_nv_codec")
         commands.insert(0, ("calls" if has_driver else "no driver", first_call))
     for group, command in commands:
+        name = Path(command[0]).name
         ran = subprocess.run(command, capture_output=True, text=True)
         if ran.returncode == SKIPPED:
-            print(f"skipped: {command[0].name}, which needs a GPU", file=sys.stderr)
+            print(f"skipped: {name}, which needs a GPU", file=sys.stderr)
         elif ran.returncode != 0:
-            failures.append(f"{command[0].name} failed with status {ran.returncode}: {ran.stderr}")
+            failures.append(f"{name} failed with status {ran.returncode}: {ran.stderr}")
         yield from (replace(figure, group=group) for figure in parse(ran.stdout))
 
 
