@@ -23,6 +23,7 @@ enum {
 
 struct memory {
     unsigned char bytes[MEMORY_SIZE];
+    unsigned to_register[MEMORY_SIZE / sizeof(unsigned)];
     atomic_uint views;
     /* Of device memory that was made here. It must go stale with the last view. */
     cushim_ipc_handle handle;

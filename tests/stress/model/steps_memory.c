@@ -34,6 +34,18 @@ static void scramble(struct worker *worker, unsigned char *bytes, size_t size)
         bytes[i] = (unsigned char)draw(worker, 256);
 }
 
+/* Pinned and device memory can each be had in two ways. */
+static cushim_status make_buffer(struct worker *worker, cushim_device *device, cushim_memory_kind kind,
+                                 struct view *view)
+{
+    if (kind == CUSHIM_MEMORY_PINNED && draw(worker, 2))
+        return cushim_buffer_register(device, view->memory->to_register, MEMORY_SIZE, 0, &view->buffer);
+    /* On the mock, rows of this width get no padding. */
+    if (kind == CUSHIM_MEMORY_DEVICE && !draw(worker, 4))
+        return cushim_buffer_create_2d(device, MEMORY_SIZE / 3, 3, &(size_t){0}, &view->buffer);
+    return cushim_buffer_create(device, kind, MEMORY_SIZE, &view->buffer);
+}
+
 void create_buffer(struct worker *worker)
 {
     int gpu;
@@ -44,7 +56,7 @@ void create_buffer(struct worker *worker)
     struct view view = {.memory = new_memory(),
                         .managed = kind == CUSHIM_MEMORY_MANAGED,
                         .exportable = kind == CUSHIM_MEMORY_DEVICE || kind == CUSHIM_MEMORY_SHAREABLE};
-    if (!WORKED(cushim_buffer_create(device, kind, MEMORY_SIZE, &view.buffer))) {
+    if (!WORKED(make_buffer(worker, device, kind, &view))) {
         REQUIRE(!view.buffer);
         return;
     }
