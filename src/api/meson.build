@@ -51,6 +51,7 @@ compact_api_sources = files(
   'memory/transfer.c',
   'memory/transfer_2d.c',
   'memory/transfer_flipped.c',
+  'memory/transfer_parts.c',
   'memory/transfer_rows.c',
   'memory/transfer_threaded.c',
   'memory/visitors.c',

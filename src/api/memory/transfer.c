@@ -2,6 +2,7 @@
 #include "api/memory/transfer.h"
 
 #include "api/memory/staging.h"
+#include "api/memory/transfer_parts.h"
 
 cushim_status cushim_transfer_check_target(const char *call, const char *role, const cushim_buffer *buffer,
                                            size_t offset, size_t size)
@@ -92,8 +93,10 @@ static cushim_status upload(const char *call, cushim_buffer *buffer, size_t offs
     struct cushim_scope scope;
     status = cushim_transfer_begin(call, buffer, stream, wait, &scope);
     struct cushim_transfer bytes = {{buffer, buffer->address + offset, 1}, {NULL, (uintptr_t)source, 1}, 1, size};
-    if (status == CUSHIM_OK && !(wait && cushim_copy_with_threads(call, buffer->device, &bytes, stream, &status)))
-        status = CUSHIM_CALL(call, cuMemcpyHtoDAsync_v2, buffer->address + offset, source, size, stream);
+    if (status == CUSHIM_OK && !(wait && cushim_copy_with_threads(call, buffer->device, &bytes, stream, &status))) {
+        CUresult answer = CU(cuMemcpyHtoDAsync_v2)(buffer->address + offset, source, size, stream);
+        status = cushim_checked(call, "cuMemcpyHtoDAsync_v2", cushim_transfer_retry_in_parts(answer, &bytes, stream));
+    }
     return cushim_transfer_end(call, status, stream, wait, &scope);
 }
 
@@ -108,8 +111,10 @@ static cushim_status download(const char *call, const cushim_buffer *buffer, siz
     struct cushim_scope scope;
     status = cushim_transfer_begin(call, buffer, stream, wait, &scope);
     struct cushim_transfer bytes = {{NULL, (uintptr_t)target, 1}, {buffer, buffer->address + offset, 1}, 1, size};
-    if (status == CUSHIM_OK && !(wait && cushim_copy_with_threads(call, buffer->device, &bytes, stream, &status)))
-        status = CUSHIM_CALL(call, cuMemcpyDtoHAsync_v2, target, buffer->address + offset, size, stream);
+    if (status == CUSHIM_OK && !(wait && cushim_copy_with_threads(call, buffer->device, &bytes, stream, &status))) {
+        CUresult answer = CU(cuMemcpyDtoHAsync_v2)(target, buffer->address + offset, size, stream);
+        status = cushim_checked(call, "cuMemcpyDtoHAsync_v2", cushim_transfer_retry_in_parts(answer, &bytes, stream));
+    }
     return cushim_transfer_end(call, status, stream, wait, &scope);
 }
 

@@ -1,6 +1,7 @@
 #include "api/memory/transfer_rows.h"
 
 #include "api/core/driver_log.h"
+#include "api/memory/transfer_parts.h"
 
 static CUmemorytype memory_type(struct cushim_side side)
 {
@@ -45,7 +46,8 @@ cushim_status cushim_transfer_queue(const char *call, const struct cushim_transf
         .WidthInBytes = rows->width,
         .Height = rows->height,
     };
-    return CUSHIM_CALL(call, cuMemcpy2DAsync_v2, &copy, stream);
+    CUresult answer = CU(cuMemcpy2DAsync_v2)(&copy, stream);
+    return cushim_checked(call, "cuMemcpy2DAsync_v2", cushim_transfer_retry_in_parts(answer, rows, stream));
 }
 
 bool cushim_transfer_is_ordinary(cushim_address address)

@@ -253,6 +253,97 @@ DEFINE_TEST(it_can_be_registered_and_used_during_a_capture)
     assert_ok(cushim_buffer_destroy(on_gpu));
 }
 
+DEFINE_TEST(a_plain_copy_may_cross_the_ends_of_registered_memory)
+{
+    char *page = map_pages(1);
+    static const char text[] = "abcdefghijkl";
+    cushim_buffer *first = registered(page + 2, 3, 0), *second = registered(page + 5, 4, 0);
+    for (size_t start = 0; start < 11; start++) {
+        char got[sizeof text] = "";
+        size_t size = 12 - start;
+        cushim_buffer *on_gpu = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 12);
+        memcpy(page, text, sizeof text);
+        assert_ok(
+            (start % 2 ? cushim_buffer_write_async : cushim_buffer_write)(on_gpu, 0, page + start, size, rig.stream));
+        assert_ok(cushim_buffer_read(on_gpu, 0, got, 12, rig.stream));
+        assert_string_equal(got, text + start);
+        memset(page, 0, 12);
+        assert_ok(
+            (start % 2 ? cushim_buffer_read_async : cushim_buffer_read)(on_gpu, 0, page + start, size, rig.stream));
+        finish();
+        assert_string_equal(page + start, text + start);
+        assert_ok(cushim_buffer_destroy(on_gpu));
+    }
+    assert_ok(cushim_buffer_destroy(second));
+    assert_ok(cushim_buffer_destroy(first));
+    unmap_pages(page, 1);
+}
+
+DEFINE_TEST(so_may_rows_in_either_order)
+{
+    char frame[] = "ab.cd.ef", got[7] = "";
+    cushim_buffer *buffer = registered(frame, 4, 0), *on_gpu = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 6);
+    assert_ok(
+        cushim_buffer_write_2d(on_gpu, 0, frame, &(cushim_rows){.width = 2, .height = 3, .from_pitch = 3}, rig.stream));
+    assert_ok(cushim_buffer_read(on_gpu, 0, got, 6, rig.stream));
+    assert_string_equal(got, "abcdef");
+    assert_ok(cushim_buffer_read_2d(on_gpu, 0, frame + 6,
+                                    &(cushim_rows){.width = 2, .height = 3, .to_pitch = (size_t)-3}, rig.stream));
+    assert_string_equal(frame, "ef.cd.ab");
+    assert_ok(
+        cushim_buffer_read_2d(on_gpu, 0, frame, &(cushim_rows){.width = 2, .height = 3, .to_pitch = 3}, rig.stream));
+    assert_string_equal(frame, "ab.cd.ef");
+    assert_ok(cushim_buffer_destroy(on_gpu));
+    assert_ok(cushim_buffer_destroy(buffer));
+}
+
+DEFINE_TEST(and_so_may_a_captured_copy)
+{
+    char text[] = "abcd", got[5] = "";
+    cushim_buffer *buffer = registered(text, 2, 0), *on_gpu = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 4);
+    cushim_graph *graph;
+    assert_ok(cushim_graph_begin(rig.device, rig.stream));
+    assert_ok(cushim_buffer_write_async(on_gpu, 0, text, 4, rig.stream));
+    assert_ok(cushim_graph_end(rig.device, rig.stream, &graph));
+    text[0] = text[3] = 'x';
+    assert_ok(cushim_graph_launch(graph, rig.stream));
+    assert_ok(cushim_buffer_read(on_gpu, 0, got, 4, rig.stream));
+    assert_string_equal(got, "xbcx");
+    assert_ok(cushim_graph_destroy(graph));
+    assert_ok(cushim_buffer_destroy(on_gpu));
+    assert_ok(cushim_buffer_destroy(buffer));
+}
+
+DEFINE_TEST(if_a_later_part_fails_no_earlier_one_is_left_pending)
+{
+    needs_mock();
+    char text[] = "abcd";
+    cushim_buffer *buffer = registered(text, 2, 0), *on_gpu = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 4);
+    cushim_mock_fail("cuMemcpyHtoDAsync", 3, CUDA_ERROR_UNKNOWN);
+    assert_fails(cushim_buffer_write(on_gpu, 0, text, 4, rig.stream), CUDA_ERROR_UNKNOWN, "cuMemcpyHtoDAsync");
+    memset(text, '-', 4);
+    assert_int_equal(read_word(on_gpu, 0), 'a' | 'b' << 8);
+    assert_ok(cushim_buffer_destroy(on_gpu));
+    assert_ok(cushim_buffer_destroy(buffer));
+}
+
+DEFINE_TEST(a_copy_that_runs_out_of_its_memory_stays_refused)
+{
+    char *pages = map_pages(2);
+    assert_int_equal(mprotect(pages + PAGE, PAGE, PROT_READ), 0);
+    cushim_buffer *buffer = registered(pages, PAGE, 0), *pinned = zeroed_buffer(CUSHIM_MEMORY_PINNED, 8);
+    cushim_buffer *on_gpu = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 2 * PAGE);
+    assert_int_equal(cushim_buffer_read(on_gpu, 0, cushim_buffer_host(pinned), PAGE, rig.stream),
+                     CUDA_ERROR_INVALID_VALUE);
+    assert_int_equal(cushim_buffer_read(on_gpu, 0, pages, PAGE + 1, rig.stream), CUDA_ERROR_INVALID_VALUE);
+    assert_int_equal(mprotect(pages + PAGE, PAGE, PROT_NONE), 0);
+    assert_int_equal(cushim_buffer_write(on_gpu, 0, pages, PAGE + 1, rig.stream), CUDA_ERROR_INVALID_VALUE);
+    assert_ok(cushim_buffer_destroy(on_gpu));
+    assert_ok(cushim_buffer_destroy(pinned));
+    assert_ok(cushim_buffer_destroy(buffer));
+    unmap_pages(pages, 2);
+}
+
 DEFINE_TEST(it_can_be_wrapped_but_not_exported_or_prefetched)
 {
     unsigned word = 1;
@@ -326,6 +417,11 @@ int main(int argc, char **argv)
         TEST(the_last_slice_unpins_it_once_the_queued_work_is_done),
         TEST(destroying_waits_for_a_copy_on_another_gpu),
         TEST(it_can_be_registered_and_used_during_a_capture),
+        TEST(a_plain_copy_may_cross_the_ends_of_registered_memory),
+        TEST(so_may_rows_in_either_order),
+        TEST(and_so_may_a_captured_copy),
+        TEST(if_a_later_part_fails_no_earlier_one_is_left_pending),
+        TEST(a_copy_that_runs_out_of_its_memory_stays_refused),
         TEST(it_can_be_wrapped_but_not_exported_or_prefetched),
         TEST(a_forked_child_gets_a_copy_and_the_parent_keeps_the_pinned_pages),
         TEST(after_a_reset_the_lost_buffer_does_not_unpin_a_new_one),
