@@ -1,5 +1,6 @@
 /* Streams and events. */
 #include <stdatomic.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -107,6 +108,31 @@ DEFINE_TEST(a_wait_times_out_no_sooner_than_asked_and_can_be_repeated)
     assert_ok(cushim_event_destroy(event));
 }
 
+static long sleeps_so_far(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+}
+
+DEFINE_TEST(a_short_wait_does_not_sleep_and_a_long_one_does)
+{
+    needs_mock();
+    hold_stream();
+    /* A page fault can count as a sleep, so one try with none is enough. */
+    bool slept = true;
+    for (int tries = 0; slept && tries < 20; tries++) {
+        long before = sleeps_so_far();
+        assert_int_equal(cushim_stream_sync(rig.device, rig.stream, 1), CUSHIM_ERROR_TIMEOUT);
+        slept = sleeps_so_far() != before;
+    }
+    assert_false(slept);
+    long before = sleeps_so_far();
+    assert_int_equal(cushim_stream_sync(rig.device, rig.stream, 300), CUSHIM_ERROR_TIMEOUT);
+    assert_true(sleeps_so_far() > before);
+    release_stream();
+}
+
 DEFINE_TEST(a_negative_timeout_other_than_forever_is_refused)
 {
     cushim_event *event = new_event(CUSHIM_EVENT_PLAIN);
@@ -192,6 +218,7 @@ int main(int argc, char **argv)
         TEST(a_stream_is_not_blocking_unless_asked),
         TEST(default_streams_work_and_survive_a_destroy),
         TEST(a_wait_times_out_no_sooner_than_asked_and_can_be_repeated),
+        TEST(a_short_wait_does_not_sleep_and_a_long_one_does),
         TEST(a_negative_timeout_other_than_forever_is_refused),
         TEST(a_callback_runs_between_the_work_before_and_after_it),
         TEST(an_event_orders_one_stream_after_another),
