@@ -17,8 +17,8 @@ static const struct cushim_buffer_class registered_memory = {CUSHIM_BUFFER_PINNE
 static bool is_the_drivers(const void *host)
 {
     unsigned type = 0;
-    CU(cuPointerGetAttributes)
-    (1, &(CUpointer_attribute){CU_POINTER_ATTRIBUTE_MEMORY_TYPE}, (void *[]){&type}, (uintptr_t)host);
+    CUpointer_attribute question = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    CU(cuPointerGetAttributes)(1, &question, (void *[]){&type}, (uintptr_t)host);
     return type != 0;
 }
 
@@ -55,17 +55,15 @@ static cushim_status explain(const char *call, const cushim_buffer *draft, unsig
     if (access == CUSHIM_PAGES_READ && !draft->read_only)
         return refuse(call, draft, CUSHIM_ERROR_ARGUMENT, "are not all writable: pass CUSHIM_REGISTER_READ_ONLY");
     if (access == CUSHIM_PAGES_READ && !(flags & CU_MEMHOSTREGISTER_READ_ONLY))
-        return refuse(
-            call, draft, CUSHIM_ERROR_UNSUPPORTED,
-            "are not all writable, and this GPU or driver pins only pages that are: map them for writing too");
+        return refuse(call, draft, CUSHIM_ERROR_UNSUPPORTED,
+                      "are not all writable, which this GPU or driver needs: map them for writing too");
     if (result == CUDA_ERROR_NOT_SUPPORTED)
         return refuse(call, draft, CUSHIM_ERROR_UNSUPPORTED,
                       "cannot be pinned for this GPU: use CUSHIM_MEMORY_PINNED, or copy from them as they are");
-    return cushim_fail_with_hint(
-        call, "cuMemHostRegister_v2", result,
-        result == CUDA_ERROR_OUT_OF_MEMORY
-            ? "the host cannot pin that much more: register less, or free other pinned buffers"
-            : "the system may refuse to pin a file's or a device's pages: use CUSHIM_MEMORY_PINNED");
+    const char *hint = result == CUDA_ERROR_OUT_OF_MEMORY
+                           ? "the host cannot pin that much more: register less, or free other pinned buffers"
+                           : "the system may refuse to pin a file's or a device's pages: use CUSHIM_MEMORY_PINNED";
+    return cushim_fail_with_hint(call, "cuMemHostRegister_v2", result, hint);
 }
 
 static bool pins_read_only(const cushim_device *device)

@@ -75,6 +75,24 @@ DEFINE_TEST(every_copy_and_fill_takes_it_in_stream_order)
     assert_ok(cushim_buffer_destroy(buffer));
 }
 
+DEFINE_TEST(it_can_be_wrapped_and_used_during_a_capture)
+{
+    needs_a_gpu_that_reaches_it();
+    unsigned words[2] = {0};
+    cushim_graph *graph;
+    assert_ok(cushim_graph_begin(rig.device, rig.stream));
+    cushim_buffer *buffer = wrapped(words, sizeof words);
+    assert_ok(cushim_buffer_copy(buffer, 4, buffer, 0, 4, rig.stream));
+    assert_ok(cushim_buffer_fill(buffer, 0, 4, 1, rig.stream));
+    assert_ok(cushim_graph_end(rig.device, rig.stream, &graph));
+    words[0] = 5;
+    assert_ok(cushim_graph_launch(graph, rig.stream));
+    assert_int_equal(read_word(buffer, 1), 5);
+    assert_int_equal(words[0], 0x01010101);
+    assert_ok(cushim_graph_destroy(graph));
+    assert_ok(cushim_buffer_destroy(buffer));
+}
+
 DEFINE_TEST(a_large_fill_with_zeros_reaches_shared_pages)
 {
     needs_a_gpu_that_reaches_it();
@@ -168,6 +186,7 @@ int main(int argc, char **argv)
         TEST(a_gpu_that_cannot_reach_it_points_to_registering),
         TEST(kernels_use_the_heap_the_stack_and_static_data),
         TEST(every_copy_and_fill_takes_it_in_stream_order),
+        TEST(it_can_be_wrapped_and_used_during_a_capture),
         TEST(a_large_fill_with_zeros_reaches_shared_pages),
         TEST(it_takes_prefetch_and_every_advice_but_no_export),
         TEST(every_page_must_be_readable_and_one_that_is_not_writable_makes_it_read_only),
