@@ -23,7 +23,7 @@ object_settings = {'dependencies': internal_dep, 'gnu_symbol_visibility': 'hidde
 small_code = get_option('b_sanitize') == 'none' ? ['-Os', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables'] : []
 loader_objects = static_library('cushim-loader', loader_sources, c_args: small_code, kwargs: object_settings).extract_all_objects(recursive: false)
 
-library_sources = index_sources + image_sources + api_sources + api_os_sources
+library_sources = base_sources + image_sources + api_sources + api_os_sources
 version_parts = meson.project_version().split('.')
 version_number = version_parts[0].to_int() * 10000 + version_parts[1].to_int() * 100 + version_parts[2].to_int()
 library_arguments = ['-DCUSHIM_VERSION_NUMBER=@0@'.format(version_number), '-ffunction-sections', '-fdata-sections']
@@ -62,9 +62,9 @@ cushim_shared = shared_library(
 )
 
 # Each program carries its own copy of an archive, and the driver's time dwarfs that of most of cushim's code. So only
-# the files that run for each launch, or for each byte of PTX, are compiled for speed.
+# the files that run for each launch, each temporary of a pool or each byte of PTX are compiled for speed.
 quick_sources = quick_api_sources + quick_image_sources
-compact_sources = index_sources + compact_api_sources + compact_image_sources + api_os_sources
+compact_sources = base_sources + compact_api_sources + compact_image_sources + api_os_sources
 archive_arguments = [library_arguments, '-DCUSHIM_BUILDING_ARCHIVE']
 quick_objects = static_library('cushim-quick', quick_sources, c_args: archive_arguments, kwargs: object_settings).extract_all_objects(recursive: false)
 cushim_static = static_library(

@@ -1,1 +1,1 @@
-index_sources = files('index.c', 'names.c')
+base_sources = files('index.c', 'names.c', 'span.c')

@@ -34,6 +34,7 @@ api_os_sources = api_and_mock_os_sources + files(
   'linux/socket.c',
   'linux/thread_id.c',
   'posix/descriptor_loan.c',
+  'posix/uncached_copy.c',
 )
 
 command_os_sources = files('linux/child.c', 'linux/program.c', 'posix/file_append.c', 'posix/options.c')

@@ -23,7 +23,7 @@ enum {
     LARGEST_VACANT_BLOCK = 32 * MIB
 };
 
-static struct span *regions;
+static struct cushim_span *regions;
 static struct chain open_blocks; /* the blocks that have a free slot */
 static size_t allocation_count;
 static struct freed_memory recently_freed[1024];
@@ -78,13 +78,13 @@ static struct region *new_region(enum memory_kind kind, uintptr_t start, size_t 
     struct region *region = calloc(1, sizeof *region + slot_count * sizeof region->slots[0]);
     if (!region)
         return NULL;
-    region->span = (struct span){.start = start, .size = size, .owner = region};
+    region->span = (struct cushim_span){.start = start, .size = size, .owner = region};
     region->kind = kind;
     region->slot_size = slot_size;
     region->slot_count = slot_count;
     region->id = ++cushim_mock_state.last_id;
     region->fd = -1;
-    cushim_mock_span_add(&regions, &region->span);
+    cushim_span_add(&regions, &region->span);
     return region;
 }
 
@@ -95,11 +95,18 @@ static void replace_vacant(struct vacant_block *vacant, struct vacant_block next
     *vacant = next;
 }
 
+/* As in the driver, memory of any size may take the place of freed memory in an exportable pool. */
+static size_t sort_of(size_t slot_size, uint64_t pool_nonce)
+{
+    return pool_nonce ? larger(slot_size, BLOCK_SIZE) : slot_size;
+}
+
 static void vacate(const struct region *block)
 {
     cushim_pages_replace_with_nothing(block->span.start, block->span.size);
     replace_vacant(&vacant_blocks[vacated_count++ % COUNT(vacant_blocks)],
-                   (struct vacant_block){block->span.start, block->span.size, block->slot_size, block->kind});
+                   (struct vacant_block){block->span.start, block->span.size,
+                                         sort_of(block->slot_size, block->pool_nonce), block->kind});
 }
 
 static uintptr_t map_block(enum memory_kind kind, size_t size, size_t slot_size)
@@ -119,7 +126,9 @@ static uintptr_t map_block(enum memory_kind kind, size_t size, size_t slot_size)
 static void free_region(struct region *region)
 {
     chain_remove(&open_blocks, &region->among_open);
-    cushim_mock_span_remove(&regions, &region->span);
+    cushim_span_remove(&regions, &region->span);
+    if (region->pool_nonce && region->span.size > LARGEST_VACANT_BLOCK)
+        cushim_ram_discard(region->span.start, region->span.size, true);
     if (region->kind < MEMORY_REGISTERED && region->span.size <= LARGEST_VACANT_BLOCK)
         vacate(region);
     else if (region->kind != MEMORY_REGISTERED && region->kind != MEMORY_MAPPED)
@@ -220,23 +229,30 @@ static size_t slot_size_for(size_t size)
     return slot_size == BLOCK_SIZE ? round_up(size + LEAST_GUARD, BLOCK_SIZE) : slot_size;
 }
 
-static struct region *block_for(enum memory_kind kind, size_t size, const struct context *context)
+static struct region *block_for(enum memory_kind kind, size_t size, const struct context *context,
+                                struct pool_file file)
 {
     size_t slot_size = slot_size_for(size);
     for (struct chain_link *link = open_blocks.last; link; link = link->previous) {
         struct region *block = CUSHIM_ITEM(link, struct region, among_open);
-        if (block->slot_size == slot_size && block->kind == kind && block->context == context)
+        if (block->slot_size == slot_size && block->kind == kind && block->context == context &&
+            block->pool_nonce == file.nonce)
             return block;
     }
 
     size_t block_size = larger(slot_size, BLOCK_SIZE);
-    uintptr_t start = map_block(kind, block_size, slot_size);
+    uintptr_t start = map_block(kind, block_size, sort_of(slot_size, file.nonce));
     struct region *block = start ? new_region(kind, start, block_size, slot_size) : NULL;
     if (!block) {
         if (start)
             cushim_pages_unmap(start, block_size);
         return NULL;
     }
+    if (file.nonce && !cushim_pages_replace_with_file(start, block_size, CUSHIM_PAGES_READ_WRITE, file.fd, start)) {
+        free_region(block);
+        return NULL;
+    }
+    block->pool_nonce = file.nonce;
     cushim_ram_use_small_pages(start, block_size); /* or writing one guard would take 2 MiB of RAM */
     block->context = context;
     if (block->slot_count > 1)
@@ -244,14 +260,14 @@ static struct region *block_for(enum memory_kind kind, size_t size, const struct
     return block;
 }
 
-CUresult cushim_mock_allocate(enum memory_kind kind, size_t size, struct device *device, struct context *context,
-                              struct memory **result)
+static CUresult allocate(enum memory_kind kind, size_t size, struct device *device, struct context *context,
+                         struct pool_file file, struct memory **result)
 {
     ALLOCATED(size <= SIZE_MAX / 2);
     if (is_charged(kind) && !cushim_mock_charge(device, size))
         return cushim_mock_log(CUDA_ERROR_OUT_OF_MEMORY, "%zu bytes do not fit in the GPU's free memory", size);
     struct memory *memory = new_memory(kind, size, device, context);
-    struct region *block = memory ? block_for(kind, size, context) : NULL;
+    struct region *block = memory ? block_for(kind, size, context, file) : NULL;
     if (!block) {
         if (is_charged(kind))
             cushim_mock_refund(device, size);
@@ -264,6 +280,17 @@ CUresult cushim_mock_allocate(enum memory_kind kind, size_t size, struct device 
     cushim_mock_mark_unwritten(memory);
     *result = memory;
     return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_allocate(enum memory_kind kind, size_t size, struct device *device, struct context *context,
+                              struct memory **memory)
+{
+    return allocate(kind, size, device, context, (struct pool_file){0}, memory);
+}
+
+CUresult cushim_mock_allocate_pooled(size_t size, struct device *device, struct pool_file file, struct memory **memory)
+{
+    return allocate(MEMORY_POOLED, size, device, NULL, file, memory);
 }
 
 struct memory *cushim_mock_adopt(enum memory_kind kind, uintptr_t start, size_t size, struct device *device,
@@ -306,7 +333,7 @@ struct memory *cushim_mock_adopt_import(struct region *region, uintptr_t start, 
 
 const struct region *cushim_mock_region_in(uintptr_t start, size_t size)
 {
-    return cushim_mock_span_find(regions, start, size);
+    return cushim_span_find(regions, start, size);
 }
 
 struct memory *cushim_mock_resident_at(uintptr_t address)
@@ -362,7 +389,7 @@ bool cushim_mock_is_managed(const struct memory *memory)
 bool cushim_mock_is_in_a_file(const struct memory *memory)
 {
     return memory->kind == MEMORY_MAPPED || memory->kind == MEMORY_IMPORTED || memory->kind == MEMORY_EXTERNAL ||
-           memory->region->fd >= 0;
+           memory->region->fd >= 0 || memory->region->pool_nonce;
 }
 
 bool cushim_mock_host_can_see(uintptr_t address)

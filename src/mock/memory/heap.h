@@ -1,7 +1,7 @@
 /* Memory of every kind. A device address is a host address, so one map of the address space serves both. */
 #pragma once
 
-#include "mock/base/span.h"
+#include "base/span.h"
 #include "mock/device/context.h"
 #include "mock/memory/location.h"
 
@@ -22,9 +22,17 @@ enum memory_kind {
     MEMORY_EXTERNAL
 };
 
+/* Holds all the memory of an exportable pool, so that one descriptor reaches it, even after the exporter's death. A
+ * block's offset in it is its address. As in the driver, freed memory may keep its content there. */
+struct pool_file {
+    int fd;
+    uint64_t nonce; /* 0 if there is no file */
+};
+#define POOL_FILE_SIZE ((size_t)1 << 56)
+
 /* A block of the heap, cut into equal slots; or any other memory, as one slot. */
 struct region {
-    struct span span;
+    struct cushim_span span;
     enum memory_kind kind;
     const struct context *context;
     size_t slot_size, slot_count, in_use;
@@ -32,7 +40,8 @@ struct region {
     struct list free_slots;
     struct chain_link among_open;
     uint64_t id;
-    int fd; /* -1 until the block is exported */
+    int fd;              /* -1 until the block is exported by itself */
+    uint64_t pool_nonce; /* of the pool's file that the block lies in, or 0 */
     struct memory *slots[];
 };
 
@@ -71,8 +80,9 @@ struct memory {
     void *reservation; /* the handle of the range that it is mapped into */
     struct access access;
 
-    struct page *pages;    /* of managed memory, once it has had a hint */
-    struct import *import; /* of memory that cuIpcOpenMemHandle gave */
+    struct page *pages;       /* of managed memory, once it has had a hint */
+    struct import *import;    /* of memory that cuIpcOpenMemHandle gave */
+    struct cushim_span place; /* of memory that was imported from a pool: where it is in the pool's file */
 };
 
 /* What is remembered of an allocation that is gone. The numbers are those of the calls. */
@@ -85,6 +95,8 @@ struct freed_memory {
 
 CUresult cushim_mock_allocate(enum memory_kind kind, size_t size, struct device *device, struct context *context,
                               struct memory **memory);
+/* The same for pooled memory, which lies in @p file if there is one. */
+CUresult cushim_mock_allocate_pooled(size_t size, struct device *device, struct pool_file file, struct memory **memory);
 /* Makes memory of pages that the caller has mapped. If it is imported or external, deleting it unmaps them. */
 struct memory *cushim_mock_adopt(enum memory_kind kind, uintptr_t start, size_t size, struct device *device,
                                  struct context *context);

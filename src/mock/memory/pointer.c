@@ -102,7 +102,7 @@ static CUresult describe(const struct memory *memory, int attribute, CUdeviceptr
         answer->narrow = access_of(memory);
         break;
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
-        answer->handle = memory->kind == MEMORY_POOLED ? memory->source : NULL;
+        answer->handle = memory->kind == MEMORY_POOLED || memory->kind == MEMORY_IMPORTED ? memory->source : NULL;
         break;
     case CU_POINTER_ATTRIBUTE_MAPPING_SIZE:
         answer->wide = smaller(memory->region->span.size, round_up(memory->size, BLOCK_SIZE));

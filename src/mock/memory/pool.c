@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "mock/base/labelled_file.h"
 #include "mock/base/state.h"
 #include "mock/device/capture_rules.h"
+#include "os/descriptor.h"
 
 enum {
     LOCATION_TYPES = CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT + 1,
@@ -22,6 +24,8 @@ static void destroy_pool(void *pointer)
     struct pool *pool = pointer;
     if (pool->device->current_pool == pool)
         pool->device->current_pool = NULL;
+    if (pool->file.nonce)
+        cushim_descriptor_close(pool->file.fd);
     free(pool);
 }
 
@@ -36,6 +40,19 @@ CUresult cushim_mock_new_pool(struct device *device, struct pool **result)
         pool->attributes[i] = 1;
     *result = pool;
     return CUDA_SUCCESS;
+}
+
+CUresult cushim_mock_give_pool_a_file(struct pool *pool, int fd)
+{
+    struct label label;
+    if (cushim_mock_read_label(fd, &label)) {
+        pool->file = (struct pool_file){fd, label.nonce};
+        return CUDA_SUCCESS;
+    }
+    if (fd >= 0)
+        cushim_descriptor_close(fd);
+    cushim_mock_delete(pool);
+    return CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 static bool is_managed_type(CUmemAllocationType type)
@@ -115,9 +132,9 @@ void cushim_mock_free_default_pools(void)
 static void trim(struct pool *pool, uint64_t keep)
 {
     uint64_t *reserved = &pool->attributes[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT];
+    uint64_t needed = larger(pool->resident, pool->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT]);
     if (keep < *reserved)
-        *reserved = smaller(*reserved,
-                            round_up(larger(keep, pool->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT]), RESERVE_UNIT));
+        *reserved = smaller(*reserved, round_up(larger(keep, needed), RESERVE_UNIT));
 }
 
 void cushim_mock_recount_pool(struct pool *pool)
@@ -149,15 +166,21 @@ static void on_destroy(struct memory *memory)
     if (!memory->freed)
         count_use(memory, false);
     struct pool *pool = cushim_mock_find(KIND_POOL, memory->source);
-    if (pool)
-        trim(pool, pool->attributes[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD]);
+    if (!pool)
+        return;
+    pool->resident -= memory->size;
+    trim(pool, pool->attributes[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD]);
 }
 
-CUresult cushim_mock_set_aside(struct device *device, size_t size, struct memory **memory)
+CUresult cushim_mock_set_aside(struct device *device, size_t size, struct pool *pool, struct memory **memory)
 {
     ALLOCATED(cushim_mock_charge(device, size));
     cushim_mock_refund(device, size);
-    TRY(cushim_mock_allocate(MEMORY_POOLED, size, device, NULL, memory));
+    TRY(cushim_mock_allocate_pooled(size, device, pool ? pool->file : (struct pool_file){0}, memory));
+    if (pool) {
+        (*memory)->source = pool->object.handle;
+        pool->resident += size;
+    }
     (*memory)->freed = (*memory)->object.internal = true;
     (*memory)->on_destroy = on_destroy;
     return CUDA_SUCCESS;
@@ -234,6 +257,9 @@ CUresult cushim_mock_cuMemPoolCreate(CUmemoryPool *handle, const CUmemPoolProps 
     TRY(new_pool_at(properties->location, managed, &pool));
     pool->exportable = properties->handleTypes;
     pool->limit = limit;
+    if (pool->exportable)
+        TRY(cushim_mock_give_pool_a_file(
+            pool, cushim_mock_create_descriptor(DESCRIPTOR_POOL, POOL_FILE_SIZE, pool->device->physical)));
     *handle = pool->object.handle;
     return CUDA_SUCCESS;
 }
@@ -243,8 +269,11 @@ CUresult cushim_mock_cuMemPoolDestroy(CUmemoryPool handle)
     struct pool *pool;
     TRY(cushim_mock_refuse_unsafe_call());
     TRY(cushim_mock_pool(handle, &pool));
-    ARGUMENT(!pool->object.internal);
-    cushim_mock_delete(pool);
+    ARGUMENT(!pool->object.internal && !pool->imported_memory);
+    if (pool->imports > 1)
+        pool->imports--;
+    else
+        cushim_mock_delete(pool);
     return CUDA_SUCCESS;
 }
 

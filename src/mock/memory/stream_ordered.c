@@ -52,7 +52,7 @@ static const struct work_kind free_work = {.details_size = sizeof(void *),
 CUresult cushim_mock_plan_allocation(struct device *device, size_t size, CUdeviceptr *address, struct work **work)
 {
     struct memory *memory;
-    TRY(cushim_mock_set_aside(device, size, &memory));
+    TRY(cushim_mock_set_aside(device, size, NULL, &memory));
     *work = cushim_mock_new_work(&allocation_work, &memory->object.handle, 0);
     if (!*work)
         cushim_mock_delete(memory);
@@ -84,23 +84,22 @@ static CUresult allocate(CUdeviceptr *address, size_t size, struct pool *pool, s
     if (!size)
         return CUDA_SUCCESS;
     if (stream->capture) {
-        REQUIRE(!pool->on_host, CUDA_ERROR_NOT_SUPPORTED);
+        REQUIRE(!pool->on_host && !pool->exportable, CUDA_ERROR_NOT_SUPPORTED);
         TRY(cushim_mock_plan_allocation(pool->device, size, address, &work));
         cushim_mock_take_after_pool(cushim_mock_held_memory(work), pool);
         return cushim_mock_submit(stream, work);
     }
-    ARGUMENT(!pool->imported);
+    ARGUMENT(!pool->imports);
     cushim_mock_recount_pool(pool);
     size_t used = pool->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT];
     ALLOCATED(!pool->limit || fits(used, size, round_up(pool->limit, RESERVE_UNIT)));
     /* Memory that a stream has freed can be given back to the same stream at once, even before the free has run. */
     memory = pool->last_freed_by == stream->id ? cushim_mock_find(KIND_MEMORY, pool->last_freed) : NULL;
     if (!memory || !memory->freed || memory->size != size)
-        TRY(cushim_mock_set_aside(pool->device, size, &memory));
+        TRY(cushim_mock_set_aside(pool->device, size, pool, &memory));
     cushim_mock_take_after_pool(memory, pool);
     cushim_mock_stamp(&memory->object);
     memory->id = ++cushim_mock_state.last_id;
-    memory->source = pool->object.handle;
     cushim_mock_set_freed(memory, false);
     *address = memory->start;
     return CUDA_SUCCESS;
@@ -142,6 +141,9 @@ CUresult cushim_mock_cuMemFreeAsync(CUdeviceptr address, CUstream handle)
     }
     if (memory->kind != MEMORY_POOLED) {
         REQUIRE(memory->kind != MEMORY_MANAGED && memory->kind != MEMORY_EXTERNAL, CUDA_ERROR_NOT_SUPPORTED);
+        /* An import from a pool has no context of its own for cuMemFree to wait for. */
+        if (memory->kind == MEMORY_IMPORTED)
+            TRY(cushim_mock_finish_context(stream->context));
         return cushim_mock_cuMemFree_v2(address);
     }
     ARGUMENT(!memory->freed);

@@ -10,7 +10,7 @@
  * reservation, as long as it stays within the range. */
 #define ARENA_SIZE (32 * MIB)
 
-static struct span *reservations;
+static struct cushim_span *reservations;
 
 static struct device *device_of(const CUmemAllocationProp *properties)
 {
@@ -19,14 +19,14 @@ static struct device *device_of(const CUmemAllocationProp *properties)
 
 const struct reservation *cushim_mock_reservation_at(uintptr_t address)
 {
-    return cushim_mock_span_find(reservations, address, 1);
+    return cushim_span_find(reservations, address, 1);
 }
 
 static void destroy_reservation(void *pointer)
 {
     struct reservation *reservation = pointer;
     if (reservation->span.start) {
-        cushim_mock_span_remove(&reservations, &reservation->span);
+        cushim_span_remove(&reservations, &reservation->span);
         cushim_pages_unmap(reservation->span.start, reservation->span.size + reservation->spare);
     }
     free(reservation);
@@ -34,7 +34,7 @@ static void destroy_reservation(void *pointer)
 
 static uintptr_t claim_addresses(size_t size, size_t alignment, uintptr_t hint, size_t *spare)
 {
-    struct reservation *before = cushim_mock_span_find(reservations, hint - 1, 1);
+    struct reservation *before = cushim_span_find(reservations, hint - 1, 1);
     if (before && before->span.start + before->span.size == hint && size <= before->spare && hint % alignment == 0 &&
         !cushim_mock_region_in(hint, size)) {
         *spare = before->spare - size;
@@ -60,15 +60,15 @@ CUresult cushim_mock_cuMemAddressReserve(CUdeviceptr *address, size_t size, size
         cushim_mock_delete(reservation);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    reservation->span = (struct span){.start = start, .size = size, .owner = reservation};
-    cushim_mock_span_add(&reservations, &reservation->span);
+    reservation->span = (struct cushim_span){.start = start, .size = size, .owner = reservation};
+    cushim_span_add(&reservations, &reservation->span);
     *address = reservation->span.start;
     return CUDA_SUCCESS;
 }
 
 CUresult cushim_mock_cuMemAddressFree(CUdeviceptr address, size_t size)
 {
-    struct reservation *reservation = cushim_mock_span_find(reservations, address, 1);
+    struct reservation *reservation = cushim_span_find(reservations, address, 1);
     ARGUMENT(reservation && reservation->span.start == address && reservation->span.size == size);
     ARGUMENT(!cushim_mock_region_in(address, size));
     cushim_mock_delete(reservation);
@@ -203,7 +203,9 @@ CUresult cushim_mock_cuMemImportFromShareableHandle(CUmemGenericAllocationHandle
     int fd = (int)(intptr_t)shareable;
     struct label label;
 
-    REQUIRE(cushim_mock_read_label(fd, &label) && label.kind == DESCRIPTOR_ALLOCATION, CUDA_ERROR_UNKNOWN);
+    REQUIRE(cushim_mock_read_label(fd, &label), CUDA_ERROR_UNKNOWN);
+    REQUIRE(label.kind != DESCRIPTOR_POOL, CUDA_ERROR_NOT_SUPPORTED);
+    REQUIRE(label.kind == DESCRIPTOR_ALLOCATION, CUDA_ERROR_UNKNOWN);
     const struct device *device = cushim_mock_physical_device((int)label.device);
     REQUIRE(device, CUDA_ERROR_INVALID_DEVICE);
     CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
@@ -253,7 +255,7 @@ CUresult cushim_mock_cuMemMap(CUdeviceptr address, size_t size, size_t offset, C
     memory->on_host = cushim_mock_is_host_location(physical->properties.location);
     memory->on_destroy = on_unmap;
     physical->mappings++;
-    if (cushim_pages_replace_with_file(address, size, CUSHIM_PAGES_NO_ACCESS, physical->fd))
+    if (cushim_pages_replace_with_file(address, size, CUSHIM_PAGES_NO_ACCESS, physical->fd, 0))
         return CUDA_SUCCESS;
     cushim_mock_delete(memory);
     return CUDA_ERROR_OUT_OF_MEMORY;

@@ -5,7 +5,7 @@
 
 struct reservation {
     struct object object;
-    struct span span;
+    struct cushim_span span;
     size_t spare; /* addresses after it that are held back; only a reservation whose hint names them can have them */
 };
 

@@ -221,13 +221,20 @@ CUresult cushim_mock_cuEventSynchronize(CUevent handle)
     return CUDA_SUCCESS;
 }
 
+static bool is_in_a_sound_capture(const struct event *event)
+{
+    const struct capture *capture = cushim_mock_capture_with_id(event->capture_id);
+    return capture && !capture->invalid;
+}
+
 CUresult cushim_mock_cuEventElapsedTime(float *milliseconds, CUevent start_handle, CUevent end_handle)
 {
     struct event *start, *end;
     HANDLE(milliseconds);
     TRY(cushim_mock_event(start_handle, &start));
     TRY(cushim_mock_event(end_handle, &end));
-    REQUIRE(!start->capture_id && !end->capture_id, CUDA_ERROR_CAPTURED_EVENT);
+    REQUIRE(!is_in_a_sound_capture(start) && !is_in_a_sound_capture(end), CUDA_ERROR_CAPTURED_EVENT);
+    ARGUMENT(!start->capture_id && !end->capture_id);
     HANDLE(start->recorded && end->recorded && !((start->flags | end->flags) & CU_EVENT_DISABLE_TIMING));
     HANDLE(start->object.context == end->object.context);
     REQUIRE(cushim_mock_has_passed(start->point) && cushim_mock_has_passed(end->point), CUDA_ERROR_NOT_READY);

@@ -1,5 +1,5 @@
-#include "mock/share/export.h"
-
+/* Making IPC handles for memory. */
+#include "mock/memory/heap.h"
 #include "mock/memory/ram.h"
 #include "mock/queue/queue.h"
 #include "mock/share/ticket.h"
@@ -28,7 +28,7 @@ static CUresult share(struct region *block, const struct device *device)
     REQUIRE(fd >= 0, CUDA_ERROR_OPERATING_SYSTEM);
     cushim_trap_begin_remap();
     bool moved = cushim_pages_protect(start, block->span.size, CUSHIM_PAGES_READ) && write_contents(fd, block) &&
-                 cushim_pages_replace_with_file(start, block->span.size, CUSHIM_PAGES_READ_WRITE, fd);
+                 cushim_pages_replace_with_file(start, block->span.size, CUSHIM_PAGES_READ_WRITE, fd, 0);
     if (moved) {
         block->fd = fd;
     } else {
@@ -39,7 +39,7 @@ static CUresult share(struct region *block, const struct device *device)
     return moved ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-CUresult cushim_mock_export_memory(struct memory *memory, void *handle)
+static CUresult export_memory(struct memory *memory, void *handle)
 {
     struct region *block = memory->region;
     if (block->fd < 0)
@@ -60,7 +60,7 @@ CUresult cushim_mock_cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr addre
     TRY(cushim_mock_require_ipc());
     struct memory *memory = cushim_mock_memory_at(address);
     ARGUMENT(memory && memory->kind == MEMORY_DEVICE);
-    TRY(cushim_mock_export_memory(memory, handle->reserved));
+    TRY(export_memory(memory, handle->reserved));
     /* On a real GPU, a plain memset or copy is long done by the time that another process has the handle. */
     cushim_mock_hurry_legacy(memory->object.context);
     return CUDA_SUCCESS;

@@ -1,11 +1,10 @@
-/* As in the driver, all imports from one block of the exporter share one mapping of that block. */
-#include "mock/share/import.h"
-
+/* Opening another process's memory. As in the driver, all imports from one of its blocks share one mapping. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "mock/base/state.h"
 #include "mock/device/capture_rules.h"
+#include "mock/memory/heap.h"
 #include "mock/queue/queue.h"
 #include "mock/share/ticket.h"
 #include "os/descriptor.h"
@@ -115,7 +114,7 @@ static void on_close(struct memory *memory)
 static CUresult map_block(int fd, size_t size, uintptr_t *start)
 {
     ALLOCATED(*start = cushim_pages_map(size, BLOCK_SIZE, CUSHIM_PAGES_NO_ACCESS, 0));
-    if (cushim_pages_replace_with_file(*start, size, CUSHIM_PAGES_READ_WRITE, fd))
+    if (cushim_pages_replace_with_file(*start, size, CUSHIM_PAGES_READ_WRITE, fd, 0))
         return CUDA_SUCCESS;
     cushim_pages_unmap(*start, size);
     return CUDA_ERROR_OUT_OF_MEMORY;
@@ -152,13 +151,6 @@ static CUresult open_ticket(const struct ticket *ticket, struct context *context
     CUresult placed = place_import(fd, &label, ticket, context, region, memory);
     cushim_descriptor_close(fd);
     return placed;
-}
-
-CUresult cushim_mock_import_memory(const void *handle, struct context *context, struct memory **memory)
-{
-    struct ticket ticket;
-    memcpy(&ticket, handle, sizeof ticket);
-    return open_ticket(&ticket, context, NULL, memory);
 }
 
 static CUresult new_import(const struct ticket *ticket, struct context *context, struct import **result)

@@ -48,9 +48,10 @@ uintptr_t cushim_pages_map_file(int file, size_t offset, size_t size)
     return mapped ? mapped + lead : 0;
 }
 
-bool cushim_pages_replace_with_file(uintptr_t start, size_t size, enum cushim_page_access access, int file)
+bool cushim_pages_replace_with_file(uintptr_t start, size_t size, enum cushim_page_access access, int file,
+                                    size_t offset)
 {
-    return map(start, size, access, MAP_FIXED | MAP_SHARED, file, 0) != 0;
+    return map(start, size, access, MAP_FIXED | MAP_SHARED, file, offset) != 0;
 }
 
 void cushim_pages_replace_with_nothing(uintptr_t start, size_t size)

@@ -287,3 +287,22 @@ CASE(recording_an_interprocess_event)
     SEE(cuEventRecord(event, stream));
     see_capture_end(stream);
 }
+
+CASE(timing_tells_whether_the_capture_is_open)
+{
+    CUstream stream = capturing(GLOBAL);
+    CUevent event = recorded_event(stream);
+    SEE(cuEventElapsedTime(OUT(float), event, event));
+    see_capture_end(stream);
+    SEE(cuEventElapsedTime(OUT(float), event, event));
+}
+
+CASE(timing_an_event_of_an_invalidated_capture)
+{
+    CUstream stream = capturing(RELAXED);
+    CUevent event = recorded_event(stream);
+    SEE(cuStreamSynchronize(stream));
+    SEE(cuEventElapsedTime(OUT(float), event, event));
+    see_capture_end(stream);
+    SEE(cuEventElapsedTime(OUT(float), event, event));
+}

@@ -185,3 +185,51 @@ CASE(graph_that_allocates)
     run(executable);
     SEE(cuMemFree(memory));
 }
+
+CASE(graph_outlives_the_pool_that_it_allocated_from)
+{
+    CUmemoryPool pool = new_pool(0);
+    CUdeviceptr memory, result = device(8);
+    CUstream stream = capturing(RELAXED);
+    MUST(cuMemAllocFromPoolAsync(&memory, 8, pool, stream));
+    GET(cuuint64_t, cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &out));
+    MUST(cuMemsetD8Async(memory, 6, 8, stream));
+    MUST(cuMemcpyDtoDAsync(result, memory, 8, stream));
+    MUST(cuMemFreeAsync(memory, stream));
+    SEE(cuMemPoolDestroy(pool));
+    run_graph(end_capture(stream));
+    see_bytes(result, 8);
+}
+
+CASE(synchronous_free_during_the_capture)
+{
+    CUdeviceptr memory;
+    CUstream stream = capturing(RELAXED);
+    MUST(cuMemAllocAsync(&memory, 8, stream));
+    SEE(cuMemFree(memory));
+    SEE(cuMemFreeAsync(memory, stream));
+    see_capture_end(stream);
+}
+
+CASE(freeing_in_a_later_capture)
+{
+    CUdeviceptr memory;
+    CUstream stream = capturing(RELAXED);
+    MUST(cuMemAllocAsync(&memory, 8, stream));
+    run_graph(end_capture(stream));
+    stream = capturing(RELAXED);
+    SEE(cuMemFreeAsync(memory, stream));
+    see_capture_end(stream);
+}
+
+CASE(allocating_and_freeing_in_an_invalidated_capture)
+{
+    CUdeviceptr memory;
+    CUstream stream = capturing(RELAXED);
+    MUST(cuMemAllocAsync(&memory, 8, stream));
+    SEE(cuStreamSynchronize(stream));
+    SEE(cuMemAllocAsync(OUT(CUdeviceptr), 8, stream));
+    SEE(cuMemFreeAsync(memory, stream));
+    see_capture_end(stream);
+    SEE(cuMemFree(memory));
+}

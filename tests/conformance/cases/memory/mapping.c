@@ -359,3 +359,34 @@ CASE(access_query_with_bad_arguments)
     SEE(cuMemGetAccess(OUT(unsigned long long), &(CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = 1},
                        address));
 }
+
+CASE(each_mapping_has_its_own_buffer_id)
+{
+    unsigned long long ids[3] = {0};
+    CUdeviceptr address = mapped(2 * GRANULE);
+    MUST(cuPointerGetAttribute(&ids[0], CU_POINTER_ATTRIBUTE_BUFFER_ID, address));
+    MUST(cuPointerGetAttribute(&ids[1], CU_POINTER_ATTRIBUTE_BUFFER_ID, address + GRANULE));
+    MUST(cuMemUnmap(address, 2 * GRANULE));
+    MUST(cuMemMap(address, 2 * GRANULE, 0, new_physical(2 * GRANULE), 0));
+    MUST(cuPointerGetAttribute(&ids[2], CU_POINTER_ATTRIBUTE_BUFFER_ID, address));
+    VALUE(ids[0] != 0 && ids[0] == ids[1]);
+    VALUE(ids[0] == ids[2]);
+}
+
+CASE(each_of_two_adjacent_mappings_describes_itself)
+{
+    unsigned long long ids[2] = {0};
+    CUdeviceptr address = reserve(3 * GRANULE);
+    MUST(cuMemMap(address, GRANULE, 0, new_physical(GRANULE), 0));
+    MUST(cuMemMap(address + GRANULE, 2 * GRANULE, 0, new_physical(2 * GRANULE), 0));
+    MUST(set_access(address, 3 * GRANULE, READ_WRITE));
+    CUdeviceptr inside = address + 2 * GRANULE + 8;
+    MUST(cuPointerGetAttribute(&ids[0], CU_POINTER_ATTRIBUTE_BUFFER_ID, address));
+    MUST(cuPointerGetAttribute(&ids[1], CU_POINTER_ATTRIBUTE_BUFFER_ID, inside));
+    VALUE(ids[0] == ids[1]);
+    SAME(CUdeviceptr, cuPointerGetAttribute(&out, CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR, inside), address + GRANULE);
+    GET(size_t, cuPointerGetAttribute(&out, CU_POINTER_ATTRIBUTE_MAPPING_SIZE, inside));
+    GET(size_t, cuMemGetAddressRange(NULL, &out, inside));
+    GET(unsigned long long, cuPointerGetAttribute(&out, CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES, inside));
+    SEE(cuMemRetainAllocationHandle(OUT(physical_memory), POINTER(inside)));
+}

@@ -176,3 +176,39 @@ CASE(registering_again_after_unregistering)
     SEE(cuMemHostRegister(memory, PAGE, 3));
     GET(unsigned, cuMemHostGetFlags(&out, memory));
 }
+
+CASE(copying_past_the_end_of_a_registration)
+{
+    char *memory = pattern(3 * PAGE);
+    CUdeviceptr target = device(3 * PAGE);
+    CUstream stream = nonblocking_stream();
+    MUST(cuMemHostRegister(memory + PAGE, PAGE, 0));
+    SEE(cuMemcpyHtoDAsync(target, memory + PAGE, 2 * PAGE, stream));
+    SEE(cuMemcpyDtoHAsync(memory + PAGE, target, 2 * PAGE, stream));
+    SEE(cuMemcpyHtoDAsync(target, memory, 3 * PAGE, stream));
+    SEE(cuMemcpyDtoHAsync(memory, target, 3 * PAGE, stream));
+    MUST(cuMemHostRegister(memory + 2 * PAGE, PAGE, 0));
+    SEE(cuMemcpyHtoDAsync(target, memory + PAGE, 2 * PAGE, stream));
+    SEE(cuStreamSynchronize(stream));
+}
+
+CASE_ALONE(unregistering_waits_for_a_busy_stream)
+{
+    char *memory = registered(PAGE);
+    CUstream stream = nonblocking_stream();
+    atomic_int *gate = hold(stream);
+    SEE(cuMemHostUnregister(memory));
+    SEE(cuStreamQuery(stream));
+    let_go(gate);
+}
+
+CASE_ALONE(writing_to_a_read_only_registration)
+{
+    char *memory = pattern(PAGE);
+    CUdeviceptr other = device(PAGE);
+    if (SEE(cuMemHostRegister(memory, PAGE, CU_MEMHOSTREGISTER_READ_ONLY)) != CUDA_SUCCESS)
+        return;
+    SEE(cuMemcpyHtoD(other, memory, PAGE));
+    see_bytes(other, 4);
+    SEE(cuMemcpyDtoH(memory, other, PAGE));
+}
