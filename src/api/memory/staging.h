@@ -4,10 +4,10 @@
 #include "api/memory/transfer_rows.h"
 
 enum {
-    CUSHIM_SLOT_SIZE = 512 << 10,
+    CUSHIM_SLOT_SIZE = 256 << 10,
     /* The GPU idles briefly between two copies, so each carries a batch of slots. */
-    CUSHIM_SLOTS_IN_A_BATCH = 4,
-    CUSHIM_BATCHES = 16,
+    CUSHIM_SLOTS_IN_A_BATCH = 16,
+    CUSHIM_BATCHES = 8,
     CUSHIM_SLOTS = CUSHIM_BATCHES * CUSHIM_SLOTS_IN_A_BATCH,
     /* Starting threads costs a smaller copy more than they save. */
     CUSHIM_SMALLEST_THREADED_COPY = 8 << 20

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "os/clock.h"
+#include "os/memory.h"
 #include "os/thread.h"
 
 enum {
@@ -62,11 +63,18 @@ static CUevent event_of_batch(const struct job *job, size_t first)
 
 static void move(struct job *job, size_t piece)
 {
-    size_t rows = rows_in(job, piece, 1), step = job->host.pitch == (ptrdiff_t)job->width ? rows : 1;
-    for (size_t row = 0; row < rows; row += step) {
-        unsigned char *slot = slot_of(job, piece) + row * job->width;
-        void *host = cushim_side_pointer(job->host, piece * job->piece_rows + row);
-        memcpy(job->reading ? host : slot, job->reading ? slot : host, step * job->width);
+    struct cushim_side host = cushim_side_from(job->host, piece * job->piece_rows);
+    unsigned char *slot = slot_of(job, piece);
+    size_t width = job->width, rows = rows_in(job, piece, 1);
+    if (host.pitch == (ptrdiff_t)width) {
+        width *= rows;
+        rows = 1;
+    }
+    if (job->reading) {
+        for (size_t row = 0; row < rows; row++)
+            memcpy(cushim_side_pointer(host, row), slot + row * width, width);
+    } else {
+        cushim_pack_rows_uncached(slot, cushim_side_pointer(host, 0), host.pitch, width, rows);
     }
     atomic_store(&job->done[piece % CUSHIM_SLOTS], piece + 1);
 }
@@ -167,7 +175,7 @@ bool cushim_transfer_threaded(const char *call, const struct cushim_staging *sta
         *status = queue_what_is_ready(call, &job, &progress, stream);
         if (*status == CUSHIM_OK)
             *status = note_what_is_carried(call, &job, &progress);
-        if (*status != CUSHIM_OK || (reading ? progress.moved : progress.queued) == job.pieces)
+        if (*status != CUSHIM_OK || (started == wanted && (reading ? progress.moved : progress.queued) == job.pieces))
             break;
         if (started == wanted)
             move_or_wait(&job, &last_move_ns);
