@@ -7,7 +7,7 @@ compare = static_library('compare', 'compare.c')
 scene = static_library('scene', 'scene.c', include_directories: public_include, dependencies: cuda_headers_dep)
 on_a_gpu = {'include_directories': '../tests', 'link_with': [scene, compare], 'dependencies': cushim_dropin_dep}
 
-foreach name : ['bench_api', 'bench_calls', 'bench_copies', 'bench_first_call', 'bench_first_export', 'bench_ipc', 'bench_launch', 'bench_parts', 'bench_wait', 'repeat_launches']
+foreach name : ['bench_api', 'bench_calls', 'bench_copies', 'bench_first_call', 'bench_first_export', 'bench_ipc', 'bench_launch', 'bench_parts', 'bench_pools', 'bench_wait', 'repeat_launches']
   executable(name, name + '.c', kwargs: on_a_gpu)
 endforeach
 foreach name : ['bench_growth', 'bench_mock']

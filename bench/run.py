@@ -41,6 +41,7 @@ def timed_figures(programs: Path, has_driver: bool, failures: list[str]) -> Iter
     copies = programs / "bench_copies"
     commands: list[tuple[str, Sequence[Union[Path, str]]]] = [
         ("gains", [copies, "gains"]),
+        ("gains", present("bench_pools")),
         ("gains", present("bench_wait")),
         ("sizes", [copies, "sizes"]),
         ("calls", present("bench_calls", "libloops_dropin.so", "libloops_lcuda.so", "libloops_nv_codec.so")),

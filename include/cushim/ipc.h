@@ -20,7 +20,7 @@ CUSHIM_BEGIN_DECLS
  */
 typedef struct {
     unsigned char bytes[192]; /**< versioned, little-endian and checksummed */
-    int fd;                   /**< for CUSHIM_MEMORY_SHAREABLE; close-on-exec */
+    int fd;                   /**< for shareable memory, and a pool's; close-on-exec */
     unsigned has_fd;          /**< whether `fd` is a descriptor */
     unsigned char reserved[56];
 } cushim_ipc_handle;
@@ -54,10 +54,12 @@ enum {
 /**
  * Make a handle for a buffer. Slice it first to export a part. Give each handle to cushim_ipc_close().
  *
- * CUSHIM_MEMORY_SHAREABLE lives for as long as any process has an import or a handle of it. CUSHIM_MEMORY_DEVICE and
- * wrapped cuMemAlloc memory must outlive their imports, and the peer can reach the whole 2 MiB block around them.
+ * CUSHIM_MEMORY_SHAREABLE lives for as long as any process has an import or a handle of it. CUSHIM_MEMORY_DEVICE and a
+ * buffer of a CUSHIM_POOL_SHAREABLE must outlive their imports, and the peer can reach the 2 MiB block around the one
+ * and the whole pool of the other. Wrapped memory is shared as one of the three, if it is from cuMemAlloc, or is mapped
+ * or pooled with a POSIX descriptor as its handle type.
  *
- * @retval CUSHIM_ERROR_UNSUPPORTED  it is any other kind of memory, or is itself an import
+ * @retval CUSHIM_ERROR_UNSUPPORTED  it is any other kind of memory, spans several allocations, or is itself an import
  * @retval CUSHIM_ERROR_ARGUMENT     it wraps memory that has been freed
  */
 CUSHIM_API cushim_status cushim_buffer_export(cushim_buffer *buffer, cushim_ipc_handle *handle);
@@ -72,8 +74,9 @@ CUSHIM_API cushim_status cushim_buffer_export(cushim_buffer *buffer, cushim_ipc_
  * @retval CUSHIM_ERROR_BAD_HANDLE   the handle is empty, damaged, too new, an event's, from another host, for memory
  *                                   that has been freed, or without its descriptor; or the driver refuses it, as it
  *                                   may for a GPU that this process cannot see
- * @retval CUSHIM_ERROR_PEER_GONE    the exporter has died, and the memory is not shareable
- * @retval CUSHIM_ERROR_UNSUPPORTED  read-only was asked of memory that is not shareable
+ * @retval CUSHIM_ERROR_PEER_GONE    the exporter has died, and the memory is neither CUSHIM_MEMORY_SHAREABLE nor of a
+ *                                   pool from which an import is open
+ * @retval CUSHIM_ERROR_UNSUPPORTED  read-only was asked of memory that is not CUSHIM_MEMORY_SHAREABLE
  */
 CUSHIM_API cushim_status cushim_buffer_import(cushim_device *device, const cushim_ipc_handle *handle, unsigned flags,
                                               cushim_buffer **buffer);

@@ -1,7 +1,8 @@
 /**
  * @file Device memory that is made and freed in stream order, without waiting for other streams.
  *
- * If the GPU lacks CUSHIM_FEATURE_POOLS, the same calls work by plain allocation, and freeing waits.
+ * If the GPU lacks CUSHIM_FEATURE_POOLS, the same calls work by plain allocation, and freeing waits. So does a buffer
+ * of over 2 GiB from a shareable pool. See also docs/memory.md.
  */
 #ifndef CUSHIM_POOL_H
 #define CUSHIM_POOL_H

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 struct rig rig;
-static int chosen_version;
 
 void check_status(cushim_status got, cushim_status wanted, const char *text, const char *file, int line)
 {
@@ -89,7 +88,7 @@ void rig_reset_mock(cushim_mock_config config)
 {
     rig_close();
     config.devices = config.devices ? config.devices : 2;
-    config.driver_version = config.driver_version ? config.driver_version : chosen_version;
+    config.driver_version = config.driver_version ? config.driver_version : rig.chosen_version;
     cushim_mock_reset(&config);
     assert_ok(cushim_driver_use(cushim_mock_symbols()));
     rig.driver_version = cushim_driver_version();
@@ -165,7 +164,7 @@ int rig_run(int argc, char **argv, const struct CMUnitTest *tests, size_t count)
         if (strcmp(argv[i], "--gpu") == 0)
             rig.on_gpu = true;
         else if (strncmp(argv[i], driver_option, sizeof driver_option - 1) == 0)
-            chosen_version = (int)strtol(argv[i] + sizeof driver_option - 1, NULL, 10);
+            rig.chosen_version = (int)strtol(argv[i] + sizeof driver_option - 1, NULL, 10);
         else
             cmocka_set_test_filter(argv[i]);
     }

@@ -17,6 +17,7 @@
 
 struct rig {
     bool on_gpu;
+    int chosen_version; /* for the mock, or 0 for its default */
     int driver_version;
     cushim_device *device;
     cushim_stream stream; /* not blocking */

@@ -24,6 +24,7 @@ api_topics = [
   'stream/graph', 'stream/plugin', 'stream/stream',
   'memory/buffer', 'memory/managed', 'memory/ordinary', 'memory/pitched', 'memory/register', 'memory/wrap',
   'memory/copy_faults', 'memory/rows', 'memory/threaded',
+  'pool/pool', 'pool/pool_capture', 'pool/pool_faults',
   'kernel/launch', 'kernel/module', 'kernel/residency',
 ]
 foreach topic : api_topics

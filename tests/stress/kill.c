@@ -33,6 +33,7 @@ struct listener {
 static struct listener listeners[] = {{.type = SOCK_STREAM}, {.type = SOCK_SEQPACKET}};
 static cushim_device *device;
 static cushim_stream stream;
+static cushim_pool *pool;
 /* In a victim that is to die with its event pending: where it reports that it is ready. Otherwise -1. */
 static int report_once_stalled = -1;
 static unsigned long deaths_in_socket, deaths_in_import, deaths_in_event;
@@ -92,7 +93,9 @@ static bool export_frame(int socket, unsigned frame, uint64_t *random)
     cushim_event *event;
     cushim_ipc_handle handles[2];
     cushim_memory_kind kind = random_below(random, 3) ? CUSHIM_MEMORY_DEVICE : CUSHIM_MEMORY_SHAREABLE;
-    MUST(cushim_buffer_create(device, kind, SIZE, &buffer));
+    bool is_pooled = random_below(random, 3) == 0;
+    MUST(is_pooled ? cushim_buffer_create_async(pool, SIZE, stream, &buffer)
+                   : cushim_buffer_create(device, kind, SIZE, &buffer));
     MUST(cushim_event_create(device, CUSHIM_EVENT_SHAREABLE, &event));
     MUST(cushim_buffer_export(buffer, &handles[0]));
     MUST(cushim_event_export(event, &handles[1]));
@@ -105,7 +108,7 @@ static bool export_frame(int socket, unsigned frame, uint64_t *random)
                  LIVES(cushim_ipc_send(socket, &handles[1], CUSHIM_FOREVER), deaths_in_socket) && hear(socket);
     cushim_ipc_close(&handles[0]);
     MUST(cushim_event_destroy(event));
-    MUST(cushim_buffer_destroy(buffer));
+    MUST(cushim_buffer_destroy_async(buffer, stream));
     return lives;
 }
 
@@ -144,6 +147,7 @@ static void open_device(void)
     start_driver("");
     MUST(cushim_device_open(0, &device));
     MUST(cushim_stream_create(device, NULL, &stream));
+    MUST(cushim_pool_create(device, &(cushim_pool_config){.flags = CUSHIM_POOL_SHAREABLE}, &pool));
 }
 
 static void be_the_victim(int supervisor, unsigned long round, uint64_t random)
@@ -171,6 +175,7 @@ static void be_the_survivor(int supervisor, uint64_t random)
         REQUIRE(peer >= 0);
         share_until_the_end(peer, survivor_exports(round), random + round);
         close(peer);
+        MUST(cushim_stream_sync(device, stream, CUSHIM_FOREVER));
         if (cushim_mock_leaks() != objects || library_blocks() != blocks)
             FAIL("round %lu left %ld heap blocks, and\n%s", round, library_blocks() - blocks,
                  cushim_mock_leak_report());
@@ -182,6 +187,7 @@ static void be_the_survivor(int supervisor, uint64_t random)
     require_holdings(holdings);
     printf("deaths seen by a send or receive: %lu, by an import: %lu, by a wait for an event: %lu\n", deaths_in_socket,
            deaths_in_import, deaths_in_event);
+    MUST(cushim_pool_destroy(pool));
     MUST(cushim_stream_destroy(device, stream));
     MUST(cushim_device_close(device));
     exit(0);

@@ -24,7 +24,7 @@ faulty_dep = declare_dependency(
 kill = executable('kill', 'kill.c', 'harness.c', include_directories: '../../src', dependencies: faulty_dep)
 test('killing a peer', kill, args: '--rounds=100', kwargs: stress_settings)
 
-model_parts = ['main', 'shelves', 'steps_memory', 'steps_sharing', 'steps_work', 'verdict', 'worker']
+model_parts = ['main', 'shelves', 'steps_memory', 'steps_pool', 'steps_sharing', 'steps_work', 'verdict', 'worker']
 model_sources = ['harness.c']
 foreach part : model_parts
   model_sources += 'model' / part + '.c'
@@ -39,7 +39,7 @@ libc_sweep_dep = declare_dependency(
   dependencies: sweep_deps,
 )
 swept = {'API': '../api/test_faults.c', 'sharing': '../api/ipc/test_sweep.c', 'files and sockets': 'test_system_calls.c'}
-swept += {'copies': '../api/memory/test_copy_faults.c'}
+swept += {'copies': '../api/memory/test_copy_faults.c', 'pools': '../api/pool/test_pool_faults.c'}
 foreach name, source : swept
   program = executable('libc_' + fs.stem(source), source, dependencies: libc_sweep_dep)
   # Before 12.4 cushim reads the images itself.

@@ -23,6 +23,7 @@ struct side {
     int socket;
     cushim_device *device;
     cushim_stream stream;
+    cushim_pool *pool;
 };
 
 /* Returns once the other side has come as far. */
@@ -33,12 +34,24 @@ static void meet(const struct side *side)
     REQUIRE(read(side->socket, &byte, 1) == 1);
 }
 
+static cushim_pool *new_pool(const struct side *side)
+{
+    cushim_pool *pool;
+    MUST(cushim_pool_create(side->device, &(cushim_pool_config){.flags = CUSHIM_POOL_SHAREABLE}, &pool));
+    return pool;
+}
+
 static void export_round(const struct side *side, unsigned long round)
 {
     cushim_buffer *buffer;
     cushim_event *event;
     cushim_ipc_handle handles[2];
-    MUST(cushim_buffer_create(side->device, round % 2 ? CUSHIM_MEMORY_SHAREABLE : CUSHIM_MEMORY_DEVICE, SIZE, &buffer));
+    cushim_memory_kind kind = round % 2 ? CUSHIM_MEMORY_SHAREABLE : CUSHIM_MEMORY_DEVICE;
+    /* Every other pooled buffer has a pool of its own, which goes with it. */
+    cushim_pool *pool = round % 10 == 0 ? new_pool(side) : NULL;
+    MUST(round % 5 == 0 ? cushim_buffer_create_async(pool ? pool : side->pool, SIZE, side->stream, &buffer)
+                        : cushim_buffer_create(side->device, kind, SIZE, &buffer));
+    MUST(cushim_pool_destroy(pool));
     MUST(cushim_event_create(side->device, CUSHIM_EVENT_SHAREABLE, &event));
     MUST(cushim_buffer_write_async(buffer, LAST_WORD, &round, sizeof round, side->stream));
     MUST(cushim_event_record(event, side->stream));
@@ -116,7 +129,9 @@ int main(int argc, char **argv)
     start_driver("");
     MUST(cushim_device_open(0, &side.device));
     MUST(cushim_stream_create(side.device, NULL, &side.stream));
+    side.pool = new_pool(&side);
     soak(&side);
+    MUST(cushim_pool_destroy(side.pool));
     MUST(cushim_stream_destroy(side.device, side.stream));
     MUST(cushim_device_close(side.device));
     if (importer)

@@ -39,6 +39,7 @@ static cushim_status make_device(const char *call, CUcontext context, CUdevice g
         .driver_version = version,
         .has_context_id = id_result == CUDA_SUCCESS,
         .context_id = id,
+        .kept.keepers = 1,
         .references = 1,
     };
     cushim_driver_hold();
@@ -185,7 +186,16 @@ cushim_status cushim_device_drop(const char *call, cushim_device *device)
     return status;
 }
 
+cushim_status cushim_device_drop_keeper(const char *call, cushim_device *device)
+{
+    return atomic_fetch_sub(&device->kept.keepers, 1) == 1 && device->kept.end ? device->kept.end(call, device)
+                                                                               : CUSHIM_OK;
+}
+
 cushim_status cushim_device_close(cushim_device *device)
 {
-    return device ? cushim_device_drop(__func__, device) : CUSHIM_OK;
+    if (!device)
+        return CUSHIM_OK;
+    cushim_status status = cushim_device_drop_keeper(__func__, device);
+    return cushim_last_failure(status, cushim_device_drop(__func__, device));
 }

@@ -27,9 +27,10 @@ CUresult cushim_scope_push(struct cushim_scope *scope, CUcontext context, const 
 CUresult cushim_scope_try_to_relax(struct cushim_scope *scope)
 {
     hold_off_cancellation(scope);
-    scope->callers_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    CUresult result = CU(cuThreadExchangeStreamCaptureMode)(&scope->callers_mode);
-    scope->relaxed = result == CUDA_SUCCESS && scope->callers_mode != CU_STREAM_CAPTURE_MODE_RELAXED;
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    CUresult result = CU(cuThreadExchangeStreamCaptureMode)(&mode);
+    scope->callers_mode = (unsigned char)mode;
+    scope->relaxed = result == CUDA_SUCCESS && mode != CU_STREAM_CAPTURE_MODE_RELAXED;
     return cushim_unless_lacking(result);
 }
 

@@ -5,10 +5,11 @@
 #include "api/core/device.h"
 #include "os/compiler.h"
 
+/* It is kept to two words, because code that is compiled for size clears a larger struct slowly. */
 struct cushim_scope {
     CUcontext pushed;
     bool relaxed, holds_off_cancellation;
-    CUstreamCaptureMode callers_mode;
+    unsigned char callers_mode; /* a CUstreamCaptureMode */
     int callers_cancellation;
 };
 
@@ -41,6 +42,16 @@ static inline void cushim_leave(struct cushim_scope *scope)
  * driver's objects and then leave. If false, do not touch them: the process has forked, the context was reset, or the
  * driver has shut down. Either way, *status is what to report if nothing else fails. */
 bool cushim_enter_to_free(const char *call, cushim_device *device, struct cushim_scope *scope, cushim_status *status);
+
+/* For when that gave false, and the object does not belong to the context. True if the context was reset: free the
+ * object without it, and then leave. */
+static inline bool cushim_enter_after_reset(cushim_device *device, struct cushim_scope *scope)
+{
+    bool was_reset = atomic_load(&device->lost) && !cushim_driver_forked();
+    if (was_reset)
+        cushim_scope_try_to_relax(scope);
+    return was_reset;
+}
 
 CUSHIM_COLD cushim_status cushim_fail_lost(const char *call);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/core/failure.h"
+#include "os/clock.h"
 
 cushim_status cushim_identify_self(const char *call, struct cushim_process *self)
 {
@@ -12,6 +13,11 @@ cushim_status cushim_identify_self(const char *call, struct cushim_process *self
     return cushim_fail(call, CUSHIM_ERROR_SYSTEM,
                        "cannot read this process's identity: %s: free some memory or descriptors, and try again",
                        strerror(self->passing_error));
+}
+
+uint64_t cushim_new_mark(const void *place)
+{
+    return ((uint64_t)cushim_now_ns() ^ (uintptr_t)place) * 0x9e3779b97f4a7c15U;
 }
 
 cushim_status cushim_check_same_host(const char *call, const struct cushim_process *self,
@@ -30,6 +36,6 @@ cushim_status cushim_unless_exporter_died(const char *call, const struct cushim_
         return status;
     return cushim_fail(call, CUSHIM_ERROR_PEER_GONE,
                        "the exporter, process %u, has died: get a new handle from a running one. Only "
-                       "CUSHIM_MEMORY_SHAREABLE outlives its exporter",
+                       "CUSHIM_MEMORY_SHAREABLE can always be imported after that",
                        (unsigned)exporter->pid);
 }

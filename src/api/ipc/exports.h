@@ -1,4 +1,4 @@
-/* The buffers and events that this process has exported through the driver's IPC handles. */
+/* The buffers and events that this process has exported as the driver's own bytes. */
 #pragma once
 
 #include "api/core/device.h"
@@ -10,6 +10,7 @@
 struct cushim_export {
     struct cushim_handle_fields fields; /* the range is that of the whole object */
     unsigned char bytes[CUSHIM_HANDLE_SIZE];
+    CUmemoryPool pool; /* NULL unless it is memory of one */
     void *object;
     cushim_references *references; /* the object's */
 

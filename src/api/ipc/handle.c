@@ -18,7 +18,8 @@ cushim_status cushim_ipc_describe(const cushim_ipc_handle *handle, cushim_ipc_in
         return status;
     info->kind = fields.kind;
     info->size = (size_t)fields.size;
-    info->unguarded = !fields.by_descriptor && (!fields.owned || fields.entry.slot == CUSHIM_LEDGER_NONE);
+    bool can_go_stale = !fields.by_descriptor || fields.pool;
+    info->unguarded = can_go_stale && (!fields.owned || fields.entry.slot == CUSHIM_LEDGER_NONE);
     memcpy(info->uuid, fields.uuid, sizeof info->uuid);
     return CUSHIM_OK;
 }

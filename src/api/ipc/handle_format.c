@@ -1,8 +1,10 @@
 #include "api/ipc/handle_format.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "api/core/checked.h"
+#include "os/descriptor.h"
 
 enum {
     AT_MAGIC = 0,
@@ -21,6 +23,7 @@ enum {
     AT_START_TIME = 80,
     AT_ALLOCATION_ADDRESS = 88,
     AT_ALLOCATION_ID = 96,
+    AT_POOL = 100, /* in version 2, where the id is shorter */
     AT_LEDGER = 104,
     AT_SLOT = 108,
     AT_STAMP = 112,
@@ -28,7 +31,9 @@ enum {
     AT_CHECKSUM = 184
 };
 enum {
-    VERSION = 1,
+    FIRST_VERSION = 1,
+    POOL_VERSION = 2,
+    NEWEST_VERSION = POOL_VERSION,
     FLAG_BY_DESCRIPTOR = 1,
     FLAG_OWNED = 2
 };
@@ -67,6 +72,17 @@ void cushim_handle_fill(cushim_ipc_handle *handle, const unsigned char bytes[CUS
     handle->fd = -1;
 }
 
+cushim_status cushim_handle_take_descriptor(const char *call, cushim_ipc_handle *handle, int fd)
+{
+    if ((fd = cushim_descriptor_move_up(fd)) < 0)
+        return cushim_fail(call, CUSHIM_ERROR_SYSTEM, "there is no descriptor for the handle: %s", strerror(errno));
+    /* Today's driver has set this already, but does not promise to. */
+    cushim_descriptor_close_on_exec(fd);
+    handle->fd = fd;
+    handle->has_fd = 1;
+    return CUSHIM_OK;
+}
+
 void cushim_handle_set_range(unsigned char bytes[CUSHIM_HANDLE_SIZE], uint64_t offset, uint64_t size)
 {
     store(bytes + AT_OFFSET, 8, offset);
@@ -77,7 +93,7 @@ void cushim_handle_set_range(unsigned char bytes[CUSHIM_HANDLE_SIZE], uint64_t o
 void cushim_handle_encode(const struct cushim_handle_fields *fields, unsigned char bytes[CUSHIM_HANDLE_SIZE])
 {
     memcpy(bytes + AT_MAGIC, magic, sizeof magic);
-    store(bytes + AT_VERSION, 2, VERSION);
+    store(bytes + AT_VERSION, 2, fields->pool ? POOL_VERSION : FIRST_VERSION);
     store(bytes + AT_KIND, 1, fields->kind);
     store(bytes + AT_FLAGS, 1, (fields->by_descriptor ? FLAG_BY_DESCRIPTOR : 0) | (fields->owned ? FLAG_OWNED : 0));
     store(bytes + AT_ALLOCATION_SIZE, 8, fields->allocation_size);
@@ -90,6 +106,8 @@ void cushim_handle_encode(const struct cushim_handle_fields *fields, unsigned ch
     store(bytes + AT_START_TIME, 8, fields->exporter.start_time);
     store(bytes + AT_ALLOCATION_ADDRESS, 8, fields->allocation_address);
     store(bytes + AT_ALLOCATION_ID, 8, fields->allocation_id);
+    if (fields->pool)
+        store(bytes + AT_POOL, 4, fields->pool);
     store(bytes + AT_LEDGER, 4, fields->entry.ledger);
     store(bytes + AT_SLOT, 4, fields->entry.slot);
     store(bytes + AT_STAMP, 8, fields->entry.stamp);
@@ -113,7 +131,9 @@ static void read_fields(const unsigned char *bytes, struct cushim_handle_fields 
     fields->exporter.pidfd_inode = (uint32_t)load(bytes + AT_PIDFD_INODE, 4);
     fields->exporter.start_time = load(bytes + AT_START_TIME, 8);
     fields->allocation_address = load(bytes + AT_ALLOCATION_ADDRESS, 8);
-    fields->allocation_id = load(bytes + AT_ALLOCATION_ID, 8);
+    bool has_pool = load(bytes + AT_VERSION, 2) == POOL_VERSION;
+    fields->allocation_id = load(bytes + AT_ALLOCATION_ID, has_pool ? 4 : 8);
+    fields->pool = has_pool ? (uint32_t)load(bytes + AT_POOL, 4) : 0;
     fields->entry.ledger = (uint32_t)load(bytes + AT_LEDGER, 4);
     fields->entry.slot = (uint32_t)load(bytes + AT_SLOT, 4);
     fields->entry.stamp = load(bytes + AT_STAMP, 8);
@@ -123,8 +143,11 @@ static void read_fields(const unsigned char *bytes, struct cushim_handle_fields 
 /* A faulty writer puts a correct checksum on wrong fields, so the fields are checked too. */
 static const char *impossible_field(const unsigned char *bytes, const struct cushim_handle_fields *fields)
 {
-    if (load(bytes + AT_VERSION, 2) != VERSION)
+    uint64_t version = load(bytes + AT_VERSION, 2);
+    if (version < FIRST_VERSION)
         return "version";
+    if (version == POOL_VERSION && (fields->pool == 0 || !fields->by_descriptor))
+        return "pool";
     if (fields->kind != CUSHIM_IPC_MEMORY && fields->kind != CUSHIM_IPC_EVENT)
         return "kind";
     bool event = fields->kind == CUSHIM_IPC_EVENT;
@@ -154,15 +177,15 @@ static cushim_status check_envelope(const char *call, const unsigned char *bytes
     if (load(bytes + AT_CHECKSUM, 8) != checksum(bytes)) {
         cushim_fail(call, CUSHIM_ERROR_BAD_HANDLE,
                     "the handle is damaged: its checksum is wrong. Pass on all %d bytes unchanged", CUSHIM_HANDLE_SIZE);
-        if (version > VERSION)
+        if (version > NEWEST_VERSION)
             cushim_fail_append(" (it claims the newer version %u)", version);
         return CUSHIM_ERROR_BAD_HANDLE;
     }
-    if (version > VERSION)
+    if (version > NEWEST_VERSION)
         return cushim_fail(call, CUSHIM_ERROR_BAD_HANDLE,
                            "the handle is version %u, newer than the version %d that this cushim reads: update cushim "
                            "in this program",
-                           version, VERSION);
+                           version, NEWEST_VERSION);
     return CUSHIM_OK;
 }
 

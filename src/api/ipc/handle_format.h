@@ -1,4 +1,4 @@
-/* The bytes of a cushim_ipc_handle. docs/sharing.md specifies them, and version 1 never changes. */
+/* The bytes of a cushim_ipc_handle. docs/sharing.md specifies them, and a released version never changes. */
 #pragma once
 
 #include <cushim/ipc.h>
@@ -18,15 +18,20 @@ struct cushim_handle_fields {
     uint64_t offset, size, allocation_size;
     unsigned char uuid[16];
     struct cushim_process exporter;
-    uint64_t allocation_address, allocation_id; /* for an import into the exporter itself */
+    uint64_t allocation_address; /* for an import into the exporter itself */
+    uint64_t allocation_id;      /* for a pool's memory, only its low half counts */
+    uint32_t pool;               /* 0 unless the memory is a pool's; the descriptor is then the pool's too */
     struct cushim_ledger_entry entry;
     unsigned char raw[CUSHIM_RAW_HANDLE_SIZE];
 };
 
 void cushim_handle_encode(const struct cushim_handle_fields *fields, unsigned char bytes[CUSHIM_HANDLE_SIZE]);
 
-/* Fills a zeroed handle with bytes that need no descriptor. */
+/* Fills a zeroed handle with bytes, and no descriptor. */
 void cushim_handle_fill(cushim_ipc_handle *handle, const unsigned char bytes[CUSHIM_HANDLE_SIZE]);
+
+/* Gives a handle the descriptor that the driver has just made. Call it with cancellation off. */
+cushim_status cushim_handle_take_descriptor(const char *call, cushim_ipc_handle *handle, int fd);
 
 /* Changes the range of a handle that is already encoded. */
 void cushim_handle_set_range(unsigned char bytes[CUSHIM_HANDLE_SIZE], uint64_t offset, uint64_t size);

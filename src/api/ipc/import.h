@@ -26,6 +26,10 @@ cushim_status cushim_import_check_still_there(const char *call, const struct cus
 cushim_status cushim_import_fail_open(const char *call, cushim_ipc_kind kind, const struct cushim_import *import,
                                       CUresult result);
 
+/* After an import of a descriptor: CUSHIM_ERROR_BAD_HANDLE if @p status says that it is the wrong one, else @p status.
+ */
+cushim_status cushim_import_explain_descriptor(cushim_status status, int fd);
+
 /* After the driver has refused a handle: CUSHIM_ERROR_BAD_HANDLE if this process cannot see its GPU, else @p status. */
 cushim_status cushim_unless_gpu_is_hidden(const char *call, const struct cushim_handle_fields *fields,
                                           cushim_status status);

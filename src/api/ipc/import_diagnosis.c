@@ -67,6 +67,20 @@ cushim_status cushim_import_fail_open(const char *call, cushim_ipc_kind kind, co
     return CUSHIM_ERROR_BAD_HANDLE;
 }
 
+cushim_status cushim_import_explain_descriptor(cushim_status status, int fd)
+{
+    if (status == CUDA_ERROR_NOT_SUPPORTED)
+        cushim_fail_append(": either descriptor %d belongs to a handle of another kind, or this GPU cannot share", fd);
+    /* Which of these the driver gives depends on the kernel. */
+    if (status != CUDA_ERROR_UNKNOWN && status != CUDA_ERROR_INVALID_VALUE && status != CUDA_ERROR_INVALID_DEVICE &&
+        status != CUDA_ERROR_OPERATING_SYSTEM)
+        return status;
+    cushim_fail_append(": descriptor %d is closed, or is not GPU memory. Its number means nothing in another process: "
+                       "pass the handle with cushim_ipc_send",
+                       fd);
+    return CUSHIM_ERROR_BAD_HANDLE;
+}
+
 cushim_status cushim_unless_gpu_is_hidden(const char *call, const struct cushim_handle_fields *fields,
                                           cushim_status status)
 {

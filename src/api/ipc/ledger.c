@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "os/clock.h"
+#include "api/ipc/exporter.h"
 #include "os/compiler.h"
 #include "os/segment.h"
 
@@ -30,13 +30,6 @@ static struct {
     struct segment first;
     uint32_t mark, serial;
 } own;
-
-/* The mark tells this ledger from an earlier one with the same id, and from that of another copy of cushim. */
-static uint32_t new_mark(void)
-{
-    uint64_t seed = (uint64_t)cushim_now_ns() ^ (uintptr_t)&own;
-    return (uint32_t)(seed * 0x9e3779b97f4a7c15U >> 32) | 1;
-}
 
 /* NULL where the system gives no room. */
 static struct segment *segment_with_room(void)
@@ -64,8 +57,9 @@ static uint32_t take_slot(struct segment *segment)
 
 struct cushim_ledger_entry cushim_ledger_add(void *event)
 {
+    /* The mark tells this ledger from an earlier one with the same id, and from that of another copy of cushim. */
     if (own.mark == 0)
-        own.mark = new_mark();
+        own.mark = (uint32_t)(cushim_new_mark(&own) >> 32) | 1;
     own.serial = own.serial == UINT32_MAX ? 1 : own.serial + 1;
     uint64_t stamp = (uint64_t)own.mark << 32 | own.serial;
     struct segment *segment = segment_with_room();
@@ -116,24 +110,51 @@ static bool is_kept_by(const struct cushim_segment_facts *about, uint32_t pid)
     return about->creator == pid && about->is_attached;
 }
 
-static enum cushim_ledger_answer read_slot(const struct cushim_ledger_entry *entry, uint64_t *value)
+static enum cushim_ledger_answer read_slot(const struct slot *slots, const struct cushim_ledger_entry *entry,
+                                           uint64_t *value)
 {
-    struct slot *slots = cushim_segment_attach(entry->ledger);
-    if (!slots)
-        return errno == ENOMEM ? CUSHIM_LEDGER_NO_ROOM : CUSHIM_LEDGER_UNREACHABLE;
     /* Read the value first: if the stamp still matches afterwards, the value was the event. */
     *value = atomic_load(&slots[entry->slot].value);
     uint64_t stamp = atomic_load(&slots[entry->slot].stamp);
-    cushim_segment_detach(slots);
     if (stamp >> 32 != entry->stamp >> 32)
         return CUSHIM_LEDGER_UNREACHABLE;
     return stamp == entry->stamp ? CUSHIM_LEDGER_LISTED : CUSHIM_LEDGER_REMOVED;
 }
 
+static enum cushim_ledger_answer attach_and_read(const struct cushim_ledger_entry *entry, uint64_t *value)
+{
+    const struct slot *slots = cushim_segment_attach(entry->ledger);
+    if (!slots)
+        return errno == ENOMEM ? CUSHIM_LEDGER_NO_ROOM : CUSHIM_LEDGER_UNREACHABLE;
+    enum cushim_ledger_answer answer = read_slot(slots, entry, value);
+    cushim_segment_detach(slots);
+    return answer;
+}
+
 enum cushim_ledger_answer cushim_ledger_look_up(const struct cushim_ledger_entry *entry)
 {
     struct cushim_segment_facts about;
-    return find(entry, &about) ? read_slot(entry, &(uint64_t){0}) : CUSHIM_LEDGER_UNREACHABLE;
+    return find(entry, &about) ? attach_and_read(entry, &(uint64_t){0}) : CUSHIM_LEDGER_UNREACHABLE;
+}
+
+struct cushim_ledger_view cushim_ledger_view_open(const struct cushim_ledger_entry *entry)
+{
+    struct cushim_segment_facts about;
+    return (struct cushim_ledger_view){find(entry, &about) ? cushim_segment_attach(entry->ledger) : NULL,
+                                       entry->ledger};
+}
+
+enum cushim_ledger_answer cushim_ledger_view_look_up(const struct cushim_ledger_view *view,
+                                                     const struct cushim_ledger_entry *entry)
+{
+    bool is_in_view = view->slots && view->ledger == entry->ledger && entry->slot < SLOTS;
+    return is_in_view ? read_slot(view->slots, entry, &(uint64_t){0}) : CUSHIM_LEDGER_UNREACHABLE;
+}
+
+void cushim_ledger_view_close(const struct cushim_ledger_view *view)
+{
+    if (view->slots)
+        cushim_segment_detach(view->slots);
 }
 
 void *cushim_ledger_look_up_event(const struct cushim_ledger_entry *entry, uint32_t pid)
@@ -142,6 +163,6 @@ void *cushim_ledger_look_up_event(const struct cushim_ledger_entry *entry, uint3
     struct cushim_segment_facts about;
     /* A stamp whose serial number is 0 would match a removed entry, whose value is not an event. */
     bool listed = (uint32_t)entry->stamp != 0 && find(entry, &about) && is_kept_by(&about, pid) &&
-                  read_slot(entry, &value) == CUSHIM_LEDGER_LISTED;
+                  attach_and_read(entry, &value) == CUSHIM_LEDGER_LISTED;
     return listed ? (void *)(uintptr_t)value : NULL;
 }

@@ -32,3 +32,16 @@ enum cushim_ledger_answer cushim_ledger_look_up(const struct cushim_ledger_entry
 
 /* What process @p pid passed to cushim_ledger_add, or NULL unless the entry is listed. */
 void *cushim_ledger_look_up_event(const struct cushim_ledger_entry *entry, uint32_t pid);
+
+/* One segment of a ledger, kept attached. A look-up in it makes no system call, and works after its exporter's death.
+ */
+struct cushim_ledger_view {
+    const void *slots; /* NULL if the segment is out of reach */
+    uint32_t ledger;
+};
+
+struct cushim_ledger_view cushim_ledger_view_open(const struct cushim_ledger_entry *entry);
+/* An entry in another segment counts as unreachable. */
+enum cushim_ledger_answer cushim_ledger_view_look_up(const struct cushim_ledger_view *view,
+                                                     const struct cushim_ledger_entry *entry);
+void cushim_ledger_view_close(const struct cushim_ledger_view *view);

@@ -1,9 +1,11 @@
 /* Importing memory. The driver counts the opens of a handle, so each import is simply one more. */
 #include <string.h>
 
+#include "api/core/drain.h"
 #include "api/core/scope.h"
 #include "api/ipc/exports.h"
 #include "api/ipc/import.h"
+#include "api/ipc/pooled.h"
 #include "api/ipc/shareable.h"
 #include "api/memory/buffer.h"
 
@@ -88,10 +90,16 @@ static cushim_status reach_own(const char *call, const cushim_device *device, co
                                        fields->allocation_address);
     if (status != CUSHIM_OK)
         return status;
-    if (id != fields->allocation_id || start != fields->allocation_address || size < fields->allocation_size)
+    bool is_same = fields->pool ? (uint32_t)id == (uint32_t)fields->allocation_id : id == fields->allocation_id;
+    if (!is_same || start != fields->allocation_address || size < fields->allocation_size)
         return cushim_import_fail_stale(call, CUSHIM_IPC_MEMORY);
     if (gpu == device->gpu)
         return CUSHIM_OK;
+    if (fields->pool) {
+        CUmemoryPool pool = NULL;
+        status = CUSHIM_CALL(call, cuPointerGetAttribute, &pool, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, start);
+        return status == CUSHIM_OK ? cushim_pooled_grant(call, pool, device->gpu) : status;
+    }
     CUresult result = CU(cuCtxEnablePeerAccess)(owner, 0);
     if (result == CUDA_SUCCESS || result == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)
         return CUSHIM_OK;
@@ -105,6 +113,13 @@ static cushim_status drop_original(const char *call, cushim_buffer *root)
     return root->data ? cushim_buffer_drop(call, root->data) : CUSHIM_OK;
 }
 
+/* The original may be freed in the order of a stream that knows nothing of the import's work. */
+static cushim_status finish_work(const char *call, cushim_buffer *root)
+{
+    (void)root;
+    return cushim_drain(call);
+}
+
 /* The driver will not open a handle in the process that exported it, so the import uses the original's address. It
  * takes over the reference to @p original, which is NULL if the original was a wrapper that has been destroyed, or
  * belongs to another copy of cushim. */
@@ -112,10 +127,12 @@ static cushim_status import_own(const char *call, cushim_device *device, const s
                                 struct range range, cushim_buffer *original, cushim_buffer **buffer)
 {
     static const struct cushim_buffer_class class = {.origin = CUSHIM_BUFFER_IMPORTED, .dispose = drop_original};
+    static const struct cushim_buffer_class of_a_pool = {CUSHIM_BUFFER_IMPORTED, .release = finish_work,
+                                                         .dispose = drop_original};
     cushim_buffer draft = {.address = fields->allocation_address + range.offset,
                            .size = range.size,
                            .device = device,
-                           .class = &class,
+                           .class = fields->pool ? &of_a_pool : &class,
                            .data = original};
     struct cushim_scope scope;
     cushim_status status = check_range(call, range, (size_t)fields->allocation_size);
@@ -166,7 +183,7 @@ cushim_status cushim_buffer_import(cushim_device *device, const cushim_ipc_handl
     cushim_status status = cushim_import_begin(__func__, device, handle, CUSHIM_IPC_MEMORY, &import);
     if (status != CUSHIM_OK)
         return status;
-    if (import.fields.by_descriptor)
+    if (import.fields.by_descriptor && !import.fields.pool)
         return cushim_unless_gpu_is_hidden(
             __func__, &import.fields,
             cushim_shareable_import(__func__, device, &import.fields, handle->fd, flags != 0, buffer));
@@ -174,6 +191,9 @@ cushim_status cushim_buffer_import(cushim_device *device, const cushim_ipc_handl
         return cushim_fail(__func__, CUSHIM_ERROR_UNSUPPORTED,
                            "the driver cannot map this memory read-only: have the exporter use "
                            "CUSHIM_MEMORY_SHAREABLE");
+    if (import.fields.pool && !import.from_self)
+        return cushim_unless_gpu_is_hidden(__func__, &import.fields,
+                                           cushim_pooled_import(__func__, device, &import.fields, handle->fd, buffer));
     return import_by_bytes(__func__, device, &import, buffer);
 }
 

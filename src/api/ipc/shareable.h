@@ -1,4 +1,5 @@
-/* Exporting and importing CUSHIM_MEMORY_SHAREABLE, as a descriptor. The public calls check the arguments. */
+/* Sharing one physical allocation, as a descriptor: CUSHIM_MEMORY_SHAREABLE, or memory that the host mapped. The public
+ * calls check the arguments. */
 #pragma once
 
 #include "api/ipc/handle_format.h"

@@ -3,14 +3,16 @@
 
 #include <stdlib.h>
 
-#include "api/core/scope.h"
+#include "api/stream/stream.h"
 
-static cushim_status give_back(const char *call, cushim_buffer *root)
+cushim_status cushim_buffer_give_back(const char *call, cushim_buffer *root)
 {
     cushim_status status = CUSHIM_OK;
     struct cushim_scope scope = {0};
     if (root->class->release && cushim_enter_to_free(call, root->device, &scope, &status))
         status = cushim_last_failure(status, root->class->release(call, root));
+    else if (root->class->after_reset && cushim_enter_after_reset(root->device, &scope))
+        status = cushim_last_failure(status, root->class->after_reset(call, root));
     cushim_leave(&scope);
     return root->class->dispose ? cushim_last_failure(status, root->class->dispose(call, root)) : status;
 }
@@ -39,7 +41,7 @@ cushim_status cushim_buffer_adopt(const char *call, cushim_buffer *draft, cushim
 {
     *buffer = copy_of(draft);
     if (!*buffer) {
-        give_back(call, draft);
+        cushim_buffer_give_back(call, draft);
         return cushim_fail_memory(call);
     }
     cushim_device_retain(draft->device);
@@ -52,19 +54,33 @@ cushim_buffer *cushim_buffer_retain_root(const cushim_buffer *buffer)
     return buffer->root;
 }
 
-cushim_status cushim_buffer_drop(const char *call, cushim_buffer *buffer)
+bool cushim_buffer_let_go(const char *call, cushim_buffer *buffer, cushim_status *status)
 {
     cushim_buffer *root = buffer->root;
     if (buffer != root)
         free(buffer);
     if (!cushim_references_drop(&root->references))
-        return cushim_check_not_forked(call);
+        return false;
     cushim_export_withdraw(&root->exported);
-    cushim_status status = cushim_visitors_dismiss(call, &root->visitors);
-    status = cushim_last_failure(status, give_back(call, root));
+    *status = cushim_last_failure(*status, cushim_visitors_dismiss(call, &root->visitors));
+    return true;
+}
+
+cushim_status cushim_buffer_end(const char *call, cushim_buffer *root)
+{
+    cushim_status status = cushim_buffer_give_back(call, root);
     status = cushim_last_failure(status, cushim_device_drop(call, root->device));
     free(root);
     return status;
+}
+
+cushim_status cushim_buffer_drop(const char *call, cushim_buffer *buffer)
+{
+    cushim_buffer *root = buffer->root;
+    cushim_status status = CUSHIM_OK;
+    if (!cushim_buffer_let_go(call, buffer, &status))
+        return cushim_check_not_forked(call);
+    return cushim_last_failure(status, cushim_buffer_end(call, root));
 }
 
 cushim_status cushim_buffer_note_use(const char *call, const cushim_buffer *buffer, CUcontext context)
@@ -72,6 +88,15 @@ cushim_status cushim_buffer_note_use(const char *call, const cushim_buffer *buff
     if (context == buffer->device->context || buffer->class->origin == CUSHIM_BUFFER_WRAPPED)
         return CUSHIM_OK;
     return cushim_visitors_add(call, &buffer->root->visitors, context);
+}
+
+cushim_status cushim_buffer_note_stream(const char *call, const cushim_buffer *buffer, const cushim_device *entered,
+                                        cushim_stream stream)
+{
+    CUcontext context = entered->context;
+    cushim_status status =
+        cushim_stream_is_default(stream) ? CUSHIM_OK : CUSHIM_CALL_OPTIONAL(call, cuStreamGetCtx, stream, &context);
+    return status == CUSHIM_OK ? cushim_buffer_note_use(call, buffer, context) : status;
 }
 
 cushim_status cushim_buffer_check_range(const char *call, const char *role, const cushim_buffer *buffer, size_t offset,
@@ -114,6 +139,15 @@ cushim_status cushim_buffer_slice(cushim_buffer *buffer, size_t offset, size_t s
 cushim_status cushim_buffer_fail_empty(const char *call)
 {
     return cushim_fail(call, CUSHIM_ERROR_ARGUMENT, "the size is 0: a buffer has at least 1 byte");
+}
+
+cushim_status cushim_buffer_check_size(const char *call, size_t size)
+{
+    /* Rounding such a size up to whole pages would wrap it around. */
+    if (size > PTRDIFF_MAX)
+        return cushim_fail(call, CUDA_ERROR_OUT_OF_MEMORY,
+                           "%zu bytes is more than any memory holds: check whether the size was negative", size);
+    return size == 0 ? cushim_buffer_fail_empty(call) : CUSHIM_OK;
 }
 
 void cushim_buffer_explain_full(const cushim_device *device, size_t size)

@@ -18,7 +18,7 @@ const struct cushim_buffer_class cushim_device_memory_class = {CUSHIM_BUFFER_DEV
 static const struct cushim_buffer_class managed_memory = {CUSHIM_BUFFER_MANAGED, .release = free_on_gpu};
 static const struct cushim_buffer_class pinned_memory = {CUSHIM_BUFFER_PINNED, .release = free_pinned};
 
-static cushim_status allocate_on_gpu(const char *call, cushim_buffer *draft)
+cushim_status cushim_buffer_allocate_on_gpu(const char *call, cushim_buffer *draft)
 {
     draft->class = &cushim_device_memory_class;
     cushim_status status = CUSHIM_CALL(call, cuMemAlloc_v2, &draft->address, draft->size);
@@ -66,20 +66,17 @@ cushim_status cushim_buffer_create(cushim_device *device, cushim_memory_kind kin
     if ((unsigned)kind > CUSHIM_MEMORY_SHAREABLE)
         return cushim_fail(__func__, CUSHIM_ERROR_ARGUMENT, "%d is no kind of memory: pass a CUSHIM_MEMORY_* value",
                            (int)kind);
-    if (size == 0)
-        return cushim_buffer_fail_empty(__func__);
-    /* Rounding such a size up to whole pages would wrap it around. */
-    if (size > PTRDIFF_MAX)
-        return cushim_fail(__func__, CUDA_ERROR_OUT_OF_MEMORY,
-                           "%zu bytes is more than any memory holds: check whether the size was negative", size);
+    cushim_status status = cushim_buffer_check_size(__func__, size);
+    if (status != CUSHIM_OK)
+        return status;
     if (kind == CUSHIM_MEMORY_SHAREABLE)
         return cushim_shareable_create(__func__, device, size, buffer);
 
     cushim_buffer draft = {.size = size, .device = device};
     struct cushim_scope scope;
-    cushim_status status = cushim_enter_relaxed(__func__, device, &scope);
+    status = cushim_enter_relaxed(__func__, device, &scope);
     if (status == CUSHIM_OK)
-        status = kind == CUSHIM_MEMORY_DEVICE    ? allocate_on_gpu(__func__, &draft)
+        status = kind == CUSHIM_MEMORY_DEVICE    ? cushim_buffer_allocate_on_gpu(__func__, &draft)
                  : kind == CUSHIM_MEMORY_MANAGED ? allocate_managed(__func__, &draft)
                                                  : allocate_pinned(__func__, &draft);
     cushim_leave(&scope);

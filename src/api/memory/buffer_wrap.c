@@ -3,6 +3,7 @@
 
 #include "api/core/driver_log.h"
 #include "api/core/scope.h"
+#include "api/memory/allocation.h"
 #include "api/memory/buffer.h"
 #include "os/memory.h"
 
@@ -29,23 +30,13 @@ static CUresult ask_about_pointer(CUdeviceptr address, struct pointer_facts *fac
 /* Narrows the range to the one allocation or mapping that holds the address. */
 static cushim_status find_allocation(const char *call, CUdeviceptr address, struct pointer_facts *facts)
 {
-    CUdeviceptr start = 0;
-    size_t size = 0;
-    CUresult result = CU(cuMemGetAddressRange_v2)(&start, &size, address);
-    if (result == CUDA_ERROR_NOT_FOUND) {
-        /* The driver gives this for a mapping that this GPU has no access to yet. The attributes still give its
-         * range. */
-        CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR, CU_POINTER_ATTRIBUTE_MAPPING_SIZE};
-        CU(cuPointerGetAttributes)(2, questions, (void *[]){&start, &size}, address);
-        cushim_driver_log_skip();
-    } else if (cushim_unless_lacking(result) != CUDA_SUCCESS) {
-        return cushim_fail_call(call, "cuMemGetAddressRange_v2", result);
+    struct cushim_allocation allocation;
+    cushim_status status = cushim_allocation_at(call, address, &allocation);
+    if (allocation.size != 0 && allocation.size < facts->size) {
+        facts->start = allocation.start;
+        facts->size = allocation.size;
     }
-    if (size != 0 && size < facts->size) {
-        facts->start = start;
-        facts->size = size;
-    }
-    return CUSHIM_OK;
+    return status;
 }
 
 /* The attributes say nothing of memory that was allocated in a capture, or of a range that spans adjacent mappings. So

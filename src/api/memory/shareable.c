@@ -4,8 +4,7 @@
 
 #include "api/core/drain.h"
 
-/* Undoes whichever steps of the mapping have been done. */
-static cushim_status unmap(const char *call, const struct cushim_shareable *mapping)
+cushim_status cushim_shareable_unmap(const char *call, const struct cushim_shareable *mapping)
 {
     cushim_status status = CUSHIM_OK;
     if (mapping->mapped)
@@ -17,55 +16,37 @@ static cushim_status unmap(const char *call, const struct cushim_shareable *mapp
     return status;
 }
 
+static cushim_status unmap(const char *call, cushim_buffer *root)
+{
+    return cushim_shareable_unmap(call, root->data);
+}
+
 /* Unlike cuMemFree, cuMemUnmap does not wait for the work that uses the memory. */
 static cushim_status release(const char *call, cushim_buffer *root)
 {
-    struct cushim_shareable *mapping = root->data;
     cushim_status status = cushim_drain(call);
-    status = cushim_last_failure(status, unmap(call, mapping));
-    *mapping = (struct cushim_shareable){0};
-    return status;
+    return cushim_last_failure(status, unmap(call, root));
 }
 
 static cushim_status dispose(const char *call, cushim_buffer *root)
 {
-    /* This memory does not belong to the context, so it must be freed even after a reset. */
-    bool outlived_context = atomic_load(&root->device->lost) && !cushim_driver_forked();
-    cushim_status status = outlived_context ? unmap(call, root->data) : CUSHIM_OK;
+    (void)call;
     free(root->data);
-    return status;
+    return CUSHIM_OK;
 }
 
-static const struct cushim_buffer_class created = {CUSHIM_BUFFER_SHAREABLE, release, dispose};
-const struct cushim_buffer_class cushim_imported_shareable = {CUSHIM_BUFFER_IMPORTED, release, dispose};
+static const struct cushim_buffer_class created = {CUSHIM_BUFFER_SHAREABLE, release, dispose, unmap};
 
-cushim_status cushim_shareable_map(const char *call, const cushim_buffer *draft, struct cushim_shareable *mapping)
+cushim_status cushim_shareable_map(const char *call, CUdevice gpu, bool read_only, struct cushim_shareable *mapping)
 {
     cushim_status status = CUSHIM_CALL(call, cuMemAddressReserve, &mapping->base, mapping->size, 0, 0, 0);
     mapping->reserved = status == CUSHIM_OK;
     if (mapping->reserved)
         status = CUSHIM_CALL(call, cuMemMap, mapping->base, mapping->size, 0, mapping->allocation, 0);
     mapping->mapped = status == CUSHIM_OK;
-    CUmemAccessDesc access = {.location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = draft->device->gpu},
-                              .flags = draft->read_only ? CU_MEM_ACCESS_FLAGS_PROT_READ
-                                                        : CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    CUmemAccessDesc access = {.location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = gpu},
+                              .flags = read_only ? CU_MEM_ACCESS_FLAGS_PROT_READ : CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     return mapping->mapped ? CUSHIM_CALL(call, cuMemSetAccess, mapping->base, mapping->size, &access, 1) : status;
-}
-
-cushim_status cushim_shareable_finish(const char *call, cushim_status status, struct cushim_scope *scope,
-                                      const struct cushim_shareable *mapping, cushim_buffer *draft,
-                                      cushim_buffer **buffer)
-{
-    draft->data = status == CUSHIM_OK ? malloc(sizeof *mapping) : NULL;
-    if (!draft->data) {
-        status = status == CUSHIM_OK ? cushim_fail_memory(call) : status;
-        status = cushim_last_failure(status, unmap(call, mapping));
-        cushim_leave(scope);
-        return status;
-    }
-    cushim_leave(scope);
-    *(struct cushim_shareable *)draft->data = *mapping;
-    return cushim_buffer_adopt(call, draft, buffer);
 }
 
 static cushim_status check_supported(const char *call, const cushim_device *device)
@@ -118,17 +99,25 @@ static cushim_status clear(const char *call, const struct cushim_shareable *mapp
 
 cushim_status cushim_shareable_create(const char *call, cushim_device *device, size_t size, cushim_buffer **buffer)
 {
-    cushim_buffer draft = {.size = size, .device = device, .class = &created};
-    struct cushim_shareable mapping = {0};
+    struct cushim_shareable *mapping = calloc(1, sizeof *mapping);
+    if (!mapping)
+        return cushim_fail_memory(call);
     struct cushim_scope scope;
     cushim_status status = cushim_enter_relaxed(call, device, &scope);
-    if (status != CUSHIM_OK)
+    if (status == CUSHIM_OK)
+        status = allocate(call, device, size, mapping);
+    if (status == CUSHIM_OK)
+        status = cushim_shareable_map(call, device->gpu, false, mapping);
+    if (status == CUSHIM_OK)
+        status = clear(call, mapping);
+    if (status != CUSHIM_OK) {
+        status = cushim_last_failure(status, cushim_shareable_unmap(call, mapping));
+        cushim_leave(&scope);
+        free(mapping);
         return status;
-    status = allocate(call, device, size, &mapping);
-    if (status == CUSHIM_OK)
-        status = cushim_shareable_map(call, &draft, &mapping);
-    if (status == CUSHIM_OK)
-        status = clear(call, &mapping);
-    draft.address = mapping.base;
-    return cushim_shareable_finish(call, status, &scope, &mapping, &draft, buffer);
+    }
+    cushim_leave(&scope);
+    cushim_buffer draft = {
+        .address = mapping->base, .size = size, .device = device, .class = &created, .data = mapping};
+    return cushim_buffer_adopt(call, &draft, buffer);
 }

@@ -14,17 +14,6 @@ cushim_status cushim_transfer_check_target(const char *call, const char *role, c
     return cushim_buffer_check_range(call, role, buffer, offset, size);
 }
 
-/* Notes which context will use the buffer. The driver accepts a copy on a stream of any context; a default stream
- * belongs to @p entered. */
-static cushim_status note_use(const char *call, const cushim_buffer *buffer, const cushim_device *entered,
-                              cushim_stream stream)
-{
-    CUcontext context = entered->context;
-    cushim_status status =
-        cushim_stream_is_default(stream) ? CUSHIM_OK : CUSHIM_CALL_OPTIONAL(call, cuStreamGetCtx, stream, &context);
-    return status == CUSHIM_OK ? cushim_buffer_note_use(call, buffer, context) : status;
-}
-
 cushim_status cushim_transfer_begin(const char *call, const cushim_buffer *buffer, cushim_stream stream, bool wait,
                                     struct cushim_scope *scope)
 {
@@ -36,7 +25,7 @@ cushim_status cushim_transfer_begin(const char *call, const cushim_buffer *buffe
         return cushim_stream_check_not_capturing(call, stream,
                                                  "use a copy that does not wait, or end the capture first");
     status = cushim_stream_check_usable(call, stream);
-    return status == CUSHIM_OK ? note_use(call, buffer, buffer->device, stream) : status;
+    return status == CUSHIM_OK ? cushim_buffer_note_stream(call, buffer, buffer->device, stream) : status;
 }
 
 /* Between GPUs, an ordinary copy works only for cuMemAlloc's memory. Mapped and pool memory may be out of the other
@@ -55,7 +44,7 @@ cushim_status cushim_transfer_begin_between(const char *call, const cushim_buffe
     if (status == CUSHIM_OK)
         status = cushim_transfer_begin(call, to, stream, false, scope);
     if (status == CUSHIM_OK)
-        status = note_use(call, from, to->device, stream);
+        status = cushim_buffer_note_stream(call, from, to->device, stream);
     /* No graph can hold a peer copy. */
     if (status == CUSHIM_OK && !ordinary)
         status = cushim_stream_capturing(call, stream, &ordinary);

@@ -47,6 +47,7 @@ static cushim_status make_graph(const char *call, cushim_device *device, CUgraph
     if (!*graph)
         return cushim_fail_memory(call);
     **graph = (cushim_graph){.native = native, .device = cushim_device_retain(device)};
+    cushim_device_add_keeper(device);
     return CUSHIM_OK;
 }
 
@@ -77,8 +78,10 @@ static cushim_status instantiate(const char *call, cushim_graph *graph)
     CUgraphExec executable = NULL;
     struct cushim_scope scope;
     cushim_status status = cushim_enter_relaxed(call, graph->device, &scope);
+    /* Without the flag, a graph that leaves a pool's buffer allocated could be launched only once. */
     if (status == CUSHIM_OK)
-        status = CUSHIM_CALL_NEWER(call, cuGraphInstantiateWithFlags, &executable, graph->native, 0);
+        status = CUSHIM_CALL_NEWER(call, cuGraphInstantiateWithFlags, &executable, graph->native,
+                                   CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH);
     if (status == CUSHIM_USE_OLDER)
         status = CUSHIM_CALL(call, cuGraphInstantiate_v2, &executable, graph->native, NULL, NULL, 0);
     cushim_leave(&scope);
@@ -144,6 +147,7 @@ cushim_status cushim_graph_destroy(cushim_graph *graph)
         CU(cuGraphDestroy)(graph->native);
     }
     cushim_leave(&scope);
+    status = cushim_last_failure(status, cushim_device_drop_keeper(__func__, graph->device));
     status = cushim_last_failure(status, cushim_device_drop(__func__, graph->device));
     cushim_index_clear(&graph->holdings, free_holding);
     cushim_mutex_destroy(&graph->lock);

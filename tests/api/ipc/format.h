@@ -1,4 +1,4 @@
-/* Version 1 of the handle, as docs/sharing.md gives it. It shares no code with the library, so that a change to the
+/* The handle, as docs/sharing.md gives it. It shares no code with the library, so that a change to the
  * format fails a test. */
 #pragma once
 
@@ -17,6 +17,8 @@ enum {
     AT_PID_NAMESPACE = 68,
     AT_PIDFD_INODE = 76,
     AT_START_TIME = 80,
+    AT_ALLOCATION_ID = 96,
+    AT_POOL = 100, /* in version 2 */
     AT_LEDGER = 104,
     AT_RAW = 120,
     AT_CHECKSUM = 184

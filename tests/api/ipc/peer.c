@@ -27,6 +27,7 @@ static size_t spare_count;
 struct order {
     void (*body)(int socket);
     bool on_gpu;
+    int chosen_version;
 };
 
 static void await_order(int socket)
@@ -35,6 +36,7 @@ static void await_order(int socket)
     if (read(socket, &order, sizeof order) != sizeof order)
         return;
     rig.on_gpu = order.on_gpu;
+    rig.chosen_version = order.chosen_version;
     rig_set_up(NULL);
     order.body(socket);
     rig_tear_down(NULL);
@@ -61,6 +63,7 @@ struct peer peer_with_rig(void (*body)(int socket))
     memset(&order, 0, sizeof order);
     order.body = body;
     order.on_gpu = rig.on_gpu;
+    order.chosen_version = rig.chosen_version;
     assert_int_equal(write(peer.socket, &order, sizeof order), sizeof order);
     return peer;
 }

@@ -31,13 +31,13 @@ static cushim_buffer *wrapper_of(const cushim_buffer *buffer)
 
 DEFINE_TEST(other_kinds_of_memory_are_told_which_to_use)
 {
-    static const char *const names[] = {
-        [CUSHIM_MEMORY_MANAGED] = "managed", [CUSHIM_MEMORY_PINNED] = "pinned", [CUSHIM_MEMORY_SHAREABLE] = "wrapped"};
+    static const char *const names[] = {[CUSHIM_MEMORY_MANAGED] = "managed", [CUSHIM_MEMORY_PINNED] = "pinned"};
     for (cushim_memory_kind kind = CUSHIM_MEMORY_MANAGED; kind <= CUSHIM_MEMORY_SHAREABLE; kind++) {
         cushim_buffer *buffer = filled_buffer(kind, SIZE, 1), *wrapper = wrapper_of(buffer);
-        assert_cannot_export(wrapper, names[kind]);
-        if (kind != CUSHIM_MEMORY_SHAREABLE)
+        if (kind != CUSHIM_MEMORY_SHAREABLE) {
+            assert_cannot_export(wrapper, names[kind]);
             assert_cannot_export(buffer, names[kind]);
+        }
         unsigned char raw[64];
         size_t offset;
         assert_fails(cushim_buffer_export_raw(buffer, raw, &offset), CUSHIM_ERROR_UNSUPPORTED, "CUSHIM_MEMORY_DEVICE");

@@ -20,23 +20,27 @@ static void assert_bad(cushim_ipc_handle handle, const char *words)
     assert_fails(cushim_ipc_check(&handle), CUSHIM_ERROR_BAD_HANDLE, words);
 }
 
-/* These were exported on an H100. They must never be changed. */
-static struct cushim_handle_fields read_stored(const char *name, cushim_ipc_kind kind, size_t range_size)
+/* These were exported on real GPUs. They must never be changed. */
+static cushim_ipc_handle stored(const char *name)
 {
     char path[4096];
     size_t size;
     assert_non_null(getenv("HANDLE_FIXTURES"));
-    snprintf(path, sizeof path, "%s/version1_%s.handle", getenv("HANDLE_FIXTURES"), name);
+    snprintf(path, sizeof path, "%s/%s.handle", getenv("HANDLE_FIXTURES"), name);
     unsigned char *bytes = read_whole_file(path, &size);
     cushim_ipc_handle handle = {0};
     assert_int_equal(size, sizeof handle.bytes);
     memcpy(handle.bytes, bytes, size);
     free(bytes);
+    return handle;
+}
 
+static struct cushim_handle_fields read_stored(const char *name, cushim_ipc_kind kind, size_t range_size)
+{
+    cushim_ipc_handle handle = stored(name);
     assert_ok(cushim_ipc_describe(&handle, &info));
     assert_int_equal(info.kind, kind);
     assert_int_equal(info.size, range_size);
-    assert_memory_equal(info.uuid, "\x7a\x5b\x91\x6c\x2c\xb6\xae\x7a\x0a\xbe\x96\x4b\xc3\xaf\xa1\x7f", 16);
     assert_fails(cushim_ipc_check(&handle), CUSHIM_ERROR_BAD_HANDLE, "another host");
 
     struct cushim_handle_fields fields;
@@ -49,9 +53,10 @@ static struct cushim_handle_fields read_stored(const char *name, cushim_ipc_kind
 
 DEFINE_TEST(stored_version_1_handles_are_read_and_written_as_ever)
 {
-    assert_int_equal(read_stored("event", CUSHIM_IPC_EVENT, 0).entry.slot, 1);
-    assert_true(read_stored("shareable", CUSHIM_IPC_MEMORY, 4 << 20).by_descriptor);
-    struct cushim_handle_fields fields = read_stored("memory", CUSHIM_IPC_MEMORY, 1000);
+    assert_int_equal(read_stored("version1_event", CUSHIM_IPC_EVENT, 0).entry.slot, 1);
+    assert_true(read_stored("version1_shareable", CUSHIM_IPC_MEMORY, 4 << 20).by_descriptor);
+    struct cushim_handle_fields fields = read_stored("version1_memory", CUSHIM_IPC_MEMORY, 1000);
+    assert_memory_equal(info.uuid, "\x7a\x5b\x91\x6c\x2c\xb6\xae\x7a\x0a\xbe\x96\x4b\xc3\xaf\xa1\x7f", 16);
     assert_true(fields.owned && !fields.by_descriptor);
     assert_int_equal(fields.offset, 4096);
     assert_int_equal(fields.allocation_size, 4 << 20);
@@ -67,6 +72,23 @@ DEFINE_TEST(stored_version_1_handles_are_read_and_written_as_ever)
     assert_int_equal(fields.entry.slot, 0);
     assert_int_equal(fields.entry.stamp, 0x88cf645900000001);
     assert_memory_equal(fields.raw, "\xc0\xb7\xe7\x04", 4);
+}
+
+DEFINE_TEST(a_stored_version_2_handle_is_read_and_written_as_ever)
+{
+    struct cushim_handle_fields fields = read_stored("version2_pool", CUSHIM_IPC_MEMORY, 1000);
+    assert_memory_equal(info.uuid, "\x31\x44\x24\xd9\x48\x7f\x79\xba\x37\xa3\x8f\x8b\x7b\xb7\x18\xcc", 16);
+    assert_true(fields.owned && fields.by_descriptor && !info.unguarded);
+    assert_int_equal(fields.offset, 4096);
+    assert_int_equal(fields.allocation_size, 4 << 20);
+    assert_int_equal(fields.exporter.pid, 1081);
+    assert_int_equal(fields.allocation_address, 0x302000000);
+    assert_int_equal(fields.allocation_id, 917);
+    assert_int_equal(fields.pool, 1);
+    assert_int_equal(fields.entry.stamp, 0x50a1c3b900000001);
+    assert_memory_equal(fields.raw, "\x39\x04\x00\x00\x00\x00\x00\x00", 8);
+    assert_bad(handle_with(stored("version2_pool"), AT_POOL, 4, 0), "impossible pool");
+    assert_bad(handle_with(stored("version2_pool"), AT_FLAGS, 1, 2), "impossible pool");
 }
 
 DEFINE_TEST(every_flipped_bit_is_damage)
@@ -102,6 +124,7 @@ DEFINE_TEST(a_zeroed_handle_is_empty)
 DEFINE_TEST(a_newer_version_asks_for_an_update)
 {
     assert_bad(handle_with(own_handle(-1), AT_VERSION, 2, 258), "version 258, newer");
+    assert_bad(handle_with(stored("version2_pool"), AT_VERSION, 2, 3), "version 3, newer");
 }
 
 DEFINE_TEST(impossible_fields_are_refused_despite_their_checksum)
@@ -155,6 +178,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stored_version_1_handles_are_read_and_written_as_ever),
+        cmocka_unit_test(a_stored_version_2_handle_is_read_and_written_as_ever),
         cmocka_unit_test(every_flipped_bit_is_damage),
         cmocka_unit_test(every_two_flipped_bits_are_damage),
         cmocka_unit_test(a_zeroed_handle_is_empty),

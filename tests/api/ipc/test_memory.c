@@ -200,7 +200,7 @@ DEFINE_TEST(each_wrong_handle_has_its_own_error)
     struct peer exporter = peer_with_rig(export_both_kinds);
     cushim_ipc_handle device = handle_receive(exporter.socket), shareable = handle_receive(exporter.socket);
     assert_import_fails((cushim_ipc_handle){0}, 0, CUSHIM_ERROR_BAD_HANDLE, "empty");
-    assert_import_fails(handle_with(device, AT_VERSION, 2, 2), 0, CUSHIM_ERROR_BAD_HANDLE, "newer");
+    assert_import_fails(handle_with(device, AT_VERSION, 2, 3), 0, CUSHIM_ERROR_BAD_HANDLE, "newer");
     assert_import_fails(handle_with(device, AT_BOOT, 8, 1), 0, CUSHIM_ERROR_BAD_HANDLE, "another host");
     cushim_ipc_handle unknown = device;
     memset(unknown.bytes + AT_RAW, 0, CU_IPC_HANDLE_SIZE);

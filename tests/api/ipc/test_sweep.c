@@ -2,12 +2,16 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "api/pool/pools.h"
 #include "api/sweep.h"
 #include "objects.h"
 
 enum {
     SIZE = 2 * MIB,
-    BYTE = 0x5a
+    BYTE = 0x5a,
+    /* Device memory, shareable memory, and two buffers of one pool. */
+    EXPORTS = 4,
+    IMPORTS = 2 * EXPORTS
 };
 
 static cushim_status check_last_byte(const cushim_buffer *buffer)
@@ -50,28 +54,81 @@ static cushim_status share_with_self(void *kind)
     return status;
 }
 
+static cushim_status export_shareable_memory_as_the_hosts(void *unused)
+{
+    (void)unused;
+    cushim_status status = CUSHIM_OK;
+    cushim_device *device = NULL;
+    cushim_buffer *buffer = NULL, *wrapper = NULL;
+    cushim_ipc_handle handle = {0};
+    STEP(cushim_device_open(0, &device));
+    STEP(cushim_buffer_create(device, CUSHIM_MEMORY_SHAREABLE, SIZE, &buffer));
+    STEP(cushim_buffer_wrap(device, cushim_buffer_address(buffer), SIZE, &wrapper));
+    STEP(cushim_buffer_export(wrapper, &handle));
+    assert_int_equal(handle.has_fd, status == CUSHIM_OK);
+    cushim_ipc_close(&handle);
+    CLEAN_UP(cushim_buffer_destroy(wrapper));
+    CLEAN_UP(cushim_buffer_destroy(buffer));
+    CLEAN_UP(cushim_device_close(device));
+    return status;
+}
+
+static cushim_status share_a_pool_with_self(void *unused)
+{
+    (void)unused;
+    cushim_status status = CUSHIM_OK;
+    cushim_device *device = NULL;
+    cushim_pool *pool = NULL;
+    cushim_buffer *buffer = NULL, *wrapper = NULL, *imports[2] = {0};
+    cushim_ipc_handle handles[2] = {0};
+    STEP(cushim_device_open(0, &device));
+    STEP(cushim_pool_create(device, &(cushim_pool_config){.flags = CUSHIM_POOL_SHAREABLE}, &pool));
+    STEP(cushim_buffer_create_async(pool, SIZE, NULL, &buffer));
+    STEP(cushim_buffer_write(buffer, SIZE - 1, &(unsigned char){BYTE}, 1, NULL));
+    STEP(cushim_buffer_wrap(device, cushim_buffer_address(buffer), SIZE, &wrapper));
+    for (size_t i = 0; i < 2; i++) {
+        STEP(cushim_buffer_export(i ? wrapper : buffer, &handles[i]));
+        STEP(cushim_buffer_import(device, &handles[i], 0, &imports[i]));
+        STEP(check_last_byte(imports[i]));
+        cushim_ipc_close(&handles[i]);
+    }
+    CLEAN_UP(cushim_device_close(device));
+    CLEAN_UP(cushim_pool_destroy(pool));
+    CLEAN_UP(cushim_buffer_destroy(imports[1]));
+    CLEAN_UP(cushim_buffer_destroy(wrapper));
+    CLEAN_UP(cushim_buffer_destroy_async(buffer, NULL));
+    CLEAN_UP(cushim_buffer_destroy(imports[0]));
+    return status;
+}
+
 DEFINE_TEST(exporting)
 {
     sweep(share_with_self, &(cushim_memory_kind){CUSHIM_MEMORY_DEVICE});
     sweep(share_with_self, &(cushim_memory_kind){CUSHIM_MEMORY_SHAREABLE});
+    sweep(export_shareable_memory_as_the_hosts, NULL);
+    sweep(share_a_pool_with_self, NULL);
 }
 
 struct exports {
-    cushim_ipc_handle memory[2], event;
+    cushim_ipc_handle memory[EXPORTS], event;
 };
 
 static void export_everything(int socket)
 {
-    cushim_buffer *device = filled_buffer(CUSHIM_MEMORY_DEVICE, SIZE, BYTE);
-    cushim_buffer *shareable = filled_buffer(CUSHIM_MEMORY_SHAREABLE, SIZE, BYTE);
+    cushim_pool *pool = new_pool(0, CUSHIM_POOL_SHAREABLE);
+    cushim_buffer *buffers[EXPORTS] = {
+        filled_buffer(CUSHIM_MEMORY_DEVICE, SIZE, BYTE), filled_buffer(CUSHIM_MEMORY_SHAREABLE, SIZE, BYTE),
+        pooled_buffer(pool, SIZE, BYTE, rig.stream), pooled_buffer(pool, SIZE, BYTE, rig.stream)};
+    assert_ok(cushim_stream_sync(rig.device, rig.stream, CUSHIM_FOREVER));
     cushim_event *event = shareable_event();
     cushim_ipc_handle handle = handle_of_event(event);
-    send_buffer(socket, device);
-    send_buffer(socket, shareable);
+    for (size_t i = 0; i < EXPORTS; i++)
+        send_buffer(socket, buffers[i]);
     handle_send(socket, &handle);
     await_hang_up(socket);
-    assert_ok(cushim_buffer_destroy(device));
-    assert_ok(cushim_buffer_destroy(shareable));
+    for (size_t i = 0; i < EXPORTS; i++)
+        assert_ok(cushim_buffer_destroy(buffers[i]));
+    assert_ok(cushim_pool_destroy(pool));
     assert_ok(cushim_event_destroy(event));
 }
 
@@ -80,18 +137,18 @@ static cushim_status import_everything(void *data)
     const struct exports *exports = data;
     cushim_status status = CUSHIM_OK;
     cushim_device *device = NULL;
-    cushim_buffer *buffers[4] = {0};
+    cushim_buffer *buffers[IMPORTS] = {0};
     cushim_event *event = NULL;
     STEP(cushim_device_open(0, &device));
     STEP(cushim_event_import(device, &exports->event, &event));
     STEP(cushim_event_wait(event, NULL));
     STEP(cushim_event_sync(event, CUSHIM_FOREVER));
-    for (size_t i = 0; i < 4; i++) {
-        STEP(cushim_buffer_import(device, &exports->memory[i % 2], 0, &buffers[i]));
+    for (size_t i = 0; i < IMPORTS; i++) {
+        STEP(cushim_buffer_import(device, &exports->memory[i % EXPORTS], 0, &buffers[i]));
         STEP(check_last_byte(buffers[i]));
     }
     CLEAN_UP(cushim_device_close(device));
-    for (size_t i = 0; i < 4; i++)
+    for (size_t i = 0; i < IMPORTS; i++)
         CLEAN_UP(cushim_buffer_destroy(buffers[i]));
     CLEAN_UP(cushim_event_destroy(event));
     assert_int_not_equal(status, CUSHIM_ERROR_PEER_GONE);
@@ -125,11 +182,12 @@ static void sweep_over_exports(sweep_scenario *scenario)
 {
     struct peer exporter = peer_with_rig(export_everything);
     struct exports exports;
-    exports.memory[0] = handle_receive(exporter.socket);
-    exports.memory[1] = handle_receive(exporter.socket);
+    for (size_t i = 0; i < EXPORTS; i++)
+        exports.memory[i] = handle_receive(exporter.socket);
     exports.event = handle_receive(exporter.socket);
     sweep(scenario, &exports);
-    cushim_ipc_close(&exports.memory[1]);
+    for (size_t i = 0; i < EXPORTS; i++)
+        cushim_ipc_close(&exports.memory[i]);
     peer_finish(exporter);
 }
 

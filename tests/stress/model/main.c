@@ -107,12 +107,16 @@ static void be_the_foreign_exporter(int socket)
 {
     start_mock(13000);
     cushim_device *device;
+    cushim_pool *pool;
     cushim_event *event;
     cushim_ipc_handle handle;
     MUST(cushim_device_open(0, &device));
-    for (size_t i = 0; i < 2; i++) {
+    MUST(cushim_pool_create(device, &(cushim_pool_config){.flags = CUSHIM_POOL_SHAREABLE}, &pool));
+    for (size_t i = 0; i < FOREIGN_MEMORIES; i++) {
         cushim_buffer *buffer;
-        MUST(cushim_buffer_create(device, i ? CUSHIM_MEMORY_SHAREABLE : CUSHIM_MEMORY_DEVICE, MEMORY_SIZE, &buffer));
+        MUST(i < 2 ? cushim_buffer_create(device, i ? CUSHIM_MEMORY_SHAREABLE : CUSHIM_MEMORY_DEVICE, MEMORY_SIZE,
+                                          &buffer)
+                   : cushim_buffer_create_async(pool, MEMORY_SIZE, NULL, &buffer));
         MUST(cushim_buffer_write(buffer, 0, foreign.memories[i].bytes, MEMORY_SIZE, NULL));
         MUST(cushim_buffer_export(buffer, &handle));
         MUST(cushim_ipc_send(socket, &handle, CUSHIM_FOREVER));
@@ -133,8 +137,8 @@ int main(int argc, char **argv)
     pid_t exporter = fork_watched(&socket);
     if (exporter == 0)
         be_the_foreign_exporter(socket);
-    MUST(cushim_ipc_receive(socket, &foreign.memory_handles[0], CUSHIM_FOREVER));
-    MUST(cushim_ipc_receive(socket, &foreign.memory_handles[1], CUSHIM_FOREVER));
+    for (size_t i = 0; i < FOREIGN_MEMORIES; i++)
+        MUST(cushim_ipc_receive(socket, &foreign.memory_handles[i], CUSHIM_FOREVER));
     MUST(cushim_ipc_receive(socket, &foreign.event_handle, CUSHIM_FOREVER));
 
     pthread_barrier_init(&barrier, NULL, WORKERS);

@@ -18,7 +18,9 @@ enum {
     WORKERS = 6,
     LANE = 256,
     MEMORY_SIZE = WORKERS * LANE,
-    MOST_BORROWED = 8
+    MOST_BORROWED = 8,
+    /* Device memory, shareable memory, and two buffers of one pool. */
+    FOREIGN_MEMORIES = 4
 };
 
 struct memory {
@@ -34,7 +36,7 @@ struct view {
     cushim_buffer *buffer;
     struct memory *memory;
     size_t start;
-    bool managed, exportable, read_only;
+    bool managed, pooled, exportable, read_only;
 };
 
 /* What a graph or a user object has reported from the driver's threads, and what it should have. */
@@ -49,6 +51,7 @@ enum shelf {
     EVENTS,
     GRAPHS,
     EXTERNALS,
+    POOLS,
     SHELVES
 };
 
@@ -63,6 +66,10 @@ struct item {
         cushim_device *device;
         struct view view;
         cushim_module *module;
+        struct {
+            cushim_pool *pool;
+            bool pool_is_shareable;
+        };
         struct {
             cushim_event *event;
             bool event_is_exportable;
@@ -93,8 +100,8 @@ struct worker {
 
 /* What a second process has exported. It lives through the whole run. */
 extern struct foreign {
-    struct memory memories[2];
-    cushim_ipc_handle memory_handles[2], event_handle;
+    struct memory memories[FOREIGN_MEMORIES];
+    cushim_ipc_handle memory_handles[FOREIGN_MEMORIES], event_handle;
 } foreign;
 
 /* The version that the mock reports in this round. */
@@ -157,11 +164,15 @@ struct range {
 };
 bool draw_range(struct worker *worker, bool to_write, struct range *range);
 void check_range(struct worker *worker, const struct range *range);
+/* Fills new memory and its model with random bytes. */
+void scramble_view(struct worker *worker, int gpu, const struct view *view);
 void shelve_view(struct worker *worker, int gpu, struct view view, struct item *needs);
 
 typedef void step(struct worker *);
 step create_buffer, slice_buffer, wrap_buffer, write_bytes, read_bytes, fill_bytes, copy_bytes, copy_rows, give_hints,
     overstep_a_buffer;
+/* steps_pool.c */
+step create_pool, create_pooled_buffer, pass_through_a_temporary, trim_pool;
 /* steps_work.c */
 step open_device, load_module, read_global, launch_kernel, create_event, use_event, replay_own_work, create_graph,
     launch_graph, lend_an_object;

@@ -7,7 +7,7 @@
 
 /* Few, so that workers often meet on one object. */
 static const size_t places_on[SHELVES] = {
-    [DEVICES] = 2, [VIEWS] = 8, [MODULES] = 2, [EVENTS] = 3, [GRAPHS] = 2, [EXTERNALS] = 1};
+    [DEVICES] = 2, [VIEWS] = 8, [MODULES] = 2, [EVENTS] = 3, [GRAPHS] = 2, [EXTERNALS] = 1, [POOLS] = 3};
 
 struct record {
     struct memory memory;

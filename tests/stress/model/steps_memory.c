@@ -34,6 +34,12 @@ static void scramble(struct worker *worker, unsigned char *bytes, size_t size)
         bytes[i] = (unsigned char)draw(worker, 256);
 }
 
+void scramble_view(struct worker *worker, int gpu, const struct view *view)
+{
+    scramble(worker, view->memory->bytes, MEMORY_SIZE);
+    INSIST(cushim_buffer_write(view->buffer, 0, view->memory->bytes, MEMORY_SIZE, stream_on(worker, gpu)));
+}
+
 /* Pinned and device memory can each be had in two ways. */
 static cushim_status make_buffer(struct worker *worker, cushim_device *device, cushim_memory_kind kind,
                                  struct view *view)
@@ -60,10 +66,8 @@ void create_buffer(struct worker *worker)
         REQUIRE(!view.buffer);
         return;
     }
-    if (kind != CUSHIM_MEMORY_SHAREABLE) {
-        scramble(worker, view.memory->bytes, MEMORY_SIZE);
-        INSIST(cushim_buffer_write(view.buffer, 0, view.memory->bytes, MEMORY_SIZE, stream_on(worker, gpu)));
-    }
+    if (kind != CUSHIM_MEMORY_SHAREABLE)
+        scramble_view(worker, gpu, &view);
     /* The others are left for several workers to export at once. */
     if (kind == CUSHIM_MEMORY_DEVICE && draw(worker, 2))
         view.memory->has_handle = WORKED(cushim_buffer_export(view.buffer, &view.memory->handle));

@@ -15,7 +15,7 @@ static void pass_through_socket(struct worker *worker, cushim_ipc_handle *handle
 static void import_view(struct worker *worker, int gpu, struct view view, const cushim_ipc_handle *handle)
 {
     view.exportable = false;
-    view.read_only = handle->has_fd && draw(worker, 2);
+    view.read_only = handle->has_fd && !view.pooled && draw(worker, 2);
     INSIST(
         cushim_buffer_import(worker->devices[gpu], handle, view.read_only ? CUSHIM_IMPORT_READ_ONLY : 0, &view.buffer));
     shelve_view(worker, gpu, view, NULL);
@@ -33,7 +33,7 @@ void share_buffer(struct worker *worker)
     INSIST(cushim_ipc_check(&handle));
     INSIST(cushim_ipc_describe(&handle, &info));
     REQUIRE(info.size == cushim_buffer_size(item->view.buffer));
-    if (handle.has_fd || draw(worker, 2)) {
+    if (handle.has_fd || item->view.pooled || draw(worker, 2)) {
         import_view(worker, item->gpu, item->view, &handle);
     } else {
         unsigned char raw[64];
@@ -65,9 +65,14 @@ void share_event(struct worker *worker)
 
 void import_foreign(struct worker *worker)
 {
-    size_t which = draw(worker, 3);
-    if (which < 2) {
-        import_view(worker, 0, (struct view){.memory = &foreign.memories[which]}, &foreign.memory_handles[which]);
+    size_t which = draw(worker, FOREIGN_MEMORIES + 1);
+    if (which < FOREIGN_MEMORIES) {
+        struct view view = {.memory = &foreign.memories[which], .pooled = which >= 2};
+        if (view.pooled && driver_version < 11020)
+            INSIST_ON(cushim_buffer_import(worker->devices[0], &foreign.memory_handles[which], 0, &view.buffer),
+                      CUSHIM_ERROR_DRIVER_TOO_OLD);
+        else
+            import_view(worker, 0, view, &foreign.memory_handles[which]);
         return;
     }
     struct item import = {.destroy = destroy_event};

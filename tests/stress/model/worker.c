@@ -9,12 +9,14 @@ static const struct {
     step *take;
     size_t weight;
 } steps[] = {
-    {open_device, 2},   {create_buffer, 4},   {slice_buffer, 2},      {wrap_buffer, 1},     {write_bytes, 6},
-    {read_bytes, 10},   {fill_bytes, 4},      {copy_bytes, 6},        {copy_rows, 3},       {give_hints, 2},
-    {load_module, 2},   {read_global, 1},     {launch_kernel, 6},     {create_event, 2},    {use_event, 5},
-    {create_graph, 1},  {replay_own_work, 3}, {launch_graph, 4},      {lend_an_object, 2},  {share_buffer, 5},
-    {share_event, 2},   {import_foreign, 1},  {map_external, 1},      {import_external, 1}, {pass_semaphore, 1},
-    {clear_a_place, 2}, {finish_work, 1},     {overstep_a_buffer, 1},
+    {open_device, 2},     {create_buffer, 4},        {slice_buffer, 2},   {wrap_buffer, 1},
+    {write_bytes, 6},     {read_bytes, 10},          {fill_bytes, 4},     {copy_bytes, 6},
+    {copy_rows, 3},       {give_hints, 2},           {load_module, 2},    {read_global, 1},
+    {launch_kernel, 6},   {create_event, 2},         {use_event, 5},      {create_graph, 1},
+    {replay_own_work, 3}, {launch_graph, 4},         {lend_an_object, 2}, {share_buffer, 5},
+    {share_event, 2},     {import_foreign, 1},       {map_external, 1},   {import_external, 1},
+    {pass_semaphore, 1},  {clear_a_place, 2},        {finish_work, 1},    {overstep_a_buffer, 1},
+    {create_pool, 1},     {create_pooled_buffer, 2}, {trim_pool, 1},      {pass_through_a_temporary, 4},
 };
 
 size_t draw(struct worker *worker, size_t bound)
