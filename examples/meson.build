@@ -32,4 +32,5 @@ foreach name : ['saxpy', 'dropin']
 endforeach
 
 subdir('frame_ring')
+subdir('tensor_server')
 subdir('vulkan')

@@ -2,33 +2,8 @@
 # Runs the frame ring examples, and kills each side in turn. Usage: check.sh PRODUCER CONSUMER
 set -eu
 producer=$1 consumer=$2
-folder=$(mktemp -d)
-running=
-# shellcheck disable=SC2086 # a list of process ids
-trap 'kill -9 $running 2>/dev/null || true; rm -rf "$folder"' EXIT
-
-# start LOG WORDS PROGRAM...: returns once the program has printed the words, with its id in $started.
-start() {
-    log=$folder/$1 words=$2
-    shift 2
-    "$@" >"$log" 2>&1 &
-    started=$!
-    running="$running $started"
-    until grep -qs "$words" "$log"; do
-        kill -0 "$started" 2>/dev/null || { cat "$log"; wait "$started"; exit 1; }
-        sleep 0.05
-    done
-}
-
-# expect LOG WORDS: waits for the words, and shows their line.
-expect() {
-    for _ in $(seq 600); do
-        grep "$2" "$folder/$1" && return
-        sleep 0.05
-    done
-    cat "$folder/$1"
-    exit 1
-}
+# shellcheck source=examples/processes.sh
+. "$(dirname "$0")/../processes.sh"
 
 echo "both run to the end"
 start short listening "$producer" "$folder/first" 100

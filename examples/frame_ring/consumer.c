@@ -49,12 +49,7 @@ int main(int argc, char **argv)
         return 2;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
-    struct sockaddr_un address = address_of(argv[1]);
-    int producer = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (producer < 0 || connect(producer, (struct sockaddr *)&address, sizeof address) != 0) {
-        perror(argv[1]);
-        return 1;
-    }
+    int producer = open_socket(argv[1], false);
 
     unsigned long count = 0;
     cushim_ipc_handle handle;

@@ -48,12 +48,7 @@ int main(int argc, char **argv)
     check(cushim_buffer_create(device, CUSHIM_MEMORY_SHAREABLE, SLOTS * FRAME_SIZE, &ring));
     check(cushim_stream_create(device, NULL, &stream));
 
-    struct sockaddr_un address = address_of(argv[1]);
-    int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (listener < 0 || bind(listener, (struct sockaddr *)&address, sizeof address) != 0 || listen(listener, 1) != 0) {
-        perror(argv[1]);
-        return 1;
-    }
+    int listener = open_socket(argv[1], true);
     printf("producer: listening\n");
     unsigned long taken = 0;
     for (int consumer; taken < frames && (consumer = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {

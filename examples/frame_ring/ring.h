@@ -8,29 +8,17 @@
  */
 #pragma once
 
-#include <sys/socket.h>
-#include <sys/un.h>
-
-#include "../check.h"
+#include "../peers.h"
 
 enum {
     SLOTS = 4,
-    FRAME_SIZE = 1280 * 720 * 4,
-    SETUP_TIMEOUT_MS = 30 * 1000
+    FRAME_SIZE = 1280 * 720 * 4
 };
 
 /* Every byte of a frame has this value. */
 static inline unsigned char shade_of(unsigned long frame)
 {
     return (unsigned char)(frame % 251 + 1);
-}
-
-/* False when the peer has gone. Any other failure ends the program. */
-static inline bool peer_lives(cushim_status status)
-{
-    if (status != CUSHIM_ERROR_PEER_GONE)
-        check(status);
-    return status == CUSHIM_OK;
 }
 
 static inline bool tell(int peer, unsigned long frame)
@@ -65,14 +53,4 @@ static inline void destroy_events(cushim_event *events[SLOTS])
 {
     for (int slot = 0; slot < SLOTS; slot++)
         check(cushim_event_destroy(events[slot]));
-}
-
-static inline struct sockaddr_un address_of(const char *path)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    if (snprintf(address.sun_path, sizeof address.sun_path, "%s", path) >= (int)sizeof address.sun_path) {
-        fprintf(stderr, "%s: the path is too long for a socket\n", path);
-        exit(2);
-    }
-    return address;
 }
