@@ -145,10 +145,10 @@ DEFINE_TEST(memory_that_has_no_descriptor_is_refused)
 /* The second pool is made once the first is gone, and may get its handle. */
 static void export_from_two_pools(int socket)
 {
-    for (unsigned char round = 0; round < 2; round++) {
+    for (size_t round = 0; round < 2; round++) {
         CUmemoryPool pool = new_hosts_pool(DESCRIPTOR);
         CUdeviceptr tensors[TENSORS];
-        for (unsigned char i = 0; i < TENSORS; i++) {
+        for (size_t i = 0; i < TENSORS; i++) {
             assert_raw_ok(cuMemAllocFromPoolAsync(&tensors[i], SIZE + 7, pool, rig.stream));
             send_filled(socket, tensors[i] + 7, (unsigned char)(round * TENSORS + i));
         }
