@@ -78,10 +78,12 @@ CUSHIM_API cushim_status cushim_buffer_create_async(cushim_pool *pool, size_t si
  * For a pool's buffer this returns at once. It does not wait for other streams: if one uses the buffer, make @p stream
  * wait for it first. If the buffer has slices, the last of them to be destroyed frees the memory, after the earlier
  * work of every stream that was given here. For a buffer that is not a pool's, this may wait as cushim_buffer_destroy()
- * does. That call takes a pool's buffer too, and waits for the whole device.
+ * does. That call takes a pool's buffer too, and waits for the whole device; after it has taken a slice, so does this.
  *
  * If @p stream is capturing, the graph can still use the buffer at every launch. Memory that the graph does not
  * allocate itself is kept for it: see docs/memory.md for how long.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  @p stream is capturing, and the memory is registered. The buffer is still destroyed
  */
 CUSHIM_API cushim_status cushim_buffer_destroy_async(cushim_buffer *buffer, cushim_stream stream);
 

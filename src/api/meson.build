@@ -60,6 +60,7 @@ compact_api_sources = files(
   'memory/transfer_rows.c',
   'memory/transfer_threaded.c',
   'memory/visitors.c',
+  'pool/graph_memory.c',
   'pool/kept.c',
   'pool/marks.c',
   'stream/event.c',

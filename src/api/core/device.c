@@ -39,10 +39,10 @@ static cushim_status make_device(const char *call, CUcontext context, CUdevice g
         .driver_version = version,
         .has_context_id = id_result == CUDA_SUCCESS,
         .context_id = id,
-        .kept.keepers = 1,
         .references = 1,
     };
     cushim_driver_hold();
+    cushim_add_keeper();
     cushim_open_devices_add(device);
     *made = device;
     return CUSHIM_OK;
@@ -186,16 +186,35 @@ cushim_status cushim_device_drop(const char *call, cushim_device *device)
     return status;
 }
 
-cushim_status cushim_device_drop_keeper(const char *call, cushim_device *device)
+static atomic_size_t keepers;
+static _Atomic(cushim_keeper_gone *) on_keeper_gone;
+
+void cushim_add_keeper(void)
 {
-    return atomic_fetch_sub(&device->kept.keepers, 1) == 1 && device->kept.end ? device->kept.end(call, device)
-                                                                               : CUSHIM_OK;
+    atomic_fetch_add(&keepers, 1);
+}
+
+cushim_status cushim_drop_keeper(const char *call, cushim_device *device)
+{
+    atomic_fetch_sub(&keepers, 1);
+    cushim_keeper_gone *then = atomic_load(&on_keeper_gone);
+    return then ? then(call, device) : CUSHIM_OK;
+}
+
+bool cushim_has_keepers(void)
+{
+    return atomic_load(&keepers) != 0;
+}
+
+void cushim_when_a_keeper_goes(cushim_keeper_gone *then)
+{
+    atomic_store(&on_keeper_gone, then);
 }
 
 cushim_status cushim_device_close(cushim_device *device)
 {
     if (!device)
         return CUSHIM_OK;
-    cushim_status status = cushim_device_drop_keeper(__func__, device);
+    cushim_status status = cushim_drop_keeper(__func__, device);
     return cushim_last_failure(status, cushim_device_drop(__func__, device));
 }

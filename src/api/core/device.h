@@ -12,14 +12,6 @@ struct cushim_attachment {
     cushim_status (*end)(const char *call, cushim_device *device);
 };
 
-/* The buffers that api/pool keeps for captured graphs. */
-struct cushim_kept_buffers {
-    atomic_size_t keepers; /* the user's handle of the device, and its pools and graphs */
-    _Atomic(cushim_status (*)(const char *call, cushim_device *device)) end; /* runs when no keeper is left */
-    atomic_size_t watched; /* how many are waiting for the end of a graph, or are in the next list */
-    _Atomic(struct cushim_kept_buffer *) released, unwatched;
-};
-
 struct cushim_device {
     CUcontext context;
     CUdevice gpu;
@@ -32,7 +24,6 @@ struct cushim_device {
     atomic_int follows_hints;                    /* 0 until asked, then 1 or -1 */
     atomic_bool visits;                          /* its context may have work on the buffers of another */
     _Atomic(struct cushim_attachment *) staging; /* of threaded copies; ended before the context is released */
-    struct cushim_kept_buffers kept;
     struct cushim_link by_context;
     unsigned generation; /* of the process that opened it */
     cushim_references references;
@@ -42,13 +33,13 @@ struct cushim_device {
 cushim_device *cushim_device_retain(cushim_device *device);
 cushim_status cushim_device_drop(const char *call, cushim_device *device);
 
-/* A kept buffer holds the device too, so the references alone could never say that it is time to free those. A keeper
- * also holds a reference. */
-static inline void cushim_device_add_keeper(cushim_device *device)
-{
-    atomic_fetch_add(&device->kept.keepers, 1);
-}
-cushim_status cushim_device_drop_keeper(const char *call, cushim_device *device);
+/* A keeper is the user's handle of any device, pool or graph. api/pool keeps buffers for graphs, and learns from the
+ * keepers when to free those. The references could not tell it, since a kept buffer has one. */
+void cushim_add_keeper(void);
+cushim_status cushim_drop_keeper(const char *call, cushim_device *device);
+bool cushim_has_keepers(void);
+typedef cushim_status cushim_keeper_gone(const char *call, cushim_device *device);
+void cushim_when_a_keeper_goes(cushim_keeper_gone *then);
 
 /* Starts the driver, and refuses an ordinal that is no GPU's. */
 cushim_status cushim_gpu_find(const char *call, int ordinal, CUdevice *gpu);

@@ -124,7 +124,8 @@ static cushim_status import_into(const char *call, const struct cushim_handle_fi
         status = cushim_pooled_grant(call, import->pool->native, draft->device->gpu);
     if (status != CUSHIM_OK)
         return status;
-    status = cushim_place_open(call, import->pool->places, fields, &import->place, &draft->address);
+    status =
+        cushim_place_open(call, import->pool->places, fields, &import->pool->ledger, &import->place, &draft->address);
     draft->address += fields->offset;
     return cushim_last_failure(status, check_still_there(call, import->pool, fields));
 }

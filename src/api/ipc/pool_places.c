@@ -68,13 +68,12 @@ cushim_status cushim_places_attach(const char *call, int fd, struct cushim_place
     return cushim_import_explain_descriptor(status, fd);
 }
 
-/* The driver refuses while the host, or another copy of cushim, has memory of the pool open. The pool is then theirs.
- */
-static cushim_status close_pool(const char *call, CUmemoryPool native)
+/* The driver refuses to free memory that is closed already: by itself, if the exporter has trimmed it away, or by
+ * another importer in this process. It refuses to close a pool while such an importer has any of it open. */
+static cushim_status check_close(const char *call, const char *entry_point, CUresult result)
 {
-    CUresult result = cushim_unless_shut_down(CU(cuMemPoolDestroy)(native));
     if (result != CUDA_ERROR_INVALID_VALUE)
-        return cushim_checked(call, "cuMemPoolDestroy", result);
+        return cushim_checked(call, entry_point, cushim_unless_shut_down(result));
     cushim_driver_log_skip();
     return CUSHIM_OK;
 }
@@ -85,7 +84,8 @@ cushim_status cushim_places_detach(const char *call, struct cushim_places *place
     cushim_mutex_lock(&lock);
     if (--places->users == 0) {
         for (; driver_works && places->imports > 0; places->imports--)
-            status = cushim_last_failure(status, close_pool(call, places->native));
+            status = cushim_last_failure(status,
+                                         check_close(call, "cuMemPoolDestroy", CU(cuMemPoolDestroy)(places->native)));
         cushim_index_remove(&pools, &places->by_native);
         free(places);
     }
@@ -97,7 +97,7 @@ static cushim_status vacate(const char *call, struct cushim_place *place, bool d
 {
     cushim_span_remove(&place->pool->open, &place->span);
     place->pool = NULL;
-    return driver_works ? CUSHIM_CALL_FREE(call, cuMemFree_v2, place->address) : CUSHIM_OK;
+    return driver_works ? check_close(call, "cuMemFree_v2", CU(cuMemFree_v2)(place->address)) : CUSHIM_OK;
 }
 
 static cushim_status import_pointer(const char *call, CUmemoryPool native, const struct cushim_handle_fields *fields,
@@ -121,10 +121,30 @@ static cushim_status import_pointer(const char *call, CUmemoryPool native, const
     return status;
 }
 
+/* Of two allocations in one place, one is stale. The ledger says which if it can. Otherwise the ids do, since they
+ * grow. */
+static cushim_status make_room(const char *call, struct cushim_places *pool, const struct cushim_handle_fields *fields,
+                               const struct cushim_ledger_view *ledger)
+{
+    cushim_status status = CUSHIM_OK;
+    bool has_drained = false;
+    for (struct cushim_place *other;
+         status == CUSHIM_OK && (other = cushim_span_find(pool->open, (uintptr_t)fields->allocation_address,
+                                                          (size_t)fields->allocation_size));) {
+        bool is_listed = fields->owned && cushim_ledger_view_look_up(ledger, &fields->entry) == CUSHIM_LEDGER_LISTED;
+        uint32_t ids_later = (uint32_t)(fields->allocation_id - other->id);
+        if (!is_listed && (ids_later == 0 || ids_later > INT32_MAX))
+            return cushim_import_fail_stale(call, CUSHIM_IPC_MEMORY);
+        status = has_drained ? vacate(call, other, true) : cushim_drain(call);
+        has_drained = true;
+    }
+    return status;
+}
+
 static cushim_status open_anew(const char *call, struct cushim_places *pool, const struct cushim_handle_fields *fields,
                                struct cushim_place **opened)
 {
-    struct cushim_place *place = malloc(sizeof *place), *stale;
+    struct cushim_place *place = malloc(sizeof *place);
     if (!place)
         return cushim_fail_memory(call);
     *place = (struct cushim_place){.pool = pool,
@@ -132,13 +152,7 @@ static cushim_status open_anew(const char *call, struct cushim_places *pool, con
                                             .size = (size_t)fields->allocation_size,
                                             .owner = place},
                                    .id = fields->allocation_id};
-    cushim_status status = CUSHIM_OK;
-    if (cushim_span_find(pool->open, place->span.start, place->span.size))
-        status = cushim_drain(call);
-    while (status == CUSHIM_OK && (stale = cushim_span_find(pool->open, place->span.start, place->span.size)))
-        status = vacate(call, stale, true);
-    if (status == CUSHIM_OK)
-        status = import_pointer(call, pool->native, fields, &place->address);
+    cushim_status status = import_pointer(call, pool->native, fields, &place->address);
     if (status != CUSHIM_OK) {
         free(place);
         return status;
@@ -149,15 +163,17 @@ static cushim_status open_anew(const char *call, struct cushim_places *pool, con
 }
 
 cushim_status cushim_place_open(const char *call, struct cushim_places *places,
-                                const struct cushim_handle_fields *fields, struct cushim_place **place,
-                                CUdeviceptr *address)
+                                const struct cushim_handle_fields *fields, const struct cushim_ledger_view *ledger,
+                                struct cushim_place **place, CUdeviceptr *address)
 {
     cushim_mutex_lock(&lock);
     struct cushim_place *found = cushim_span_find(places->open, (uintptr_t)fields->allocation_address, 1);
     bool is_same = found && found->id == fields->allocation_id && found->span.start == fields->allocation_address &&
                    found->span.size == fields->allocation_size;
     *place = is_same ? found : NULL;
-    cushim_status status = is_same ? CUSHIM_OK : open_anew(call, places, fields, place);
+    cushim_status status = is_same ? CUSHIM_OK : make_room(call, places, fields, ledger);
+    if (!is_same && status == CUSHIM_OK)
+        status = open_anew(call, places, fields, place);
     if (*place) {
         (*place)->users++;
         *address = (*place)->address;

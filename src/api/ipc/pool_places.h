@@ -11,11 +11,11 @@ struct cushim_place;
 /* Opens the pool that the descriptor names. */
 cushim_status cushim_places_attach(const char *call, int fd, struct cushim_places **places, CUmemoryPool *native);
 
-/* Opens the handle's allocation, and gives its address. Any other that is open in its place must be stale, and is
- * closed under its users. */
+/* Opens the handle's allocation, and gives its address. An older one that is open in its place is stale, and is closed
+ * under its users. */
 cushim_status cushim_place_open(const char *call, struct cushim_places *places,
-                                const struct cushim_handle_fields *fields, struct cushim_place **place,
-                                CUdeviceptr *address);
+                                const struct cushim_handle_fields *fields, const struct cushim_ledger_view *ledger,
+                                struct cushim_place **place, CUdeviceptr *address);
 
 /* Without @p driver_works, these two free only what the host holds. */
 cushim_status cushim_place_close(const char *call, struct cushim_place *place, bool driver_works);

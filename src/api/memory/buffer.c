@@ -176,5 +176,8 @@ void *cushim_buffer_host(const cushim_buffer *buffer)
 
 cushim_status cushim_buffer_destroy(cushim_buffer *buffer)
 {
-    return buffer ? cushim_buffer_drop(__func__, buffer) : CUSHIM_OK;
+    if (!buffer)
+        return CUSHIM_OK;
+    atomic_store_explicit(&buffer->root->free_must_wait, true, memory_order_relaxed);
+    return cushim_buffer_drop(__func__, buffer);
 }

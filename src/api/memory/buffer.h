@@ -11,6 +11,7 @@ enum cushim_buffer_origin {
     CUSHIM_BUFFER_DEVICE,
     CUSHIM_BUFFER_MANAGED,
     CUSHIM_BUFFER_PINNED,
+    CUSHIM_BUFFER_REGISTERED,
     CUSHIM_BUFFER_SHAREABLE,
     CUSHIM_BUFFER_POOLED,
     CUSHIM_BUFFER_WRAPPED,
@@ -31,7 +32,7 @@ struct cushim_buffer_class {
     cushim_status (*after_reset)(const char *call, cushim_buffer *root);
 };
 
-/* A slice has its root's fields, but for the range. Only the last three fields change after it is made. */
+/* A slice has its root's fields, but for the range. Only the last four fields change after it is made. */
 struct cushim_buffer {
     cushim_address address;
     size_t size;
@@ -44,6 +45,7 @@ struct cushim_buffer {
     cushim_buffer *root; /* itself, unless it is a slice */
     size_t offset;       /* from the root's address */
     cushim_references references;
+    atomic_bool free_must_wait;          /* in a root: part of it was destroyed with no word of the work that uses it */
     struct cushim_export_place exported; /* used only in a root */
     cushim_visitors visitors;            /* used only in a root */
 };

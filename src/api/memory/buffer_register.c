@@ -12,7 +12,7 @@ static cushim_status unpin(const char *call, cushim_buffer *root)
     return cushim_last_failure(status, CUSHIM_CALL_FREE(call, cuMemHostUnregister, root->host));
 }
 
-static const struct cushim_buffer_class registered_memory = {CUSHIM_BUFFER_PINNED, .release = unpin};
+static const struct cushim_buffer_class registered_memory = {CUSHIM_BUFFER_REGISTERED, .release = unpin};
 
 static bool is_the_drivers(const void *host)
 {

@@ -45,7 +45,7 @@ static cushim_status finish_work_if_primary(const char *call, CUcontext context)
         found = device->context == context;
         if (found)
             cushim_device_finish_work(device);
-        status = cushim_device_drop(call, device);
+        status = cushim_device_close(device);
     }
     return status;
 }
@@ -68,5 +68,6 @@ cushim_status cushim_visitors_dismiss(const char *call, cushim_visitors *visitor
         next = visitor->next;
         free(visitor);
     }
+    atomic_store_explicit(visitors, NULL, memory_order_relaxed);
     return status;
 }

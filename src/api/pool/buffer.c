@@ -4,6 +4,7 @@
 #include "api/core/drain.h"
 #include "api/core/driver_log.h"
 #include "api/memory/buffer_create.h"
+#include "api/pool/graph_memory.h"
 #include "api/pool/kept.h"
 #include "api/pool/marks.h"
 #include "api/pool/pool.h"
@@ -13,6 +14,7 @@ struct pooled {
     cushim_pool *pool;
     cushim_buffer *plain; /* holds the memory, if that is a plain allocation */
     struct cushim_capture made_in;
+    struct cushim_claim claim; /* if a graph allocates it */
     /* Where it was made, if that was in a capture, and then where its slices were destroyed. */
     struct cushim_mark *marks;
 };
@@ -32,10 +34,17 @@ bool cushim_pool_buffer_is_a_graphs(const cushim_buffer *root)
     return ((const struct pooled *)root->data)->made_in.active;
 }
 
+/* False if the address has passed to another graph's buffer. */
+static bool has_address(const cushim_buffer *root)
+{
+    const struct pooled *pooled = root->data;
+    return !pooled->made_in.active || cushim_claim_holds(&pooled->claim);
+}
+
 /* Memory that a graph allocates does not exist until the graph is launched, and the driver refuses to free it. */
 static cushim_status free_now(const char *call, cushim_buffer *root)
 {
-    CUresult result = cushim_unless_shut_down(CU(cuMemFree_v2)(root->address));
+    CUresult result = has_address(root) ? cushim_unless_shut_down(CU(cuMemFree_v2)(root->address)) : CUDA_SUCCESS;
     if (result != CUDA_ERROR_INVALID_VALUE || !cushim_pool_buffer_is_a_graphs(root))
         return cushim_checked(call, "cuMemFree_v2", result);
     cushim_driver_log_skip();
@@ -55,16 +64,12 @@ static cushim_status free_in_order(const char *call, const cushim_buffer *root, 
 static bool free_in_own_capture(const char *call, const cushim_buffer *root, cushim_status *status)
 {
     const struct pooled *pooled = root->data;
-    struct cushim_capture capture = {0};
     bool is_open = false;
     if (pooled->made_in.active && pooled->marks)
         *status = cushim_mark_is_in_open_capture(call, pooled->marks, &is_open);
     if (is_open)
-        *status = cushim_stream_capture(call, pooled->marks->stream, &capture);
-    if (!is_open || *status != CUSHIM_OK || !cushim_capture_is_same(&capture, &pooled->made_in))
-        return false;
-    *status = free_in_order(call, root, pooled->marks->stream, &capture);
-    return *status == CUSHIM_OK;
+        *status = cushim_free_at_graphs_end(call, pooled->made_in.graph, root->address);
+    return is_open && *status == CUSHIM_OK;
 }
 
 /* cuMemFree does not wait for the work that uses a pool's memory. */
@@ -82,6 +87,8 @@ static cushim_status release(const char *call, cushim_buffer *root)
 static cushim_status dispose(const char *call, cushim_buffer *root)
 {
     struct pooled *pooled = root->data;
+    if (pooled->made_in.active)
+        cushim_claim_give_up(&pooled->claim);
     cushim_status status = pooled->plain ? cushim_buffer_drop(call, pooled->plain) : CUSHIM_OK;
     status = cushim_last_failure(status, cushim_pool_refund(call, pooled->pool, root->size));
     cushim_marks_free(pooled->marks);
@@ -110,6 +117,7 @@ static cushim_status allocate_natively(const char *call, cushim_stream stream, c
     draft->class = &from_pool;
     if (!pooled->made_in.active)
         return CUSHIM_OK;
+    cushim_claim_address(&pooled->claim, draft->address);
     status = cushim_marks_add(call, &pooled->marks, stream, &pooled->made_in);
     return status == CUSHIM_OK
                ? status
@@ -168,11 +176,15 @@ cushim_status cushim_buffer_create_async(cushim_pool *pool, size_t size, cushim_
     *pooled = (struct pooled){.pool = pool};
     cushim_buffer draft = {.size = size, .device = pool->device, .class = &nothing_to_release, .data = pooled};
     status = allocate(__func__, stream, &draft);
+    if (status == CUDA_ERROR_OUT_OF_MEMORY && !pooled->made_in.active && cushim_kept_is_due() &&
+        (status = cushim_kept_collect(__func__)) == CUSHIM_OK)
+        status = allocate(__func__, stream, &draft);
     return status == CUSHIM_OK ? cushim_buffer_adopt(__func__, &draft, buffer)
                                : cushim_last_failure(status, cushim_buffer_give_back(__func__, &draft));
 }
 
-/* If the buffer is not the last user of its memory, the last one's stream will wait for this one. */
+/* If the buffer is not the last user of its memory, the last one's stream will wait for this one. If that cannot be
+ * arranged, as for a stream of another context, the last one's thread will. */
 static cushim_status mark_unless_last(const char *call, cushim_buffer *root, cushim_stream stream,
                                       const struct cushim_capture *capture)
 {
@@ -182,7 +194,10 @@ static cushim_status mark_unless_last(const char *call, cushim_buffer *root, cus
     cushim_mutex_lock(&pooled->pool->lock);
     cushim_status status = cushim_marks_add(call, &pooled->marks, stream, capture);
     cushim_mutex_unlock(&pooled->pool->lock);
-    return status == CUSHIM_OK ? status : cushim_last_failure(status, cushim_drain(call));
+    if (status == CUSHIM_OK)
+        return status;
+    atomic_store(&root->free_must_wait, true);
+    return cushim_buffer_note_stream(call, root, root->device, stream);
 }
 
 /* Leaves the scope. If the free cannot be queued, the memory is freed as by cushim_buffer_destroy. */
@@ -192,8 +207,11 @@ static cushim_status destroy_in_order(const char *call, cushim_buffer *buffer, c
     cushim_buffer *root = buffer->root;
     cushim_status status = mark_unless_last(call, root, stream, capture);
     bool was_last = cushim_buffer_let_go(call, buffer, &status);
-    if (was_last) {
-        cushim_status queued = free_in_order(call, root, stream, capture);
+    if (was_last && atomic_load(&root->free_must_wait)) {
+        status = cushim_last_failure(status, cushim_buffer_note_stream(call, root, root->device, stream));
+        status = cushim_last_failure(status, cushim_visitors_dismiss(call, &root->visitors));
+    } else if (was_last) {
+        cushim_status queued = has_address(root) ? free_in_order(call, root, stream, capture) : CUSHIM_OK;
         if (queued == CUSHIM_OK) {
             root->class = &nothing_to_release;
             queued = cushim_marks_release(call, ((struct pooled *)root->data)->marks);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "api/core/drain.h"
+#include "api/core/scope.h"
 #include "api/stream/keep_loaded.h"
 #include "os/clock.h"
 #include "os/thread.h"
@@ -11,12 +13,16 @@ enum {
     PATIENCE_MS = 100
 };
 
-struct cushim_kept_buffer {
+struct kept {
     cushim_buffer *root;
-    struct cushim_kept_buffer *next;
+    struct kept *next;
 };
 
-static void push(_Atomic(struct cushim_kept_buffer *) *list, struct cushim_kept_buffer *kept)
+/* These are not a device's, because the user may have closed the buffer's device long ago. */
+static _Atomic(struct kept *) released, unwatched;
+static atomic_size_t watched; /* how many are waiting for the end of a graph, or have been released */
+
+static void push(_Atomic(struct kept *) *list, struct kept *kept)
 {
     kept->next = atomic_load(list);
     while (!atomic_compare_exchange_weak(list, &kept->next, kept))
@@ -24,56 +30,88 @@ static void push(_Atomic(struct cushim_kept_buffer *) *list, struct cushim_kept_
 }
 
 /* It runs on the driver's thread, which may free nothing. */
-static void on_graph_gone(void *data)
+static void on_graph_gone(void *kept)
 {
-    struct cushim_kept_buffer *kept = data;
-    push(&kept->root->device->kept.released, kept);
+    push(&released, kept);
 }
 
-/* Subtracts from *watched, unless that is NULL. */
-static cushim_status drop_all(const char *call, _Atomic(struct cushim_kept_buffer *) *list, atomic_size_t *watched)
+static cushim_status drop(const char *call, struct kept *kept)
+{
+    cushim_buffer *root = kept->root;
+    free(kept);
+    return cushim_buffer_drop(call, root);
+}
+
+bool cushim_kept_is_due(void)
+{
+    return atomic_load(&released) != NULL;
+}
+
+cushim_status cushim_kept_collect(const char *call)
 {
     cushim_status status = CUSHIM_OK;
-    for (struct cushim_kept_buffer *kept = atomic_exchange(list, NULL), *next; kept; kept = next) {
+    for (struct kept *kept = atomic_exchange(&released, NULL), *next; kept; kept = next) {
         next = kept->next;
-        status = cushim_last_failure(status, cushim_buffer_drop(call, kept->root));
-        free(kept);
-        if (watched)
-            atomic_fetch_sub(watched, 1);
+        status = cushim_last_failure(status, drop(call, kept));
+        atomic_fetch_sub(&watched, 1);
     }
     return status;
 }
 
-cushim_status cushim_kept_collect(const char *call, cushim_device *device)
+static cushim_status drop_unwatched(const char *call)
 {
-    return drop_all(call, &device->kept.released, &device->kept.watched);
+    cushim_status status = CUSHIM_OK;
+    for (struct kept *kept = atomic_exchange(&unwatched, NULL), *next; kept; kept = next) {
+        next = kept->next;
+        /* Another thread may have opened a device meanwhile, and this may be for its graph. */
+        if (cushim_has_keepers())
+            push(&unwatched, kept);
+        else
+            status = cushim_last_failure(status, drop(call, kept));
+    }
+    return status;
 }
 
-/* If a graph of the host's still lives after this, its buffers are never freed. That is better than a fault in it. */
-static cushim_status end(const char *call, cushim_device *device)
+/* A destroyed graph lasts until its pending launches are done. */
+static void finish_launches(cushim_device *device)
 {
-    cushim_status status = drop_all(call, &device->kept.unwatched, NULL);
-    for (int64_t deadline = cushim_now_ns() + PATIENCE_MS * CUSHIM_MILLISECOND_NS;; cushim_pause()) {
-        status = cushim_last_failure(status, cushim_kept_collect(call, device));
-        if (atomic_load(&device->kept.watched) == 0 || cushim_driver_forked() || cushim_now_ns() > deadline)
-            return status;
+    struct cushim_scope scope;
+    const char *entry_point;
+    if (cushim_enter_quietly(device, &scope))
+        cushim_drain_quietly(&entry_point);
+    cushim_leave(&scope);
+}
+
+/* If a graph of the host's outlives the last keeper, its buffers stay. That is better than a fault in it. */
+static cushim_status on_keeper_gone(const char *call, cushim_device *device)
+{
+    cushim_status status = cushim_kept_collect(call);
+    if (cushim_has_keepers())
+        return status;
+    status = cushim_last_failure(status, drop_unwatched(call));
+    if (atomic_load(&watched) != 0)
+        finish_launches(device);
+    int64_t deadline = cushim_now_ns() + PATIENCE_MS * CUSHIM_MILLISECOND_NS;
+    while (atomic_load(&watched) != 0 && !cushim_driver_forked() && cushim_now_ns() < deadline) {
+        cushim_pause();
+        status = cushim_last_failure(status, cushim_kept_collect(call));
     }
+    return status;
 }
 
 /* Takes @p kept over, even when it fails. */
-static cushim_status watch(const char *call, struct cushim_kept_buffer *kept, CUgraph graph)
+static cushim_status watch(const char *call, struct kept *kept, CUgraph graph)
 {
-    struct cushim_kept_buffers *all = &kept->root->device->kept;
     CUuserObject object = NULL;
     cushim_status status = cushim_keep_loaded(call, on_graph_gone);
     if (status == CUSHIM_OK)
         status =
             CUSHIM_CALL(call, cuUserObjectCreate, &object, kept, on_graph_gone, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
     if (status != CUSHIM_OK) {
-        push(&all->unwatched, kept);
+        push(&unwatched, kept);
         return status;
     }
-    atomic_fetch_add(&all->watched, 1);
+    atomic_fetch_add(&watched, 1);
     status = CUSHIM_CALL(call, cuGraphRetainUserObject, graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
     return status == CUSHIM_OK ? status
                                : cushim_last_failure(status, CUSHIM_CALL_FREE(call, cuUserObjectRelease, object, 1));
@@ -81,18 +119,18 @@ static cushim_status watch(const char *call, struct cushim_kept_buffer *kept, CU
 
 cushim_status cushim_keep_for_graph(const char *call, const cushim_buffer *buffer, CUgraph graph)
 {
-    struct cushim_kept_buffer *kept = malloc(sizeof *kept);
+    if (buffer->class->origin == CUSHIM_BUFFER_REGISTERED)
+        return cushim_fail(
+            call, CUSHIM_ERROR_ARGUMENT,
+            "the stream is capturing, and registered memory is not cushim's to keep for the graph: it is "
+            "no longer registered, so discard the graph, and next time destroy the buffer after it");
+    struct kept *kept = malloc(sizeof *kept);
     if (!kept)
         return cushim_fail_memory(call);
     kept->root = cushim_buffer_retain_root(buffer);
-    cushim_device *device = kept->root->device;
-    /* The user may have closed the device already. Then this call is its last keeper. */
-    cushim_device_add_keeper(device);
-    atomic_store(&device->kept.end, end);
-    cushim_status status = cushim_kept_collect(call, device);
+    cushim_when_a_keeper_goes(on_keeper_gone);
     if (graph)
-        status = cushim_last_failure(status, watch(call, kept, graph));
-    else
-        push(&device->kept.unwatched, kept);
-    return cushim_last_failure(status, cushim_device_drop_keeper(call, device));
+        return watch(call, kept, graph);
+    push(&unwatched, kept);
+    return CUSHIM_OK;
 }

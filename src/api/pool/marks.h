@@ -19,7 +19,7 @@ cushim_status cushim_marks_add(const char *call, struct cushim_mark **marks, cus
 cushim_status cushim_marks_await(const char *call, const struct cushim_mark *marks, cushim_stream stream,
                                  const struct cushim_capture *capture);
 
-/* Whether the mark is in a capture that has not ended. Only then is its stream known to exist. */
+/* Whether the mark is in a capture that has not ended. Only then is its graph known to exist. */
 cushim_status cushim_mark_is_in_open_capture(const char *call, const struct cushim_mark *mark, bool *is_open);
 
 /* Destroys the events. */

@@ -75,7 +75,7 @@ cushim_status cushim_pool_create(cushim_device *device, const cushim_pool_config
         return status;
     }
     cushim_device_retain(device);
-    cushim_device_add_keeper(device);
+    cushim_add_keeper();
     *pool = made;
     return CUSHIM_OK;
 }
@@ -112,7 +112,7 @@ cushim_status cushim_pool_charge(const char *call, cushim_pool *pool, size_t siz
 {
     size_t used;
     if (!add_within_limit(pool, size, &used)) {
-        cushim_status status = cushim_kept_collect(call, pool->device);
+        cushim_status status = cushim_kept_collect(call);
         if (status != CUSHIM_OK)
             return status;
         if (!add_within_limit(pool, size, &used))
@@ -157,7 +157,7 @@ cushim_status cushim_pool_trim(cushim_pool *pool, size_t keep)
     struct cushim_scope scope;
     cushim_status status = cushim_enter_relaxed(__func__, pool->device, &scope);
     if (status == CUSHIM_OK)
-        status = cushim_kept_collect(__func__, pool->device);
+        status = cushim_kept_collect(__func__);
     if (status == CUSHIM_OK && pool->native)
         status = CUSHIM_CALL(__func__, cuMemPoolTrimTo, pool->native, keep);
     cushim_leave(&scope);
@@ -173,6 +173,6 @@ cushim_status cushim_pool_destroy(cushim_pool *pool)
 {
     if (!pool)
         return CUSHIM_OK;
-    cushim_status status = cushim_device_drop_keeper(__func__, pool->device);
+    cushim_status status = cushim_drop_keeper(__func__, pool->device);
     return cushim_last_failure(status, cushim_pool_refund(__func__, pool, 1));
 }

@@ -47,7 +47,7 @@ static cushim_status make_graph(const char *call, cushim_device *device, CUgraph
     if (!*graph)
         return cushim_fail_memory(call);
     **graph = (cushim_graph){.native = native, .device = cushim_device_retain(device)};
-    cushim_device_add_keeper(device);
+    cushim_add_keeper();
     return CUSHIM_OK;
 }
 
@@ -147,7 +147,7 @@ cushim_status cushim_graph_destroy(cushim_graph *graph)
         CU(cuGraphDestroy)(graph->native);
     }
     cushim_leave(&scope);
-    status = cushim_last_failure(status, cushim_device_drop_keeper(__func__, graph->device));
+    status = cushim_last_failure(status, cushim_drop_keeper(__func__, graph->device));
     status = cushim_last_failure(status, cushim_device_drop(__func__, graph->device));
     cushim_index_clear(&graph->holdings, free_holding);
     cushim_mutex_destroy(&graph->lock);

@@ -185,6 +185,40 @@ DEFINE_TEST(each_pool_of_the_hosts_is_opened_once)
     peer_finish(exporter);
 }
 
+static void export_twice_from_one_place(int socket)
+{
+    CUmemoryPool pool = new_hosts_pool(DESCRIPTOR);
+    CUdeviceptr lasting, tensor;
+    assert_raw_ok(cuMemAllocFromPoolAsync(&lasting, SIZE, pool, rig.stream));
+    send_filled(socket, lasting, 9);
+    for (unsigned char byte = 1; byte <= 2; byte++) {
+        assert_raw_ok(cuMemAllocFromPoolAsync(&tensor, SIZE, pool, rig.stream));
+        send_filled(socket, tensor, byte);
+        if (byte == 2)
+            await_hang_up(socket);
+        assert_raw_ok(cuMemFreeAsync(tensor, rig.stream));
+    }
+    assert_raw_ok(cuMemFreeAsync(lasting, rig.stream));
+    assert_ok(cushim_stream_sync(rig.device, rig.stream, CUSHIM_FOREVER));
+    assert_raw_ok(cuMemPoolDestroy(pool));
+}
+
+DEFINE_TEST(a_late_handle_of_the_hosts_pool_does_not_close_the_import_that_took_its_place)
+{
+    needs_driver(11030);
+    struct peer exporter = peer_with_rig(export_twice_from_one_place);
+    cushim_ipc_handle handles[3];
+    for (size_t i = 0; i < 3; i++)
+        handles[i] = handle_receive(exporter.socket);
+    cushim_buffer *newer = imported(&handles[2], 0);
+    assert_import_fails(handles[1], 0, CUSHIM_ERROR_BAD_HANDLE, "stale");
+    assert_filled(newer, SIZE, 2);
+    assert_ok(cushim_buffer_destroy(newer));
+    for (size_t i = 0; i < 3; i++)
+        cushim_ipc_close(&handles[i]);
+    peer_finish(exporter);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -192,6 +226,7 @@ int main(int argc, char **argv)
         TEST(a_range_over_two_allocations_is_refused_and_a_slice_of_each_is_not),
         TEST(memory_that_has_no_descriptor_is_refused),
         TEST(each_pool_of_the_hosts_is_opened_once),
+        TEST(a_late_handle_of_the_hosts_pool_does_not_close_the_import_that_took_its_place),
     };
     return RUN_WITH_PEERS(argc, argv, tests);
 }

@@ -33,6 +33,13 @@ static inline size_t held_by(const cushim_pool *pool)
     return held;
 }
 
+/* A host function. */
+static inline void pause_briefly(void *unused)
+{
+    (void)unused;
+    usleep(150000);
+}
+
 /* A new stream that does none of its work until it is let go. */
 struct stall {
     cushim_stream stream;

@@ -100,6 +100,42 @@ DEFINE_TEST(a_plain_destroy_waits_for_the_work)
     assert_ok(cushim_pool_destroy(pool));
 }
 
+/* The slice's work is slow, so it would land in the pool's next buffer if the free did not wait for it. */
+static void assert_the_free_outwaits_a_slice(cushim_device *device, bool destroys_on_its_stream)
+{
+    cushim_pool *pool = new_pool(0, 0);
+    cushim_stream other;
+    cushim_buffer *whole = pooled_buffer(pool, 8, 0, rig.stream), *slice;
+    assert_ok(cushim_stream_sync(rig.device, rig.stream, CUSHIM_FOREVER));
+    assert_ok(cushim_stream_create(device, NULL, &other));
+    assert_ok(cushim_buffer_slice(whole, 0, 4, &slice));
+    assert_ok(cushim_stream_call(device, other, pause_briefly, NULL));
+    assert_ok(cushim_buffer_fill(slice, 0, 4, 0xaa, other));
+    assert_ok(destroys_on_its_stream ? cushim_buffer_destroy_async(slice, other) : cushim_buffer_destroy(slice));
+    assert_ok(cushim_buffer_destroy_async(whole, rig.stream));
+    cushim_buffer *next = pooled_buffer(pool, 8, 0x11, rig.stream);
+    assert_ok(cushim_stream_sync(rig.device, rig.stream, CUSHIM_FOREVER));
+    assert_ok(cushim_stream_sync(device, other, CUSHIM_FOREVER));
+    assert_int_equal(read_word(next, 0), 0x11111111);
+    assert_ok(cushim_buffer_destroy(next));
+    assert_ok(cushim_stream_destroy(device, other));
+    assert_ok(cushim_pool_destroy(pool));
+}
+
+DEFINE_TEST(the_free_waits_for_a_slice_that_was_destroyed_plainly)
+{
+    assert_the_free_outwaits_a_slice(rig.device, false);
+}
+
+DEFINE_TEST(the_free_waits_for_a_slice_that_was_destroyed_on_another_gpus_stream)
+{
+    needs_two_gpus();
+    cushim_device *other;
+    assert_ok(cushim_device_open(1, &other));
+    assert_the_free_outwaits_a_slice(other, true);
+    assert_ok(cushim_device_close(other));
+}
+
 DEFINE_TEST(any_buffer_can_be_destroyed_on_a_stream)
 {
     cushim_buffer *result = zeroed_buffer(CUSHIM_MEMORY_DEVICE, 4), *wrapper;
@@ -265,6 +301,8 @@ int main(int argc, char **argv)
         TEST(nothing_waits_for_another_stream),
         TEST(the_free_follows_the_stream_of_each_slice),
         TEST(a_plain_destroy_waits_for_the_work),
+        TEST(the_free_waits_for_a_slice_that_was_destroyed_plainly),
+        TEST(the_free_waits_for_a_slice_that_was_destroyed_on_another_gpus_stream),
         TEST(any_buffer_can_be_destroyed_on_a_stream),
         TEST(freed_memory_stays_until_it_is_trimmed),
         TEST(the_limit_is_exact),

@@ -233,3 +233,16 @@ CASE(allocating_and_freeing_in_an_invalidated_capture)
     see_capture_end(stream);
     SEE(cuMemFree(memory));
 }
+
+CASE(free_added_by_hand_during_the_capture)
+{
+    CUdeviceptr memory;
+    CUgraph graph;
+    const CUgraphNode *last;
+    size_t count;
+    CUstream stream = capturing(RELAXED);
+    MUST(cuMemAllocAsync(&memory, 8, stream));
+    MUST(cuStreamGetCaptureInfo_v2(stream, OUT(CUstreamCaptureStatus), NULL, &graph, &last, &count));
+    SEE(cuGraphAddMemFreeNode(OUT(CUgraphNode), graph, last, count, memory));
+    see_capture_end(stream);
+}
