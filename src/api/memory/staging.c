@@ -9,8 +9,8 @@
 #include "os/process.h"
 
 enum {
-    /* More than this add nothing, since the link is then full. */
-    MOST_AUTOMATIC_THREADS = 12,
+    /* More than this add nothing, since the link or the memory is then at its limit. */
+    MOST_AUTOMATIC_THREADS = 14,
     BYTES_FOR_A_THREAD = 2 << 20
 };
 
