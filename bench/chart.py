@@ -52,8 +52,9 @@ def draw(figures: list[Figure], path: Path) -> None:
     filled = [(panel, rows) for panel in panels if (rows := [each for each in figures if each.group in panel.groups])]
     heights = [0.24 * len(rows) for _, rows in filled]
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "cushim", "font.size": 9})
-    canvas = Canvas(figsize=(10, sum(heights) + 0.7 * len(filled) + 0.5), tight_layout=True)
-    canvas.suptitle("The median, the quartiles, and the aim as a tick", fontsize=9)
+    height = sum(heights) + 0.7 * len(filled) + 0.5
+    canvas = Canvas(figsize=(10, height), tight_layout=True)
+    canvas.suptitle("The median, the quartiles, and the aim as a tick", fontsize=9, y=1 - 0.1 / height)
     if filled:
         grid = canvas.add_gridspec(len(filled), height_ratios=heights)
         for place, (panel, rows) in enumerate(filled):
