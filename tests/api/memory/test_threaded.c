@@ -24,11 +24,13 @@ int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
 
 static void *run_watched(void *data)
 {
-    sigset_t blocked, all;
+    /* Some signals cannot be blocked, and under an emulator there are more of those. */
+    sigset_t blocked, all, blockable;
     sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    pthread_sigmask(SIG_BLOCK, &all, &blocked);
+    pthread_sigmask(SIG_BLOCK, NULL, &blockable);
     for (int number = 1; number <= SIGRTMAX; number++)
-        if (number != SIGKILL && number != SIGSTOP && sigismember(&all, number) == 1 && !sigismember(&blocked, number))
+        if (sigismember(&blockable, number) == 1 && !sigismember(&blocked, number))
             threads.with_open_signals++;
     void *result = atomic_load(&threads.run)(data);
     /* A call that did not wait for its threads would return meanwhile. */
