@@ -137,3 +137,9 @@ char *read_fixture(const char *name, size_t *size)
     assert_in_range(*size, 1, LARGER_THAN_ANY - 1);
     return bytes;
 }
+
+bool is_mapped(cushim_address address)
+{
+    unsigned type;
+    return cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) == CUDA_SUCCESS;
+}

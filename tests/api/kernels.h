@@ -36,3 +36,6 @@ cushim_launch_config one_block(unsigned threads);
 /* A file of tests/image/fixtures, or its bytes, which the caller frees. */
 const char *fixture_path(const char *name);
 char *read_fixture(const char *name, size_t *size);
+
+/* Whether the driver has any memory at this address. */
+bool is_mapped(cushim_address address);

@@ -3,6 +3,7 @@
 #include "api/core/driver_log.h"
 #include "api/core/scope.h"
 #include "api/ipc/pooled.h"
+#include "api/memory/allocation.h"
 #include "api/pool/pool.h"
 #include "os/descriptor.h"
 
@@ -38,10 +39,8 @@ static uint32_t number_of_own(cushim_pool *pool)
 
 static bool witness_is_there(const struct hosts_pool *pool)
 {
-    unsigned long long id = 0;
-    CUpointer_attribute question = CU_POINTER_ATTRIBUTE_BUFFER_ID;
-    return CU(cuPointerGetAttributes)(1, &question, (void *[]){&id}, pool->witness) == CUDA_SUCCESS &&
-           id == pool->witness_id;
+    unsigned long long id;
+    return cushim_allocation_id(pool->witness, &id) == CUDA_SUCCESS && id == pool->witness_id;
 }
 
 static uint32_t number_of_hosts(CUmemoryPool native, const struct cushim_handle_fields *fields)

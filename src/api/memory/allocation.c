@@ -27,3 +27,10 @@ cushim_status cushim_allocation_of(const char *call, const cushim_buffer *buffer
         "of each. The first has %zu of the bytes",
         buffer->size, buffer->address, in_first);
 }
+
+CUresult cushim_allocation_id(CUdeviceptr address, unsigned long long *id)
+{
+    CUpointer_attribute question = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+    *id = 0;
+    return CU(cuPointerGetAttributes)(1, &question, (void *[]){id}, address);
+}

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "api/core/driver_log.h"
+#include "api/memory/allocation.h"
 #include "api/memory/transfer_threaded.h"
 #include "api/stream/stream.h"
 #include "os/process.h"
@@ -28,14 +29,6 @@ static int count_threads(const struct cushim_staging *staging, size_t size)
     return size / BYTES_FOR_A_THREAD < (size_t)threads ? (int)(size / BYTES_FOR_A_THREAD) : threads;
 }
 
-/* The id is 0 for memory that the driver does not know. */
-static CUresult ask_for_id(const void *memory, unsigned long long *id)
-{
-    CUpointer_attribute question = CU_POINTER_ATTRIBUTE_BUFFER_ID;
-    *id = 0;
-    return CU(cuPointerGetAttributes)(1, &question, (void *[]){id}, (uintptr_t)memory);
-}
-
 /* Without a context's id a reset goes unseen, but it has freed the memory and the events. False if that cannot be
  * told. */
 static bool forget_if_reset(struct cushim_staging *staging, const cushim_device *device)
@@ -43,7 +36,7 @@ static bool forget_if_reset(struct cushim_staging *staging, const cushim_device 
     if (device->has_context_id || !staging->memory_id)
         return true;
     unsigned long long id;
-    if (ask_for_id(staging->memory, &id) != CUDA_SUCCESS)
+    if (cushim_allocation_id((uintptr_t)staging->memory, &id) != CUDA_SUCCESS)
         return false;
     if (id != staging->memory_id) {
         staging->memory = NULL;
@@ -64,7 +57,7 @@ static bool make_slots(struct cushim_staging *staging, const cushim_device *devi
         return false;
     staging->memory = memory;
     if (!device->has_context_id && !staging->memory_id &&
-        (ask_for_id(memory, &staging->memory_id) != CUDA_SUCCESS || !staging->memory_id))
+        (cushim_allocation_id((uintptr_t)memory, &staging->memory_id) != CUDA_SUCCESS || !staging->memory_id))
         return false;
     for (size_t batch = 0; batch < CUSHIM_BATCHES; batch++) {
         CUevent event = staging->events[batch];

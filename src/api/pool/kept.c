@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-#include "api/core/drain.h"
-#include "api/core/scope.h"
+#include "api/core/open_devices.h"
 #include "api/stream/keep_loaded.h"
 #include "os/clock.h"
 #include "os/thread.h"
@@ -72,16 +71,6 @@ static cushim_status drop_unwatched(const char *call)
     return status;
 }
 
-/* A destroyed graph lasts until its pending launches are done. */
-static void finish_launches(cushim_device *device)
-{
-    struct cushim_scope scope;
-    const char *entry_point;
-    if (cushim_enter_quietly(device, &scope))
-        cushim_drain_quietly(&entry_point);
-    cushim_leave(&scope);
-}
-
 /* If a graph of the host's outlives the last keeper, its buffers stay. That is better than a fault in it. */
 static cushim_status on_keeper_gone(const char *call, cushim_device *device)
 {
@@ -89,8 +78,9 @@ static cushim_status on_keeper_gone(const char *call, cushim_device *device)
     if (cushim_has_keepers())
         return status;
     status = cushim_last_failure(status, drop_unwatched(call));
+    /* A destroyed graph lasts until its pending launches are done. */
     if (atomic_load(&watched) != 0)
-        finish_launches(device);
+        cushim_device_finish_work(device);
     int64_t deadline = cushim_now_ns() + PATIENCE_MS * CUSHIM_MILLISECOND_NS;
     while (atomic_load(&watched) != 0 && !cushim_driver_forked() && cushim_now_ns() < deadline) {
         cushim_pause();

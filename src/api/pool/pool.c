@@ -1,7 +1,6 @@
 #include "api/pool/pool.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "api/core/scope.h"
 #include "api/pool/kept.h"

@@ -267,7 +267,7 @@ DEFINE_TEST(after_the_host_resets_the_context_no_stale_handle_is_used)
     }
 }
 
-static bool is_mapped(cushim_address address)
+static bool has_a_physical_allocation(cushim_address address)
 {
     CUmemGenericAllocationHandle allocation;
     if (cuMemRetainAllocationHandle(&allocation, (void *)(uintptr_t)address) != CUDA_SUCCESS)
@@ -285,7 +285,7 @@ DEFINE_TEST(shareable_memory_outlasts_a_reset_and_its_destroy_frees_it)
         cushim_address address = cushim_buffer_address(buffer);
         assert_raw_ok(cuCtxSetCurrent(left_current ? cushim_device_native(rig.device) : NULL));
         assert_raw_ok(cuDevicePrimaryCtxReset(0));
-        bool mapped_after_reset = is_mapped(address);
+        bool mapped_after_reset = has_a_physical_allocation(address);
         cushim_status destroyed = cushim_buffer_destroy(buffer);
         assert_raw_ok(cuCtxSetCurrent(NULL));
         assert_int_equal(cushim_stream_destroy(rig.device, rig.stream), CUDA_ERROR_CONTEXT_IS_DESTROYED);
@@ -293,7 +293,7 @@ DEFINE_TEST(shareable_memory_outlasts_a_reset_and_its_destroy_frees_it)
         rig_close();
         assert_true(mapped_after_reset);
         assert_int_equal(destroyed, CUDA_ERROR_CONTEXT_IS_DESTROYED);
-        assert_false(is_mapped(address));
+        assert_false(has_a_physical_allocation(address));
     }
 }
 

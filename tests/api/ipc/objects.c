@@ -77,9 +77,3 @@ cushim_ipc_handle handle_of_event(cushim_event *event)
     assert_ok(cushim_event_export(event, &handle));
     return handle;
 }
-
-bool is_mapped(cushim_address address)
-{
-    unsigned type;
-    return cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) == CUDA_SUCCESS;
-}

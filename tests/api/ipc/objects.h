@@ -1,6 +1,7 @@
 /* Buffers and events on the rig's device. Each of these asserts that it worked. */
 #pragma once
 
+#include "api/kernels.h"
 #include "peer.h"
 
 enum {
@@ -19,6 +20,3 @@ void assert_import_fails(cushim_ipc_handle handle, unsigned flags, cushim_status
 
 cushim_event *shareable_event(void);
 cushim_ipc_handle handle_of_event(cushim_event *event);
-
-/* Whether the driver has any memory at this address. */
-bool is_mapped(cushim_address address);

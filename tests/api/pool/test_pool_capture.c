@@ -42,11 +42,6 @@ static void assert_launches_add(cushim_graph *graph, unsigned each)
     }
 }
 
-static bool exists(cushim_address address)
-{
-    return cuPointerGetAttribute(&(unsigned){0}, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) == CUDA_SUCCESS;
-}
-
 DEFINE_TEST(temporaries_work_at_every_launch_even_after_the_pool_is_gone)
 {
     open_scene();
@@ -245,10 +240,10 @@ DEFINE_TEST(an_older_buffer_that_is_destroyed_in_a_capture_is_kept_for_the_graph
     cushim_graph *graph = end_capture();
     assert_ok(cushim_pool_trim(pool, 0));
     assert_launches_add(graph, 2);
-    assert_true(exists(addresses[0]) && exists(addresses[1]));
+    assert_true(is_mapped(addresses[0]) && is_mapped(addresses[1]));
     assert_ok(cushim_graph_destroy(graph));
     /* The driver tells of the graph's end in its own time. */
-    for (int tries = 0; rig.driver_version >= 11030 && (used_of(pool) != 0 || exists(addresses[1])); tries++) {
+    for (int tries = 0; rig.driver_version >= 11030 && (used_of(pool) != 0 || is_mapped(addresses[1])); tries++) {
         assert_true(tries < 5000);
         usleep(1000);
         assert_ok(cushim_pool_trim(pool, 0));
@@ -275,11 +270,11 @@ DEFINE_TEST(a_kept_buffer_of_a_closed_device_lasts_through_a_pending_launch_and_
     assert_ok(cushim_device_close(device));
     cushim_address address = cushim_buffer_address(buffer);
     cushim_graph *graph = graph_that_keeps(buffer);
-    assert_true(exists(address));
+    assert_true(is_mapped(address));
     assert_ok(cushim_graph_launch(graph, rig.stream));
     assert_ok(cushim_graph_destroy(graph));
     rig_close();
-    assert_false(exists(address));
+    assert_false(is_mapped(address));
 }
 
 DEFINE_TEST(keeping_a_buffer_waits_for_no_stream)
@@ -324,7 +319,7 @@ DEFINE_TEST(registered_memory_is_never_kept)
     assert_ok(cushim_graph_begin(rig.device, rig.stream));
     assert_refused(cushim_buffer_destroy_async(buffer, rig.stream), "no longer registered");
     assert_ok(cushim_graph_end(rig.device, rig.stream, NULL));
-    assert_false(exists((uintptr_t)memory));
+    assert_false(is_mapped((uintptr_t)memory));
 }
 
 DEFINE_TEST(work_beside_the_hosts_strict_capture_leaves_it_intact)
