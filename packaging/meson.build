@@ -29,6 +29,7 @@ installed_to = {
 foreach name, folder : installed_to
   configure_file(input: name + '.in', output: name, configuration: package_facts, install_dir: get_option('libdir') / folder)
 endforeach
+install_data('cushim-kernels.cmake', 'cushim-embed.cmake', install_dir: get_option('libdir') / 'cmake/cushim')
 
 # As a subproject. Each is the default, then the static library, then the shared one.
 mock_extras = {
