@@ -41,6 +41,26 @@ need_build_tools() {
     need "${packages[@]}" "$@"
 }
 
+# fetch_nvidia NAME ARGUMENT...: installs packages of conda-forge in build-ci/nvidia/NAME, unless they are there.
+fetch_nvidia() {
+    local prefix=$root/build-ci/nvidia/$1
+    # micromamba makes conda-meta first, so only a record in it shows that an install got anywhere.
+    if compgen -G "$prefix/conda-meta/*.json" >/dev/null; then return; fi
+    if ! command -v micromamba >/dev/null; then
+        echo "This step takes NVIDIA's files from conda-forge: install micromamba, then run it again." >&2
+        exit 1
+    fi
+    micromamba create -q -y -p "$prefix" -c conda-forge "${@:2}"
+}
+
+# Puts nvcc and bin2c on PATH. If they are fetched, they can compile kernels but not link a program.
+need_nvcc() {
+    need g++:g++
+    if command -v nvcc >/dev/null; then return; fi
+    fetch_nvidia nvcc --no-deps cuda-{nvcc,nvvm}-tools=13.0 cuda-{nvvm-dev,crt-dev,cudart-dev,cccl}_linux-64=13.0
+    export PATH=$PATH:$root/build-ci/nvidia/nvcc/bin
+}
+
 # configure FOLDER [MESON OPTION...]. MESON_OPTIONS adds more, for a folder that is new.
 configure() {
     local folder=$1 more option changeable=()
