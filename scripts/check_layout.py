@@ -18,6 +18,7 @@ STANDS_ON: dict[str, list[str]] = {
     "os": [],
     "base": ["os"],
     "loader": ["base"],
+    "stand_in": ["loader"],
     "image": ["base"],
     "image/mock_only": ["image"],
     "ptx": ["image/mock_only"],

@@ -98,4 +98,5 @@ cushim_dropin_dep = declare_dependency(
 )
 
 subdir('mock')
+subdir('stand_in')
 subdir('cli')

@@ -1,10 +1,8 @@
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "cli/commands.h"
 #include "cli/findings.h"
 #include "cli/usage.h"
-#include "os/child.h"
 
 static const char command[] = "cushim doctor";
 static const char help[] = "usage: cushim doctor [--test] [--json] [--timeout SECONDS]\n"
@@ -21,12 +19,11 @@ static const char help[] = "usage: cushim doctor [--test] [--json] [--timeout SE
 
 static int examine(bool test, bool json, double timeout)
 {
-    struct findings *findings = cushim_child_shared_memory(sizeof *findings);
+    struct findings *findings = supervise_probe(test ? PROBE_WITH_TESTS : PROBE_GPUS, timeout);
     if (!findings) {
         perror(command);
         return EXIT_BROKEN;
     }
-    supervise_probe(findings, test, timeout);
     (json ? print_json : print_text)(findings);
     return findings->status;
 }
@@ -39,9 +36,8 @@ int doctor_command(int count, char **arguments)
         .known = {{"test", false, 't'}, {"json", false, 'j'}, {"timeout", true, 's'}, {"help", false, 'h'}},
     };
     bool test = false, json = false;
-    double timeout = 30;
+    double timeout = USUAL_TIMEOUT_SECONDS;
     for (int option; (option = cushim_options_next(&options)) != CUSHIM_OPTIONS_END;) {
-        char *end;
         switch (option) {
         case 't':
             test = true;
@@ -50,10 +46,8 @@ int doctor_command(int count, char **arguments)
             json = true;
             break;
         case 's':
-            timeout = strtod(options.value, &end);
-            if (*end || !(timeout > 0 && timeout <= 1e9))
-                return usage_error(command, "--timeout takes a number of seconds above 0, but got \"%s\"",
-                                   options.value);
+            if (read_timeout(command, options.value, &timeout) != 0)
+                return EXIT_USAGE;
             break;
         case 'h':
             fputs(help, stdout);

@@ -1,6 +1,8 @@
-/* What the doctor learns. The probe fills it in through shared memory, so whatever it learnt before a crash or a hang
- * is still there to report. */
+/* What the probe learns of this host. It fills this in through shared memory, so whatever it learnt before a crash or a
+ * hang is still there to report. */
 #pragma once
+
+#include <stdio.h>
 
 #include <cushim/cushim.h>
 
@@ -10,7 +12,8 @@ enum {
     MOST_PLACES = 512,
     MOST_GPUS = 64,
     MOST_GAPS = 16,
-    TEXT_SIZE = 4608
+    TEXT_SIZE = 4608,
+    USUAL_TIMEOUT_SECONDS = 30
 };
 
 struct place {
@@ -47,11 +50,17 @@ struct gap {
     int needs;
 };
 
+enum probe_depth {
+    PROBE_DRIVER, /* only as far as cuInit, which settles the choice of driver */
+    PROBE_GPUS,
+    PROBE_WITH_TESTS
+};
+
 struct findings {
-    bool runs_tests;    /* as with --test */
+    enum probe_depth depth;
     char activity[256]; /* what the probe is doing now */
-    bool finished;
-    int status; /* the exit status */
+    bool finished;      /* false if it crashed or hung */
+    int status;         /* the exit status */
     char fault[TEXT_SIZE];
 
     unsigned place_count, gap_count, gpu_count;
@@ -65,11 +74,14 @@ struct findings {
 extern const char *const check_names[CHECK_KINDS];
 
 /* Runs in the child. */
-void probe(struct findings *findings, bool test);
+void probe(struct findings *findings);
 
-/* Runs the probe in a child, and turns a crash or a hang into a finding. */
-void supervise_probe(struct findings *findings, bool test, double timeout_seconds);
+/* Runs the probe in a child, and turns a crash or a hang into a finding. NULL if there is no memory. */
+struct findings *supervise_probe(enum probe_depth depth, double timeout_seconds);
 
+/* Escapes control characters, since a path may hold bytes that a terminal would act on. */
+void print_escaped(FILE *stream, const char *text);
+void print_places(FILE *stream, const struct findings *findings);
 void print_text(const struct findings *findings);
 void print_json(const struct findings *findings);
 

@@ -10,6 +10,7 @@ static const char help[] = "usage: cushim COMMAND [OPTIONS]\n"
                            "\n"
                            "  doctor     say whether a program will use the GPU on this host, and if not, why\n"
                            "  mock       run a program on the mock driver\n"
+                           "  run        run a program on the driver that cushim would choose, or on a stand-in\n"
                            "\n"
                            "  --help     show this, or after a command, its options\n"
                            "  --version  show the version\n";
@@ -24,6 +25,8 @@ static int run(int count, char **arguments)
         return doctor_command(count, arguments);
     if (strcmp(arguments[0], "mock") == 0)
         return mock_command(count, arguments);
+    if (strcmp(arguments[0], "run") == 0)
+        return run_command(count, arguments);
     if (strcmp(arguments[0], "--help") == 0 || strcmp(arguments[0], "-h") == 0) {
         fputs(help, stdout);
         return 0;

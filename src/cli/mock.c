@@ -3,23 +3,17 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
-#include "cli/nvrtc_users.h"
+#include "cli/environment.h"
+#include "cli/launch.h"
+#include "cli/redirect.h"
+#include "cli/signs.h"
 #include "cli/usage.h"
 #include "mock/control/call_names.h"
-#include "os/driver_files.h"
 #include "os/library.h"
 #include "os/program.h"
 #include "os/text.h"
 
-/* The same statuses as env(1) and the shell use. */
-enum {
-    EXIT_OWN_FAILURE = 125,
-    EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127
-};
-
 #define COMPILER_HOOK "keep-ptx.so"
-#define DRIVER_PATH_SIZE (CUSHIM_PATH_SIZE + sizeof "/" CUSHIM_DRIVER_NAME)
 
 static const char command[] = "cushim mock";
 static const char help[] = "usage: cushim mock [OPTIONS] -- PROGRAM [ARGUMENT...]\n"
@@ -42,18 +36,6 @@ static const char help[] = "usage: cushim mock [OPTIONS] -- PROGRAM [ARGUMENT...
                            "The exit status is the program's, or 2 for wrong usage, 125 if the mock is missing,\n"
                            "126 if the program cannot be run, and 127 if it is not found.\n";
 
-/* Sets a variable to two parts, either of which may be missing. */
-static bool set_joined(const char *variable, const char *first, const char *separator, const char *second)
-{
-    bool both = first && *first && second && *second;
-    char *value;
-    if (asprintf(&value, "%s%s%s", first ? first : "", both ? separator : "", second ? second : "") < 0)
-        return false;
-    bool set = cushim_program_set_variable(variable, value);
-    free(value);
-    return set;
-}
-
 static int add_setting(const char *key, const char *value)
 {
     char *setting;
@@ -66,17 +48,10 @@ static int add_setting(const char *key, const char *value)
     return status;
 }
 
-static bool copy_path(const char *path, void *copy)
-{
-    stpcpy(copy, path);
-    return true;
-}
-
-/* The path is made absolute, since the program, or one that it starts, may change folder before it loads the driver. */
 static int add_path_setting(const char *key, const char *value)
 {
     char path[CUSHIM_PATH_SIZE + 1];
-    enum cushim_path_fault fault = cushim_path_visit_absolute(value, "", copy_path, path);
+    enum cushim_path_fault fault = make_absolute(value, path);
     if (*value && fault == CUSHIM_PATH_NO_WORKING_FOLDER)
         return usage_error(command, "cannot tell where \"%s\" is: give its full path", value);
     /* The settings' own parser refuses an empty path, or one that is too long. */
@@ -113,17 +88,6 @@ static int apply_option(int option, const struct cushim_options *options)
     }
 }
 
-/* Relative to this program, so that a moved prefix and the build folder both work. */
-static bool find_mock(char folder[CUSHIM_PATH_SIZE], char driver[DRIVER_PATH_SIZE])
-{
-    const char *const places[] = {INSTALLED_MOCK_FOLDER, BUILT_MOCK_FOLDER};
-    for (size_t i = 0; i < sizeof places / sizeof *places; i++)
-        if (cushim_program_find_folder(places[i], folder) &&
-            snprintf(driver, DRIVER_PATH_SIZE, "%s/" CUSHIM_DRIVER_NAME, folder) > 0 && cushim_program_can_read(driver))
-            return true;
-    return false;
-}
-
 /* A file is checked but not loaded, since it may need symbols that only the program has. A bare name can be checked
  * only by having the linker find and load it. */
 static int check_kernels(const char *path)
@@ -152,12 +116,6 @@ static int check_settings(const char *text, struct settings *settings)
     return status == 0 && settings->trace[0] ? check_trace(settings->trace) : status;
 }
 
-static bool append_once(const char *variable, const char *separator, const char *addition)
-{
-    const char *value = getenv(variable);
-    return (value && strstr(value, addition)) || set_joined(variable, value, separator, addition);
-}
-
 /* A cubin with line information holds its PTX. With -G too, ptxas warns, and -Werror would make that an error. */
 static bool make_compilers_keep_ptx(const char *folder, bool nvrtc_too)
 {
@@ -168,6 +126,12 @@ static bool make_compilers_keep_ptx(const char *folder, bool nvrtc_too)
             append_once(CUSHIM_HOOK_VARIABLE, CUSHIM_LIBRARY_PATH_SEPARATOR, hook));
 }
 
+static bool wants_hook(char *const *program)
+{
+    struct signs signs = look_for_signs(program);
+    return signs.of_nvrtc && !signs.of_a_checker;
+}
+
 static int run_on_mock(char **program, bool uses_nvrtc)
 {
     static struct settings settings;
@@ -176,23 +140,16 @@ static int run_on_mock(char **program, bool uses_nvrtc)
     if (status != 0)
         return status;
 
-    char folder[CUSHIM_PATH_SIZE], driver[DRIVER_PATH_SIZE];
-    if (!find_mock(folder, driver)) {
-        fprintf(stderr, "%s: there is no " CUSHIM_DRIVER_NAME " in %s, seen from this program: install cushim again\n",
-                command, INSTALLED_MOCK_FOLDER);
-        return EXIT_OWN_FAILURE;
-    }
-    if (!cushim_program_set_variable("CUSHIM_DRIVER", driver) ||
-        !set_joined(CUSHIM_LIBRARY_PATH_VARIABLE, folder, CUSHIM_LIBRARY_PATH_SEPARATOR,
-                    getenv(CUSHIM_LIBRARY_PATH_VARIABLE)) ||
-        (settings.execute != CHOSEN_OFF && !make_compilers_keep_ptx(folder, uses_nvrtc || may_use_nvrtc(program)))) {
+    struct own_driver mock;
+    if (!find_own_driver(INSTALLED_MOCK_FOLDER, BUILT_MOCK_FOLDER, &mock))
+        return missing_driver_error(command, INSTALLED_MOCK_FOLDER);
+    if (!end_redirects() || !cushim_program_set_variable("CUSHIM_DRIVER", mock.path) ||
+        !put_first_on_library_path(mock.folder) ||
+        (settings.execute != CHOSEN_OFF && !make_compilers_keep_ptx(mock.folder, uses_nvrtc || wants_hook(program)))) {
         perror(command);
         return EXIT_OWN_FAILURE;
     }
-    cushim_program_replace(program);
-    int error = errno;
-    fprintf(stderr, "%s: cannot run %s: %s\n", command, program[0], strerror(error));
-    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    return become_program(command, program);
 }
 
 int mock_command(int count, char **arguments)

@@ -32,7 +32,7 @@ static const char *list_end(unsigned count)
     return count ? "\n  ]" : "]";
 }
 
-static void print_places(const struct findings *findings)
+static void print_search(const struct findings *findings)
 {
     fputs(",\n  \"search\": [", stdout);
     for (unsigned i = 0; i < findings->place_count; i++) {
@@ -100,7 +100,7 @@ void print_json(const struct findings *findings)
                                             : "broken");
     printf(",\n  \"exit_status\": %d", status);
     print_member(",\n  ", "fault", findings->fault);
-    print_places(findings);
+    print_search(findings);
     print_driver(findings);
     fputs(",\n  \"devices\": [", stdout);
     for (unsigned i = 0; i < findings->gpu_count; i++) {

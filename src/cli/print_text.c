@@ -20,43 +20,43 @@ static bool wants_colour(void)
            !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-/* Escapes control characters, since a path may hold bytes that a terminal would act on. */
-static void print_escaped(const char *text)
+void print_escaped(FILE *stream, const char *text)
 {
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
         size_t length = utf8_length(at);
         bool is_control = *at < ' ' || *at == 0x7f || (*at == 0xc2 && at[1] < 0xa0);
         if (length == 0 || is_control) {
-            printf("\\x%02x", *at++);
+            fprintf(stream, "\\x%02x", *at++);
         } else {
-            fwrite(at, 1, length, stdout);
+            fwrite(at, 1, length, stream);
             at += length;
         }
     }
 }
 
-static void print_coloured(enum colour colour, const char *text)
+static void print_coloured(FILE *stream, enum colour colour, const char *text)
 {
-    bool coloured = colour != PLAIN && wants_colour();
+    bool coloured = colour != PLAIN && stream == stdout && wants_colour();
     if (coloured)
-        printf("\033[%dm", colour);
-    print_escaped(text);
+        fprintf(stream, "\033[%dm", colour);
+    print_escaped(stream, text);
     if (coloured)
-        fputs("\033[0m", stdout);
+        fputs("\033[0m", stream);
 }
 
-static void print_places(const struct findings *findings)
+void print_places(FILE *stream, const struct findings *findings)
 {
-    puts("Search");
+    fputs("Search\n", stream);
     for (const struct place *place = findings->places; place < findings->places + findings->place_count; place++) {
-        fputs("  ", stdout);
-        print_escaped(place->path);
-        putchar(' ');
-        print_coloured(place->verdict == CUSHIM_PLACE_CHOSEN    ? GREEN
+        fputs("  ", stream);
+        print_escaped(stream, place->path);
+        fputc(' ', stream);
+        print_coloured(stream,
+                       place->verdict == CUSHIM_PLACE_CHOSEN    ? GREEN
                        : place->verdict == CUSHIM_PLACE_REFUSED ? YELLOW
                                                                 : PLAIN,
                        place->reason);
-        putchar('\n');
+        fputc('\n', stream);
     }
 }
 
@@ -68,7 +68,7 @@ static void print_version(int version)
 static void print_driver(const struct findings *findings)
 {
     fputs("\nDriver\n  path         ", stdout);
-    print_escaped(findings->driver_path);
+    print_escaped(stdout, findings->driver_path);
     fputs("\n  version      CUDA ", stdout);
     print_version(findings->driver_version);
     fputs("\n  too old for  ", stdout);
@@ -76,7 +76,7 @@ static void print_driver(const struct findings *findings)
         puts("nothing");
     for (unsigned i = 0; i < findings->gap_count; i++) {
         fputs(i ? "               " : "", stdout);
-        print_coloured(YELLOW, findings->gaps[i].part);
+        print_coloured(stdout, YELLOW, findings->gaps[i].part);
         fputs(" (needs ", stdout);
         print_version(findings->gaps[i].needs);
         puts(")");
@@ -86,7 +86,7 @@ static void print_driver(const struct findings *findings)
 static void print_gpu(unsigned ordinal, const struct gpu *gpu)
 {
     printf("\nGPU %u: ", ordinal);
-    print_coloured(gpu->fault[0] ? RED : PLAIN, gpu->fault[0] ? gpu->fault : gpu->info.name);
+    print_coloured(stdout, gpu->fault[0] ? RED : PLAIN, gpu->fault[0] ? gpu->fault : gpu->info.name);
     putchar('\n');
     if (gpu->fault[0])
         return;
@@ -101,12 +101,13 @@ static void print_gpu(unsigned ordinal, const struct gpu *gpu)
     for (int kind = 0; kind < CHECK_KINDS && gpu->checks[kind].outcome != CHECK_NOT_RUN; kind++) {
         const struct check *check = &gpu->checks[kind];
         printf("  %-12s ", check_names[kind]);
-        print_coloured(check->outcome == CHECK_PASSED   ? GREEN
+        print_coloured(stdout,
+                       check->outcome == CHECK_PASSED   ? GREEN
                        : check->outcome == CHECK_FAILED ? RED
                                                         : YELLOW,
                        outcome_name(check));
         fputs(check->detail[0] ? ": " : "", stdout);
-        print_escaped(check->detail);
+        print_escaped(stdout, check->detail);
         putchar('\n');
     }
 }
@@ -116,15 +117,15 @@ static void print_gpu(unsigned ordinal, const struct gpu *gpu)
 static void print_no_driver(const struct findings *findings)
 {
     bool searched = false;
-    print_coloured(YELLOW, "No driver:");
+    print_coloured(stdout, YELLOW, "No driver:");
     fputs(" a program here will run without a GPU", stdout);
     for (const struct place *place = findings->places; place < findings->places + findings->place_count; place++) {
         searched |= place->verdict == CUSHIM_PLACE_EMPTY;
         if (place->verdict == CUSHIM_PLACE_REFUSED) {
             fputs("; ", stdout);
-            print_escaped(place->path);
+            print_escaped(stdout, place->path);
             putchar(' ');
-            print_escaped(place->reason);
+            print_escaped(stdout, place->reason);
         }
     }
     puts(searched ? ". If this host has a GPU, install the NVIDIA driver, start the container with the GPU, or give "
@@ -134,7 +135,7 @@ static void print_no_driver(const struct findings *findings)
 
 void print_text(const struct findings *findings)
 {
-    print_places(findings);
+    print_places(stdout, findings);
     if (findings->driver_path[0])
         print_driver(findings);
     for (unsigned i = 0; i < findings->gpu_count; i++)
@@ -142,14 +143,14 @@ void print_text(const struct findings *findings)
 
     putchar('\n');
     if (findings->status == EXIT_USABLE) {
-        print_coloured(GREEN, "Usable:");
+        print_coloured(stdout, GREEN, "Usable:");
         printf(" a program here can use %u GPU%s.\n", findings->gpu_count, findings->gpu_count == 1 ? "" : "s");
     } else if (findings->status == EXIT_NO_DRIVER) {
         print_no_driver(findings);
     } else {
-        print_coloured(findings->status == EXIT_NO_GPU ? YELLOW : RED,
+        print_coloured(stdout, findings->status == EXIT_NO_GPU ? YELLOW : RED,
                        findings->status == EXIT_NO_GPU ? "No GPU: " : "Broken: ");
-        print_escaped(findings->fault);
+        print_escaped(stdout, findings->fault);
         puts(".");
     }
 }

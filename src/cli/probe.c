@@ -108,8 +108,9 @@ static void examine_gpu(struct findings *findings, int ordinal, int ipc_peer)
     }
 }
 
-void probe(struct findings *findings, bool test)
+void probe(struct findings *findings)
 {
+    bool test = findings->depth == PROBE_WITH_TESTS;
     if (!find_driver(findings)) {
         findings->status = EXIT_NO_DRIVER;
         return;
@@ -130,6 +131,8 @@ void probe(struct findings *findings, bool test)
         SET_TEXT(findings->fault, "%s", last_failure());
     }
     note_change_of_driver(findings);
+    if (findings->depth == PROBE_DRIVER)
+        return;
     for (int ordinal = 0; ordinal < count && ordinal < MOST_GPUS; ordinal++)
         examine_gpu(findings, ordinal, ipc_peer);
 }

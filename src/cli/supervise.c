@@ -1,4 +1,4 @@
-/* The doctor's own process never touches the driver, so it survives whatever the driver does. */
+/* The command's own process never touches the driver, so it survives whatever the driver does. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 static void be_the_probe(void *shared)
 {
     struct findings *findings = shared;
-    probe(findings, findings->runs_tests);
+    probe(findings);
     findings->finished = true;
 }
 
@@ -21,9 +21,8 @@ static void keep_counts_in_range(struct findings *findings)
         memset(findings, 0, sizeof *findings);
 }
 
-void supervise_probe(struct findings *findings, bool test, double timeout_seconds)
+static void fill_in(struct findings *findings, double timeout_seconds)
 {
-    findings->runs_tests = test;
     SET_TEXT(findings->activity, "starting");
     struct cushim_child_end end;
     if (!cushim_child_supervise(be_the_probe, findings, timeout_seconds, &end)) {
@@ -40,6 +39,7 @@ void supervise_probe(struct findings *findings, bool test, double timeout_second
     findings->status = EXIT_BROKEN;
     char activity[sizeof findings->activity];
     SET_TEXT(activity, "%.255s", findings->finished ? "shutting down" : findings->activity);
+    findings->finished = false;
     if (hung)
         SET_TEXT(findings->fault,
                  "the driver hung while %s, and timed out after %g s. A GPU is probably stuck: look for Xid errors in "
@@ -58,4 +58,14 @@ void supervise_probe(struct findings *findings, bool test, double timeout_second
     else
         SET_TEXT(findings->fault, "the driver ended the process while %s, with status %d: install it again", activity,
                  end.code);
+}
+
+struct findings *supervise_probe(enum probe_depth depth, double timeout_seconds)
+{
+    struct findings *findings = cushim_child_shared_memory(sizeof *findings);
+    if (findings) {
+        findings->depth = depth;
+        fill_in(findings, timeout_seconds);
+    }
+    return findings;
 }

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/commands.h"
@@ -25,4 +26,13 @@ int option_error(const char *command, int refusal, const struct cushim_options *
     if (options->refused_letter && strncmp(argument, "--", 2) != 0)
         return usage_error(command, "there is no option -%c", options->refused_letter);
     return usage_error(command, "there is no option %s", argument);
+}
+
+int read_timeout(const char *command, const char *value, double *seconds)
+{
+    char *end;
+    *seconds = strtod(value, &end);
+    if (*end || !(*seconds > 0 && *seconds <= 1e9))
+        return usage_error(command, "--timeout takes a number of seconds above 0, but got \"%s\"", value);
+    return 0;
 }

@@ -9,6 +9,8 @@ static const char *why_not_a_driver(void *library)
     /* Stubs that are older than code 34 give -1. */
     if (result == CUDA_ERROR_STUB_LIBRARY || result == -1)
         return "is the CUDA toolkit's stub, which serves only for linking";
+    if (cushim_library_function(library, "cushim_stand_in"))
+        return "is the stand-in of cushim run";
     return get_version || cushim_library_function(library, "cuInit") ? NULL : "is not a CUDA driver: it has no cuInit";
 }
 

@@ -46,6 +46,9 @@ dropin_sources += custom_target(
   depend_files: generator_modules,
 )
 
+# The stand-in of cushim run gives the drop-in's answers by compiling the same files.
+loader_answer_sources = files('absent.c', 'error_names.c', 'result_names.c', 'undeclared_entry_points.c')
+
 loader_sources = files(
   'absence.c',
   'absent.c',

@@ -10,9 +10,21 @@
 #define CUSHIM_LIBRARY_PATH_SEPARATOR ":"
 /* The variable that lists libraries which may redirect a program's calls, with the same separator. */
 #define CUSHIM_HOOK_VARIABLE "LD_AUDIT"
+/* The variable that lists libraries to load before all others. A space separates them too. */
+#define CUSHIM_PRELOAD_VARIABLE "LD_PRELOAD"
+
+/* The redirect hook reads the variables that have this name and then a digit. Each holds NAME=PATH. */
+#define CUSHIM_REDIRECT_VARIABLE "CUSHIM_RUN_"
+enum {
+    CUSHIM_MOST_REDIRECTS = 8,
+    CUSHIM_REDIRECT_SIZE = CUSHIM_PATH_SIZE + 128
+};
 
 /* The real path of a folder, given relative to the one that holds this program. False if it does not exist. */
 bool cushim_program_find_folder(const char *relative, char folder[CUSHIM_PATH_SIZE]);
+
+/* The folder that holds a file, once all links are followed. */
+bool cushim_program_find_folder_of(const char *path, char folder[CUSHIM_PATH_SIZE]);
 
 bool cushim_program_can_read(const char *path);
 

@@ -33,11 +33,8 @@ static bool ended_within(pid_t child, double seconds, int *status)
     return true;
 }
 
-bool cushim_child_supervise(void (*work)(void *shared), void *shared, double timeout_seconds,
-                            struct cushim_child_end *end)
+static bool supervise(void (*work)(void *shared), void *shared, double timeout_seconds, struct cushim_child_end *end)
 {
-    /* If this process inherited SIGCHLD as ignored, waitpid would not see the child's end. */
-    signal(SIGCHLD, SIG_DFL);
     pid_t child = fork_dependant();
     if (child < 0)
         return false;
@@ -62,6 +59,18 @@ bool cushim_child_supervise(void (*work)(void *shared), void *shared, double tim
         *end = (struct cushim_child_end){.how = CUSHIM_CHILD_EXITED, .code = WEXITSTATUS(status)};
     }
     return true;
+}
+
+bool cushim_child_supervise(void (*work)(void *shared), void *shared, double timeout_seconds,
+                            struct cushim_child_end *end)
+{
+    /* If this process inherited SIGCHLD as ignored, waitpid would not see the child's end. */
+    void (*inherited)(int) = signal(SIGCHLD, SIG_DFL);
+    bool started = supervise(work, shared, timeout_seconds, end);
+    /* Ignoring the signal discards one that is blocked and pending, which a program run in our place would get. */
+    signal(SIGCHLD, SIG_IGN);
+    signal(SIGCHLD, inherited);
+    return started;
 }
 
 int cushim_child_start_server(void (*serve)(int socket))

@@ -8,12 +8,19 @@
 
 #include "os/file.h"
 
+bool cushim_program_find_folder_of(const char *path, char folder[CUSHIM_PATH_SIZE])
+{
+    if (!realpath(path, folder))
+        return false;
+    *strrchr(folder, '/') = '\0';
+    return true;
+}
+
 bool cushim_program_find_folder(const char *relative, char folder[CUSHIM_PATH_SIZE])
 {
     char own[CUSHIM_PATH_SIZE], candidate[2 * CUSHIM_PATH_SIZE];
-    if (!realpath("/proc/self/exe", own))
+    if (!cushim_program_find_folder_of("/proc/self/exe", own))
         return false;
-    *strrchr(own, '/') = '\0';
     snprintf(candidate, sizeof candidate, "%s/%s", own, relative);
     return realpath(candidate, folder) != NULL;
 }

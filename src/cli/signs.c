@@ -1,4 +1,4 @@
-#include "cli/nvrtc_users.h"
+#include "cli/signs.h"
 
 #include <stdlib.h>
 
@@ -13,10 +13,6 @@ enum {
     MOST_BYTES_SEARCHED = 16 << 20
 };
 
-struct signs {
-    bool of_nvrtc, of_a_checker;
-};
-
 static bool holds(const char *bytes, size_t size, const char *word)
 {
     return memmem(bytes, size, word, strlen(word)) != NULL;
@@ -27,7 +23,7 @@ static void search_bytes(const char *bytes, size_t size, struct signs *signs)
     const char *newline = memchr(bytes, '\n', size);
     bool is_python = newline && strncmp(bytes, "#!", 2) == 0 && holds(bytes, (size_t)(newline - bytes), "python");
     signs->of_nvrtc |= is_python || holds(bytes, size, "nvrtcCompileProgram") || holds(bytes, size, "nvJitLinkCreate");
-    signs->of_a_checker |= holds(bytes, size, "libtsan.so");
+    signs->of_a_checker |= holds(bytes, size, "libtsan.so") || holds(bytes, size, "liblsan.so");
 }
 
 static void search_program(const char *program, struct signs *signs)
@@ -58,12 +54,12 @@ static void search_words(const char *argument, struct signs *signs)
 }
 
 /* Any argument may be the real program, as after env or timeout. */
-bool may_use_nvrtc(char *const *command)
+struct signs look_for_signs(char *const *command)
 {
     struct signs signs = {0};
     for (; *command; command++) {
         search_program(*command, &signs);
         search_words(*command, &signs);
     }
-    return signs.of_nvrtc && !signs.of_a_checker;
+    return signs;
 }
