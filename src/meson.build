@@ -21,7 +21,8 @@ object_settings = {'dependencies': internal_dep, 'gnu_symbol_visibility': 'hidde
 
 # The loader runs once for each symbol and is in every program, so its size counts and its speed hardly does.
 small_code = get_option('b_sanitize') == 'none' ? ['-Os', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables'] : []
-loader_objects = static_library('cushim-loader', loader_sources, c_args: small_code, kwargs: object_settings).extract_all_objects(recursive: false)
+smallest_code = small_code + (small_code == [] ? [] : cc.get_supported_arguments('-Oz'))
+loader_objects = static_library('cushim-loader', loader_sources, c_args: smallest_code, kwargs: object_settings).extract_all_objects(recursive: false)
 
 library_sources = base_sources + image_sources + api_sources + api_os_sources
 version_parts = meson.project_version().split('.')

@@ -193,7 +193,7 @@ class Doctor(unittest.TestCase):
 
 class Usage(unittest.TestCase):
     def test_help_and_version_go_to_standard_output(self):
-        for arguments in (["--help"], ["doctor", "--help"], ["mock", "--help"]):
+        for arguments in (["--help"], ["doctor", "--help"], ["mock", "--help"], ["run", "--help"]):
             ran = cushim(*arguments)
             self.assertEqual((ran.returncode, ran.stdout[:13]), (0, "usage: cushim"))
         self.assertEqual(cushim("--version").stdout, f"cushim {ENV['VERSION']}\n")
@@ -209,6 +209,9 @@ class Usage(unittest.TestCase):
             "doctor --timeout 0": '"0"',
             "doctor --timeout 5s": '"5s"',
             "doctor --timeout nan": '"nan"',
+            "run": "name a program",
+            "run --verbos3 -- true": "--verbos3",
+            "run --timeout -1 -- true": '"-1"',
             "mock": "name a program",
             "mock --devices two -- true": '"two"',
             "mock --trace a,b -- true": "comma",
