@@ -315,6 +315,14 @@ class Surroundings(Case):
                 for options in [], ["--preload"]:
                     self.expect(run(*options, "./checked", ASAN_OPTIONS="", **BEHIND_A_MISFIT), GOOD)
 
+    @needs_no_sanitizer
+    def test_only_a_checker_is_spared_the_hook(self):
+        build_library("checker/libtsan.so", source("nothing.c", "int nothing;"))
+        Path(source("checker/valgrind", "#!/bin/sh")).chmod(0o755)
+        self.assertIn("through LD_AUDIT", run("--verbose", CUSHIM, "--version").stderr)
+        self.assertIn("through LD_PRELOAD", run("--verbose", "env", "checker/valgrind").stderr)
+        self.assertIn("through LD_PRELOAD", run("--verbose", "true", LD_PRELOAD="checker/libtsan.so").stderr)
+
     def test_a_prefix_that_the_hooks_variable_cannot_hold_is_preloaded(self):
         for prefix in "with:colon", "long" * 60:
             self.expect(start(self.install(prefix), "run", "./linked", **BEHIND_A_MISFIT), GOOD)

@@ -5,6 +5,7 @@ usage: test_run_runtime.py CUSHIM stand-in
 """
 
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -80,4 +81,6 @@ if __name__ == "__main__":
     if not NVCC or (KIND == "gpu" and subprocess.run([CUSHIM, "doctor"], capture_output=True).returncode in (3, 4)):
         print("skipped: there is no", "GPU" if NVCC else "nvcc")
         sys.exit(SKIPPED)
+    # By itself, the runtime crashes on the fake driver.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     unittest.main(argv=[sys.argv[0], "Gpu" if KIND == "gpu" else "StandIn"])
