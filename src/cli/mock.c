@@ -126,10 +126,11 @@ static bool make_compilers_keep_ptx(const char *folder, bool nvrtc_too)
             append_once(CUSHIM_HOOK_VARIABLE, CUSHIM_LIBRARY_PATH_SEPARATOR, hook));
 }
 
+/* The hook upsets ThreadSanitizer and valgrind, so it is not given to every program. */
 static bool wants_hook(char *const *program)
 {
     struct signs signs = look_for_signs(program);
-    return signs.of_nvrtc && !signs.of_a_checker;
+    return signs.of_nvrtc && !signs.of_valgrind && !signs.of_thread_sanitizer;
 }
 
 static int run_on_mock(char **program, bool uses_nvrtc)

@@ -11,11 +11,6 @@
 #define HOOK_ENDING "/cushim-redirect.so"
 #define NO_MEMORY "cannot be passed on: there is no memory"
 
-/* Under a hook, glibc sizes each thread's static TLS before it has seen the program's libraries, and jemalloc's does
- * not fit. The room comes out of each thread's stack, so it is kept small. */
-#define ROOM_FOR_TLS "glibc.rtld.optional_static_tls="
-#define ROOM_FOR_TLS_BYTES "4096"
-
 enum {
     LONGEST_HOOK_PATH = 254, /* glibc ignores a longer one, and says nothing */
     MOST_NAME_SIZE = 64
@@ -83,19 +78,12 @@ static bool add_companions(int index, const char *folder, bool preload)
     return true;
 }
 
-static bool make_room_for_tls(void)
-{
-    const char *tunables = getenv("GLIBC_TUNABLES");
-    return (tunables && strstr(tunables, ROOM_FOR_TLS)) ||
-           set_joined("GLIBC_TUNABLES", tunables, ":", ROOM_FOR_TLS ROOM_FOR_TLS_BYTES);
-}
-
 static const char *by_hook(const char *driver, const char *folder, const char *own_folder)
 {
     char hook[LONGEST_HOOK_PATH + 1];
     bool set = find_hook(own_folder, hook) && add_redirect(0, CUSHIM_DRIVER_NAME, driver, false) &&
                add_redirect(1, CUSHIM_SHORT_DRIVER_NAME, driver, false) && add_companions(2, folder, false) &&
-               append_once(CUSHIM_HOOK_VARIABLE, CUSHIM_LIBRARY_PATH_SEPARATOR, hook) && make_room_for_tls();
+               append_once(CUSHIM_HOOK_VARIABLE, CUSHIM_LIBRARY_PATH_SEPARATOR, hook);
     return set ? NULL : NO_MEMORY;
 }
 

@@ -75,8 +75,9 @@ static int give_driver(const struct request *request, const char *driver)
         return missing_driver_error(command, INSTALLED_STAND_IN_FOLDER);
 
     const char *own_folder = is_installed ? stand_in.folder : NULL, *path = driver ? driver : stand_in.path;
-    enum redirect_means means =
-        choose_means(own_folder, request->preload || look_for_signs(request->program).of_a_checker);
+    /* Under any hook, valgrind reports false errors at exit. */
+    bool avoid_hook = request->preload || look_for_signs(request->program).of_valgrind;
+    enum redirect_means means = choose_means(own_folder, avoid_hook);
     const char *fault = redirect_to(path, means, own_folder);
     if (fault) {
         fprintf(stderr, "%s: ", command);

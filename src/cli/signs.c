@@ -18,24 +18,12 @@ static bool holds(const char *bytes, size_t size, const char *word)
     return memmem(bytes, size, word, strlen(word)) != NULL;
 }
 
-/* The names are matched in two pieces, or the cushim command would seem to need those libraries itself. */
-static bool names_a_checker(const char *bytes, size_t size)
-{
-    const char *end = bytes + size;
-    for (const char *at = bytes; (at = memmem(at, (size_t)(end - at), "san.so", strlen("san.so"))); at++)
-        if (at - bytes >= 4 && (memcmp(at - 4, "libt", 4) == 0 || memcmp(at - 4, "libl", 4) == 0))
-            return true;
-    return false;
-}
-
 static void search_bytes(const char *bytes, size_t size, struct signs *signs)
 {
     const char *newline = memchr(bytes, '\n', size);
     bool is_python = newline && strncmp(bytes, "#!", 2) == 0 && holds(bytes, (size_t)(newline - bytes), "python");
-    bool names_a_compiler = holds(bytes, size, "nvrtcCompileProgram") || holds(bytes, size, "nvJitLinkCreate");
-    /* The cushim command holds those two names because of the line above. */
-    signs->of_nvrtc |= is_python || (names_a_compiler && !holds(bytes, size, "usage: cushim COMMAND"));
-    signs->of_a_checker |= names_a_checker(bytes, size);
+    signs->of_nvrtc |= is_python || holds(bytes, size, "nvrtcCompileProgram") || holds(bytes, size, "nvJitLinkCreate");
+    signs->of_thread_sanitizer |= holds(bytes, size, "libtsan.so");
 }
 
 static void search_program(const char *program, struct signs *signs)
@@ -45,7 +33,7 @@ static void search_program(const char *program, struct signs *signs)
         return;
     const char *slash = strrchr(program, '/'), *name = slash ? slash + 1 : program;
     signs->of_nvrtc |= strncmp(name, "python", strlen("python")) == 0;
-    signs->of_a_checker |= strcmp(name, "valgrind") == 0;
+    signs->of_valgrind |= strcmp(name, "valgrind") == 0;
     char *bytes = malloc(MOST_BYTES_SEARCHED);
     ptrdiff_t size = bytes ? cushim_file_read(file, bytes, MOST_BYTES_SEARCHED) : 0;
     if (size > 0)
@@ -68,8 +56,7 @@ static void search_words(const char *argument, struct signs *signs)
 /* Any argument may be the real program, as after env or timeout. */
 struct signs look_for_signs(char *const *command)
 {
-    const char *preloaded = getenv(CUSHIM_PRELOAD_VARIABLE);
-    struct signs signs = {.of_a_checker = preloaded && names_a_checker(preloaded, strlen(preloaded))};
+    struct signs signs = {0};
     for (; *command; command++) {
         search_program(*command, &signs);
         search_words(*command, &signs);

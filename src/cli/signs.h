@@ -4,8 +4,8 @@
 #include <stdbool.h>
 
 struct signs {
-    bool of_nvrtc;     /* it is likely to compile with NVRTC or nvJitLink */
-    bool of_a_checker; /* valgrind, ThreadSanitizer or LeakSanitizer, which any hook in the linker upsets */
+    bool of_nvrtc; /* it is likely to compile with NVRTC or nvJitLink */
+    bool of_valgrind, of_thread_sanitizer;
 };
 
 struct signs look_for_signs(char *const *command);

@@ -22,10 +22,12 @@ stand_in = shared_library(
 
 # An auditor gets its own copy of each library that it needs, so this one needs none, not even libc.
 redirect_hook = []
-if is_glibc
+if is_glibc and host_machine.cpu_family() in ['x86_64', 'aarch64']
   redirect_hook = shared_module(
     'cushim-redirect',
     '../os/linux/auditor/redirect.c',
+    '../os/linux/auditor/static_tls.c',
+    '../os/linux/auditor/system_call.S',
     name_prefix: '',
     c_args: ['-ffreestanding', '-fno-stack-protector', '-fno-sanitize=all'],
     link_args: ['-nostdlib', '-Wl,--no-undefined', '-Wl,-init,read_variables'],

@@ -278,13 +278,11 @@ class Surroundings(Case):
         self.assertEqual(run("./other", **BEHIND_A_MISFIT).returncode, 1)
         self.assertNotRegex(run("cat", "/proc/self/maps", **BEHIND_A_MISFIT).stdout, "libcuda|libnvidia")
 
-    def test_the_users_variables_are_kept(self):
+    def test_a_preloaded_wrapper_is_still_called(self):
         build_library("wrapper/wrapper.so", FIXTURES / "wrapper.c")
         for options in [], ["--preload"]:
             ran = run(*options, "./linked", LD_PRELOAD="wrapper/wrapper.so", **BEHIND_A_MISFIT)
             self.expect(ran, GOOD.replace("12020", "12021"))
-        tunables = "glibc.rtld.optional_static_tls=9000"
-        self.expect(run("printenv", "GLIBC_TUNABLES", GLIBC_TUNABLES=tunables), f"{tunables}\n")
 
     def test_a_program_may_overwrite_its_environment(self):
         text = """#include <string.h>
@@ -293,18 +291,35 @@ class Surroundings(Case):
         build_user("retitles", source("retitle.c", text))
         self.expect(run("./retitles", **BEHIND_A_MISFIT), GOOD)
 
-    def build_with_static_tls(self, size):
-        text = f'__attribute__((tls_model("initial-exec"))) __thread char tls[{size}]; char *f(void) {{ return tls; }}'
-        build_library("tls/libtls.so", source("tls.c", text))
-        build_user("has_tls", "-Wl,--no-as-needed,-rpath,$ORIGIN/tls", "-Ltls", "-ltls")
+    def build_with_static_tls(self, name, size):
+        text = f'__attribute__((tls_model("initial-exec"))) __thread char {name}[{size}];'
+        build_library(f"tls/lib{name}.so", source("tls.c", f"{text} char *get_{name}(void) {{ return {name}; }}"))
+        return f"tls/lib{name}.so"
 
-    def test_a_library_with_as_much_static_tls_as_jemalloc_loads(self):
-        self.build_with_static_tls(2632)
-        self.expect(run("./has_tls", **BEHIND_A_MISFIT), GOOD)
+    def test_libraries_with_much_static_tls_load(self):
+        for sizes in [900], [1100], [2632], [700, 700, 700], [24_000, 800_000]:
+            with self.subTest(sizes):
+                for number, size in enumerate(sizes):
+                    self.build_with_static_tls(f"tls{number}", size)
+                libraries = [f"-ltls{number}" for number in range(len(sizes))]
+                build_user("has_tls", "-Wl,--no-as-needed,-rpath,$ORIGIN/tls", "-Ltls", *libraries)
+                self.expect(run("./has_tls", **BEHIND_A_MISFIT), GOOD)
 
-    def test_preload_serves_a_program_with_more(self):
-        self.build_with_static_tls(100_000)
-        self.expect(run("--preload", "./has_tls", **BEHIND_A_MISFIT), GOOD)
+    def test_a_script_that_is_started_again_keeps_its_arguments_and_variables(self):
+        Path(source("script", '#!/bin/sh -e\necho "$0,$1,$2,$KEPT,$GLIBC_TUNABLES"')).chmod(0o755)
+        words = ["env", f"LD_PRELOAD={self.build_with_static_tls('big', 5000)}", "./script", "a b", ""]
+        tunables = "glibc.malloc.perturb=1:glibc.rtld.optional_static_tls=600"
+        said = run(*words, KEPT="yes", GLIBC_TUNABLES=tunables).stdout
+        self.assertRegex(said, f"^./script,a b,,yes,{tunables}:glibc.rtld.optional_static_tls=5...\n$")
+        self.assertEqual(run(*words[2:]).stdout, "./script,a b,,,\n")
+
+    def test_a_program_whose_code_has_run_is_not_started_again(self):
+        text = f"""#include <dlfcn.h>
+            #include <unistd.h>
+            __attribute__((constructor)) static void early(void)
+            {{ if (write(1, "once ", 5) == 5) dlopen("{self.build_with_static_tls('late', 5000)}", RTLD_NOW); }}"""
+        build_library("tls/libearly.so", source("early.c", text))
+        self.expect(run("env", "LD_PRELOAD=tls/libearly.so", "./opens", **BEHIND_A_MISFIT), "once " + GOOD)
 
     def test_programs_built_with_sanitizers_start(self):
         for kind in "address", "thread", "leak":
@@ -315,13 +330,10 @@ class Surroundings(Case):
                 for options in [], ["--preload"]:
                     self.expect(run(*options, "./checked", ASAN_OPTIONS="", **BEHIND_A_MISFIT), GOOD)
 
-    @needs_no_sanitizer
-    def test_only_a_checker_is_spared_the_hook(self):
-        build_library("checker/libtsan.so", source("nothing.c", "int nothing;"))
-        Path(source("checker/valgrind", "#!/bin/sh")).chmod(0o755)
+    def test_only_valgrind_is_spared_the_hook(self):
+        Path(source("valgrind", "#!/bin/sh")).chmod(0o755)
         self.assertIn("through LD_AUDIT", run("--verbose", CUSHIM, "--version").stderr)
-        self.assertIn("through LD_PRELOAD", run("--verbose", "env", "checker/valgrind").stderr)
-        self.assertIn("through LD_PRELOAD", run("--verbose", "true", LD_PRELOAD="checker/libtsan.so").stderr)
+        self.assertIn("through LD_PRELOAD", run("--verbose", "env", "./valgrind").stderr)
 
     def test_a_prefix_that_the_hooks_variable_cannot_hold_is_preloaded(self):
         for prefix in "with:colon", "long" * 60:

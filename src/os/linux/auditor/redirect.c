@@ -5,20 +5,16 @@
  * An auditor lives apart from the program, so this calls no library.
  */
 #include <link.h>
-#include <stddef.h>
 
+#include "os/linux/auditor/prefix.h"
+#include "os/linux/auditor/static_tls.h"
 #include "os/program.h"
 
 /* Each is empty, or NAME=PATH. They are copies, because a program that changes its title overwrites its environment. */
 static char redirects[CUSHIM_MOST_REDIRECTS][CUSHIM_REDIRECT_SIZE];
 
-/* What follows the prefix, or NULL if the text does not start with it. */
-static const char *after(const char *prefix, const char *text)
-{
-    while (*prefix && *prefix == *text)
-        prefix++, text++;
-    return *prefix ? NULL : text;
-}
+static char **program_arguments, **program_variables;
+static bool is_starting = true;
 
 static void remember(char *redirect, const char *value)
 {
@@ -31,7 +27,9 @@ static void remember(char *redirect, const char *value)
 /* The linker calls this at load: see -init in meson.build. It passes what main would get. */
 void read_variables(int count, char **arguments, char **variables)
 {
-    (void)count, (void)arguments;
+    (void)count;
+    program_arguments = arguments;
+    program_variables = variables;
     for (; *variables; variables++) {
         const char *digit = after(CUSHIM_REDIRECT_VARIABLE, *variables);
         if (digit && *digit >= '0' && *digit < '0' + CUSHIM_MOST_REDIRECTS && digit[1] == '=')
@@ -42,6 +40,23 @@ void read_variables(int count, char **arguments, char **variables)
 unsigned la_version(unsigned newest)
 {
     return newest < LAV_CURRENT ? newest : LAV_CURRENT;
+}
+
+unsigned la_objopen(struct link_map *object, Lmid_t name_space, uintptr_t *cookie) /* NOLINT: link.h fixes the types */
+{
+    (void)cookie;
+    /* The first object is the program, whose own TLS always fits. */
+    if (is_starting && name_space == LM_ID_BASE && object->l_prev)
+        make_room_for_tls(object, program_arguments, program_variables);
+    return 0;
+}
+
+/* The linker first says that the libraries are consistent before it runs any constructor. */
+void la_activity(uintptr_t *cookie, unsigned activity) /* NOLINT: link.h fixes the types */
+{
+    (void)cookie;
+    if (activity == LA_ACT_CONSISTENT)
+        is_starting = false;
 }
 
 char *la_objsearch(const char *name, uintptr_t *caller, unsigned step) /* NOLINT: link.h fixes the types */
