@@ -135,7 +135,9 @@ def faults_of_calls(compiled: list[Compilation]) -> Iterator[str]:
     homes: dict[str, set[str]] = {}
     for compilation in compiled:
         for symbol in symbols(compilation, "--defined-only"):
-            homes.setdefault(symbol, set()).add(compilation.source)
+            # The library's slots are in generated files. The stand-in's two are for its own use.
+            if not symbol.startswith("cushim_slot_cu"):
+                homes.setdefault(symbol, set()).add(compilation.source)
 
     callees: dict[str, set[str]] = {}
     for compilation in compiled:

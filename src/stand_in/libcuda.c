@@ -19,11 +19,13 @@ bool cushim_choice_is_made(void)
 
 cushim_function cushim_choice_resolve(const char *exact_name)
 {
+    (void)exact_name;
     return NULL;
 }
 
 cushim_function cushim_slot_bind(struct cushim_slot *slot)
 {
+    (void)slot;
     return NULL;
 }
 
@@ -83,6 +85,7 @@ static cushim_function function_named(const char *base, int version)
 CUresult cuGetProcAddress_v2(const char *base, void **function, int version, cuuint64_t flags,
                              CUdriverProcAddressQueryResult *status)
 {
+    (void)flags;
     if (!base || !function)
         return CUDA_ERROR_INVALID_VALUE;
     int newest = atomic_load(&newest_version_asked_for);

@@ -14,7 +14,7 @@ import unittest
 from pathlib import Path
 
 CUSHIM, KIND = sys.argv[1:3]
-NVCC = shutil.which("nvcc")
+NVCC = shutil.which("g++") and shutil.which("nvcc")
 SUM_OF_SQUARES = str(sum(n * n for n in range(100)))
 SKIPPED = 77
 
@@ -79,7 +79,7 @@ class Gpu(WithTheRuntime):
 
 if __name__ == "__main__":
     if not NVCC or (KIND == "gpu" and subprocess.run([CUSHIM, "doctor"], capture_output=True).returncode in (3, 4)):
-        print("skipped: there is no", "GPU" if NVCC else "nvcc")
+        print("skipped: there is no", "GPU" if NVCC else "nvcc, or no g++ for it")
         sys.exit(SKIPPED)
     # By itself, the runtime crashes on the fake driver.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
