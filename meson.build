@@ -45,6 +45,9 @@ if get_option('fuzzers')
   subdir('fuzz')
 endif
 cmocka_dep = dependency('cmocka', required: wanted['tests'])
+if get_option('wheel') or cmocka_dep.found()
+  subdir('python')
+endif
 if cmocka_dep.found()
   subdir('tests')
 endif
