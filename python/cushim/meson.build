@@ -20,7 +20,12 @@ native_settings = {
 }
 # An older Meson builds for one Python only.
 if for_wheel and meson.version().version_compare('>=1.3')
-  python_extension = python_installation.extension_module('_native', native_sources, limited_api: '3.10', kwargs: native_settings)
+  python_extension = python_installation.extension_module(
+    '_native',
+    native_sources,
+    limited_api: '3.10',
+    kwargs: native_settings,
+  )
 else
   python_extension = python_installation.extension_module('_native', native_sources, kwargs: native_settings)
 endif

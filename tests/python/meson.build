@@ -1,6 +1,6 @@
 python_tests = ['export', 'view', 'sockets', 'lifetime']
 if not has_python_package
-  skip = 'print("skipped: it needs Python 3.10 with its headers, and a native glibc build without sanitizers"); exit(77)'
+  skip = 'print("skipped: it needs Python 3.10, its headers, and a native glibc build without sanitizers"); exit(77)'
   test('python', python, args: ['-c', skip], suite: 'python')
   subdir_done()
 endif
