@@ -45,6 +45,7 @@ conformance_cases = files(
   'cases/graph/graph_memory.c',
   'cases/graph/node_changes.c',
   'cases/graph/nodes.c',
+  'cases/graph/update.c',
   'cases/graph/user_object.c',
   'cases/memory/allocation.c',
   'cases/memory/array.c',

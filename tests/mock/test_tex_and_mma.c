@@ -70,6 +70,37 @@ static void a_handle_that_names_no_texture_is_a_fault(void **state)
     assert_faults("suq.width.b32 r0, [a];", 0, CUDA_ERROR_ILLEGAL_ADDRESS, "uses surface object 0x0,");
 }
 
+static void a_destroyed_texture_serves_only_the_kernels_that_were_already_queued(void **state)
+{
+    (void)state;
+    start_with("");
+    CUtexObject texture = texture_of(new_array());
+    start_code(FETCH, texture);
+    OK(cuTexObjectDestroy(texture));
+    assert_int_equal(cuTexObjectDestroy(texture), CUDA_ERROR_INVALID_VALUE);
+    assert_string_equal(report_with(CUDA_SUCCESS), "");
+    assert_faults(FETCH, texture, CUDA_ERROR_ILLEGAL_ADDRESS, "was never made or has been destroyed");
+}
+
+static void note_width(const cushim_mock_launch *launch, void *width)
+{
+    *(size_t *)width = (*(const cushim_mock_surface *const *)launch->args[0])->width;
+}
+
+static void a_body_can_still_read_a_surface_that_was_destroyed_before_it_ran(void **state)
+{
+    (void)state;
+    size_t width = 0;
+    CUsurfObject surface = surface_on_a_fresh_mock();
+    cushim_mock_kernel("k", note_width, &width);
+    start_code("", surface);
+    size_t leaks = cushim_mock_leaks();
+    OK(cuSurfObjectDestroy(surface));
+    assert_int_equal(cushim_mock_leaks(), leaks - 1);
+    OK(cuCtxSynchronize());
+    assert_int_equal(width, 8);
+}
+
 static void each_lane_may_name_its_own_texture(void **state)
 {
     (void)state;
@@ -153,6 +184,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_handle_that_names_no_texture_is_a_fault),
+        cmocka_unit_test(a_destroyed_texture_serves_only_the_kernels_that_were_already_queued),
+        cmocka_unit_test(a_body_can_still_read_a_surface_that_was_destroyed_before_it_ran),
         cmocka_unit_test(each_lane_may_name_its_own_texture),
         cmocka_unit_test(a_texture_that_has_lost_its_memory_is_a_fault),
         cmocka_unit_test(a_textures_memory_is_checked_like_any_other),

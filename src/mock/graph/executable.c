@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "mock/code/kernel_work.h"
 #include "mock/graph/memory_uses.h"
 #include "mock/memory/copy.h"
 #include "mock/memory/fill.h"
@@ -292,6 +293,17 @@ CUgraphExecUpdateResult cushim_mock_compare_actions(const struct action *old, co
     return CU_GRAPH_EXEC_UPDATE_SUCCESS;
 }
 
+static bool is_cooperative(const struct action *action)
+{
+    return action->type == CU_GRAPH_NODE_TYPE_KERNEL && ((const struct launch *)action->work->details)->cooperative;
+}
+
+static bool allocates_other_memory(const struct action *old, const struct action *action)
+{
+    return action->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC &&
+           cushim_mock_held_memory(old->work) != cushim_mock_held_memory(action->work);
+}
+
 static CUgraphExecUpdateResult compare(const struct graph *old, const struct graph *graph, CUgraphNode *culprit)
 {
     if (old->nodes.count != graph->nodes.count)
@@ -311,9 +323,27 @@ static CUgraphExecUpdateResult compare(const struct graph *old, const struct gra
         CUgraphExecUpdateResult result = cushim_mock_compare_actions(&before->action, &node->action, culprit);
         if (result != CU_GRAPH_EXEC_UPDATE_SUCCESS)
             return result;
+        if (is_cooperative(&before->action) != is_cooperative(&node->action))
+            return CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED;
+        if (allocates_other_memory(&before->action, &node->action))
+            return CU_GRAPH_EXEC_UPDATE_ERROR;
     }
     *culprit = NULL;
     return CU_GRAPH_EXEC_UPDATE_SUCCESS;
+}
+
+/* An update succeeds whatever the cluster, but the driver takes the new one only before the first launch, and never
+ * takes one away. What it runs if the old cluster does not divide the new grid is not known. */
+static void keep_old_cluster(const struct action *old, const struct action *action, bool was_launched)
+{
+    if (action->type != CU_GRAPH_NODE_TYPE_KERNEL)
+        return;
+    struct launch *launch = action->work->details;
+    cushim_dim kept = ((const struct launch *)old->work->details)->cluster, grid = launch->grid;
+    bool divides =
+        !kept.x || !kept.y || !kept.z || (grid.x % kept.x == 0 && grid.y % kept.y == 0 && grid.z % kept.z == 0);
+    if (divides && !launch->counts_clusters && (was_launched || !launch->cluster.x))
+        launch->cluster = kept;
 }
 
 CUresult cushim_mock_cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph_handle, CUgraphExecUpdateResultInfo *info)
@@ -325,13 +355,19 @@ CUresult cushim_mock_cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph_hand
     *info = (CUgraphExecUpdateResultInfo){0};
     TRY(find_executable(handle, &executable));
     TRY(cushim_mock_graph(graph_handle, &graph));
+    REQUIRE(!graph->has_memory_nodes || graph->executable == handle ||
+                !cushim_mock_find(KIND_EXECUTABLE, graph->executable),
+            CUDA_ERROR_NOT_SUPPORTED);
     info->result = compare(executable->graph, graph, &info->errorNode);
     REQUIRE(info->result == CU_GRAPH_EXEC_UPDATE_SUCCESS, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
     ALLOCATED(graph = cushim_mock_clone_graph(graph));
     /* The user goes on naming the nodes by those of the graph that was first instantiated. */
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        cushim_mock_node_at(&graph->nodes, i)->original = cushim_mock_node_at(&executable->graph->nodes, i)->original;
-        cushim_mock_node_at(&graph->nodes, i)->disabled = cushim_mock_node_at(&executable->graph->nodes, i)->disabled;
+        struct node *node = cushim_mock_node_at(&graph->nodes, i),
+                    *old = cushim_mock_node_at(&executable->graph->nodes, i);
+        node->original = old->original;
+        node->disabled = old->disabled;
+        keep_old_cluster(&old->action, &node->action, executable->last_launch.stream != NULL);
     }
     cushim_mock_delete(executable->graph);
     executable->graph = graph;

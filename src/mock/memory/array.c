@@ -56,6 +56,14 @@ static bool has_layers(const CUDA_ARRAY3D_DESCRIPTOR *descriptor)
     return descriptor->Flags & (CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP);
 }
 
+/* A narrow volume may be deeper, unless it is for surfaces. */
+static bool fits_a_volume(const CUDA_ARRAY3D_DESCRIPTOR *descriptor)
+{
+    size_t side = larger(descriptor->Width, descriptor->Height);
+    bool may_be_deeper = side <= 8192 && !(descriptor->Flags & CUDA_ARRAY3D_SURFACE_LDST);
+    return side <= 16384 && descriptor->Depth <= (may_be_deeper ? 32768 : 16384);
+}
+
 static CUresult check_descriptor(const CUDA_ARRAY3D_DESCRIPTOR *descriptor)
 {
     const unsigned known = CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_SURFACE_LDST | CUDA_ARRAY3D_CUBEMAP |
@@ -68,7 +76,7 @@ static CUresult check_descriptor(const CUDA_ARRAY3D_DESCRIPTOR *descriptor)
     if (has_layers(descriptor))
         ARGUMENT(depth && depth <= 2048 && width <= 32768 && height <= 32768);
     else if (depth)
-        ARGUMENT(height && larger(larger(width, height), depth) <= 16384);
+        ARGUMENT(height && fits_a_volume(descriptor));
     else
         ARGUMENT(width <= 131072 && height <= 65536);
     return CUDA_SUCCESS;
@@ -155,10 +163,24 @@ CUresult cushim_mock_create_mipmap(CUmipmappedArray *handle, const CUDA_ARRAY3D_
     return result;
 }
 
+/* The driver keeps only the low 32 bits of each extent. */
+static CUresult create_own(CUmipmappedArray *handle, const CUDA_ARRAY3D_DESCRIPTOR *given, unsigned levels,
+                           size_t longest_side)
+{
+    struct context *context;
+    TRY(cushim_mock_current(&context));
+    ARGUMENT(given && !(given->Flags & CUDA_ARRAY3D_COLOR_ATTACHMENT));
+    CUDA_ARRAY3D_DESCRIPTOR descriptor = {(uint32_t)given->Width, (uint32_t)given->Height, (uint32_t)given->Depth,
+                                          given->Format,          given->NumChannels,      given->Flags};
+    ARGUMENT(larger(descriptor.Width, descriptor.Height) <= longest_side);
+    return cushim_mock_create_mipmap(handle, &descriptor, levels, -1, 0, 0);
+}
+
+/* Its limit is lower than a plain array's, even with one level. */
 CUresult cushim_mock_cuMipmappedArrayCreate(CUmipmappedArray *handle, const CUDA_ARRAY3D_DESCRIPTOR *descriptor,
                                             unsigned levels)
 {
-    return cushim_mock_create_mipmap(handle, descriptor, levels, -1, 0, 0);
+    return create_own(handle, descriptor, levels, 32768);
 }
 
 CUresult cushim_mock_cuMipmappedArrayGetLevel(CUarray *array, CUmipmappedArray handle, unsigned level)
@@ -170,24 +192,19 @@ CUresult cushim_mock_cuMipmappedArrayGetLevel(CUarray *array, CUmipmappedArray h
     return CUDA_SUCCESS;
 }
 
-CUresult cushim_mock_destroy_when_idle(enum kind kind, void *handle)
-{
-    const struct object *object = cushim_mock_find(kind, handle);
-    HANDLE(object);
-    TRY(cushim_mock_finish_context(object->context));
-    cushim_mock_delete(cushim_mock_find(kind, handle));
-    return CUDA_SUCCESS;
-}
-
 CUresult cushim_mock_cuMipmappedArrayDestroy(CUmipmappedArray handle)
 {
-    return cushim_mock_destroy_when_idle(KIND_MIPMAP, handle);
+    const struct object *object = cushim_mock_find(KIND_MIPMAP, handle);
+    HANDLE(object);
+    TRY(cushim_mock_finish_context(object->context));
+    cushim_mock_delete(cushim_mock_find(KIND_MIPMAP, handle));
+    return CUDA_SUCCESS;
 }
 
 CUresult cushim_mock_cuArray3DCreate_v2(CUarray *handle, const CUDA_ARRAY3D_DESCRIPTOR *descriptor)
 {
     CUmipmappedArray owner;
-    TRY(cushim_mock_cuMipmappedArrayCreate(handle ? &owner : NULL, descriptor, 1));
+    TRY(create_own(handle ? &owner : NULL, descriptor, 1, SIZE_MAX));
     struct array *array = ((struct mipmap *)cushim_mock_find(KIND_MIPMAP, owner))->levels[0];
     array->owner = owner;
     *handle = array->object.handle;
@@ -223,5 +240,5 @@ CUresult cushim_mock_cuArrayDestroy(CUarray handle)
 {
     const struct array *array = cushim_mock_find(KIND_ARRAY, handle);
     HANDLE(array);
-    return array->owner ? cushim_mock_destroy_when_idle(KIND_MIPMAP, array->owner) : CUDA_SUCCESS;
+    return array->owner ? cushim_mock_cuMipmappedArrayDestroy(array->owner) : CUDA_SUCCESS;
 }

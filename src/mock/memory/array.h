@@ -31,6 +31,3 @@ size_t cushim_mock_element_size(CUarray_format format, unsigned channels);
  */
 CUresult cushim_mock_create_mipmap(CUmipmappedArray *handle, const CUDA_ARRAY3D_DESCRIPTOR *descriptor, unsigned levels,
                                    int fd, size_t offset, size_t limit);
-
-/* Destroys an object once its context has finished its work, since queued kernels may still use it. */
-CUresult cushim_mock_destroy_when_idle(enum kind kind, void *handle);

@@ -3,8 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "mock/base/state.h"
 #include "mock/memory/array.h"
 #include "mock/memory/heap.h"
+#include "mock/queue/stream.h"
+#include "mock/queue/work.h"
 
 #define MAX_LINEAR_WIDTH (1024 * MIB)
 
@@ -17,9 +20,14 @@ struct view {
     CUarray array;              /* or a mipmap's first level; NULL for other memory */
     struct ptx_texture described;
     struct cushim_link by_address;
+    uint64_t destroyed_at; /* the last id at that moment, or 0 */
+    struct chain_link among_lingering;
 };
 
 static struct cushim_index views;
+/* Destroyed views, oldest first. The driver does not wait for the kernels that were queued before the destroy, and yet
+ * those still work: FFmpeg's filters rely on it. */
+static struct chain lingering;
 
 /* Only an array may have a normalised format. */
 static CUresult take_plain_format(CUarray_format format, unsigned channels, ptx_texel_format *texel)
@@ -169,6 +177,7 @@ static void free_view(void *pointer)
 {
     struct view *view = pointer;
     cushim_index_remove(&views, &view->by_address);
+    chain_remove(&lingering, &view->among_lingering);
     free(view);
 }
 
@@ -194,12 +203,22 @@ static CUresult create_view(enum kind kind, unsigned long long *handle, const CU
     return CUDA_SUCCESS;
 }
 
+static bool is_gone(const struct view *view)
+{
+    if (!view->destroyed_at)
+        return false;
+    for (const struct chain_link *link = view->object.context->busy_streams.first; link; link = link->next)
+        if (CUSHIM_ITEM(link, struct stream, among_busy_in_context)->first->serial < view->destroyed_at)
+            return false;
+    return true;
+}
+
 static struct view *view_with(enum kind kind, uint64_t handle)
 {
     for (struct cushim_link *link = cushim_index_first(&views, cushim_hash_number(handle)); link;
          link = cushim_index_next(link)) {
         struct view *view = CUSHIM_ITEM(link, struct view, by_address);
-        if ((uintptr_t)&view->layout == handle && cushim_mock_is_kind(kind, view->object.handle))
+        if ((uintptr_t)&view->layout == handle && cushim_mock_is_kind(kind, view->object.handle) && !is_gone(view))
             return view;
     }
     return NULL;
@@ -219,7 +238,7 @@ static CUresult find_view(enum kind kind, unsigned long long handle, struct view
 {
     struct context *context;
     TRY(cushim_mock_current(&context));
-    ARGUMENT(*view = view_with(kind, handle));
+    ARGUMENT((*view = view_with(kind, handle)) && !(*view)->destroyed_at);
     return CUDA_SUCCESS;
 }
 
@@ -229,7 +248,17 @@ static CUresult destroy_view(enum kind kind, unsigned long long handle)
     if (!handle)
         return CUDA_SUCCESS;
     TRY(find_view(kind, handle, &view));
-    return cushim_mock_destroy_when_idle(kind, view->object.handle);
+    view->object.is_never_a_leak = true;
+    view->destroyed_at = ++cushim_mock_state.last_id;
+    chain_add(&lingering, &view->among_lingering);
+    for (struct chain_link *link = lingering.first, *next; link; link = next) {
+        next = link->next;
+        view = CUSHIM_ITEM(link, struct view, among_lingering);
+        if (!is_gone(view))
+            break;
+        cushim_mock_delete(view);
+    }
+    return CUDA_SUCCESS;
 }
 
 static CUresult get_resource(enum kind kind, unsigned long long handle, CUDA_RESOURCE_DESC *resource)

@@ -101,3 +101,20 @@ CASE(a_grid_of_blocks_that_are_clusters_counts_clusters)
     SEE(launch(function, 3, 64, 0, NULL, NULL));
     see_limit(function, 1);
 }
+
+CASE(which_queries_know_of_a_required_block)
+{
+    CUfunction function = compile("8.0", ".reqntid 96, 1, 1");
+    int threads = 0;
+    SEE(cuOccupancyMaxPotentialBlockSize(OUT(int), &threads, function, NULL, 0, 0));
+    VALUE(threads);
+    for (unsigned block = 64; block <= 128; block += 32) {
+        CUlaunchAttribute one = cluster(1, 1, 1);
+        CUlaunchConfig config = configuration(1, block, &one);
+        CUDA_KERNEL_NODE_PARAMS node = kernel_parameters(function, block, NULL);
+        GET(int, cuOccupancyMaxActiveBlocksPerMultiprocessor(&out, function, (int)block, 0));
+        SEE(cuOccupancyMaxActiveClusters(OUT(int), function, &config));
+        SEE(cuOccupancyMaxPotentialClusterSize(OUT(int), function, &config));
+        SEE(cuGraphAddKernelNode(OUT(CUgraphNode), new_graph(), NULL, 0, &node));
+    }
+}

@@ -88,3 +88,37 @@ CASE(asking_for_the_view)
         VALUE(answer.lastMipmapLevel);
     }
 }
+
+static void see_over(CUdeviceptr address)
+{
+    see_texture((CUDA_RESOURCE_DESC){.resType = CU_RESOURCE_TYPE_PITCH2D,
+                                     .res.pitch2D = {address, CU_AD_FORMAT_FLOAT, 1, 8, 8, 32}},
+                (CUDA_TEXTURE_DESC){0});
+    see_texture(
+        (CUDA_RESOURCE_DESC){.resType = CU_RESOURCE_TYPE_LINEAR, .res.linear = {address, CU_AD_FORMAT_FLOAT, 1, 32}},
+        (CUDA_TEXTURE_DESC){0});
+}
+
+CASE(alignment_of_memory)
+{
+    for (size_t offset = 4; offset <= 512; offset *= 2)
+        see_over(device(4096) + offset);
+}
+
+CASE(kinds_of_memory)
+{
+    see_over(managed(4096));
+    see_over(ADDRESS(pinned(4096)));
+    see_over(ADDRESS(registered(4096)));
+    see_over(pooled(4096, NULL));
+    see_over(mapped(GRANULE));
+}
+
+CASE(memory_that_a_graph_allocates)
+{
+    CUdeviceptr temporary;
+    CUstream stream = capturing(RELAXED);
+    MUST(cuMemAllocAsync(&temporary, 4096, stream));
+    see_over(temporary);
+    see_capture_end(stream);
+}
