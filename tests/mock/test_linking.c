@@ -110,6 +110,14 @@ static void a_report_names_the_file_of_its_own_module(void **state)
     assert_contains(report_with(CUDA_ERROR_ILLEGAL_ADDRESS), "second.cu:7");
 }
 
+static void a_report_shows_a_path_as_the_user_wrote_it(void **state)
+{
+    (void)state;
+    start(LINKED(HEAD KERNEL "\n.loc 1 7 0\nmov.u32 r, 1;" STORE_R ".file 1 \"caf\\303\\251\\\\a\\033.cu\"\n"),
+          zeroed(3));
+    assert_contains(report_with(CUDA_ERROR_ILLEGAL_ADDRESS), "caf\xc3\xa9\\a\\033.cu:7");
+}
+
 static void only_a_kernel_that_needs_machine_code_cannot_run(void **state)
 {
     (void)state;
@@ -207,6 +215,7 @@ int main(void)
         ON_A_GPU(renaming_spares_opcodes_and_register_ranges_and_makes_no_new_clash),
         ON_A_GPU(an_alias_and_a_function_pointer_cross_modules),
         ON_A_GPU(a_report_names_the_file_of_its_own_module),
+        ON_A_GPU(a_report_shows_a_path_as_the_user_wrote_it),
         ON_A_GPU(only_a_kernel_that_needs_machine_code_cannot_run),
         cmocka_unit_test(the_device_runtimes_grid_barrier_orders_the_blocks),
         ON_A_GPU(parameters_reach_the_ptx_though_the_cubin_places_them_otherwise),

@@ -43,14 +43,42 @@ void cushim_ptx_say_thread(ptx_machine *machine, uint32_t block_serial, unsigned
                    tid[2]);
 }
 
+/* nvcc escapes a backslash, and writes each byte beyond ASCII as three octal digits. */
+static char take_path_byte(const char **at, const char *end)
+{
+    const char *next = *at + 1;
+    bool is_escape = **at == '\\' && next < end;
+    if (is_escape && end - next >= 3 && (*next == '2' || *next == '3') && (next[1] & ~7) == '0' &&
+        (next[2] & ~7) == '0') {
+        *at += 4;
+        return (char)((*next - '0') << 6 | (next[1] - '0') << 3 | (next[2] - '0'));
+    }
+    *at += is_escape && *next == '\\' ? 2 : 1;
+    return (*at)[-1];
+}
+
+/* Of a long path, this gives the end. */
+static void show_path(const ptx_token *name, char path[MAX_PATH_SHOWN + 1])
+{
+    const char *end = name->text + name->length, *at = name->text;
+    size_t length = 0;
+    for (; at < end; length++)
+        take_path_byte(&at, end);
+    for (at = name->text; length > MAX_PATH_SHOWN; length--)
+        take_path_byte(&at, end);
+    while (at < end)
+        *path++ = take_path_byte(&at, end);
+    *path = '\0';
+}
+
 static bool name_line(const ptx_outline *outline, ptx_line line, const char *before, char *text, size_t size)
 {
     for (size_t i = 0; line.line && i < outline->file_count; i++) {
-        const ptx_token *name = &outline->files[i].name;
-        size_t cut = name->length > MAX_PATH_SHOWN ? name->length - MAX_PATH_SHOWN : 0;
-        if (outline->files[i].number == line.file)
-            return snprintf(text, size, "%s%.*s:%u", before, (int)(name->length - cut), name->text + cut, line.line) >
-                   0;
+        if (outline->files[i].number != line.file)
+            continue;
+        char path[MAX_PATH_SHOWN + 1];
+        show_path(&outline->files[i].name, path);
+        return snprintf(text, size, "%s%s:%u", before, path, line.line) > 0;
     }
     return false;
 }
