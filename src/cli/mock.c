@@ -130,7 +130,7 @@ static bool make_compilers_keep_ptx(const char *folder, bool nvrtc_too)
 static bool wants_hook(char *const *program)
 {
     struct signs signs = look_for_signs(program);
-    return signs.of_nvrtc && !signs.of_valgrind && !signs.of_thread_sanitizer;
+    return signs.of_nvrtc && !names_valgrind(program) && !signs.of_thread_sanitizer;
 }
 
 static int run_on_mock(char **program, bool uses_nvrtc)

@@ -76,7 +76,7 @@ static int give_driver(const struct request *request, const char *driver)
 
     const char *own_folder = is_installed ? stand_in.folder : NULL, *path = driver ? driver : stand_in.path;
     /* Under any hook, valgrind reports false errors at exit. */
-    bool avoid_hook = request->preload || look_for_signs(request->program).of_valgrind;
+    bool avoid_hook = request->preload || names_valgrind(request->program);
     enum redirect_means means = choose_means(own_folder, avoid_hook);
     const char *fault = redirect_to(path, means, own_folder);
     if (fault) {

@@ -33,7 +33,6 @@ static void search_program(const char *program, struct signs *signs)
         return;
     const char *slash = strrchr(program, '/'), *name = slash ? slash + 1 : program;
     signs->of_nvrtc |= strncmp(name, "python", strlen("python")) == 0;
-    signs->of_valgrind |= strcmp(name, "valgrind") == 0;
     char *bytes = malloc(MOST_BYTES_SEARCHED);
     ptrdiff_t size = bytes ? cushim_file_read(file, bytes, MOST_BYTES_SEARCHED) : 0;
     if (size > 0)
@@ -62,4 +61,14 @@ struct signs look_for_signs(char *const *command)
         search_words(*command, &signs);
     }
     return signs;
+}
+
+bool names_valgrind(char *const *command)
+{
+    static const char name[] = "valgrind";
+    for (; *command; command++)
+        for (const char *at = *command; (at = strstr(at, name)); at++)
+            if ((at == *command || strchr("/" SHELL_SEPARATORS, at[-1])) && strchr(SHELL_SEPARATORS, at[strlen(name)]))
+                return true;
+    return false;
 }

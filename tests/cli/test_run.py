@@ -305,6 +305,13 @@ class Surroundings(Case):
                 build_user("has_tls", "-Wl,--no-as-needed,-rpath,$ORIGIN/tls", "-Ltls", *libraries)
                 self.expect(run("./has_tls", **BEHIND_A_MISFIT), GOOD)
 
+    def test_a_library_whose_tls_only_another_takes_as_static_loads(self):
+        build_library("tls/libowner.so", source("owner.c", "__thread char big[8192];"))
+        text = 'extern __thread char big[] __attribute__((tls_model("initial-exec"))); char *get(void) { return big; }'
+        build_library("tls/libtaker.so", source("taker.c", text))
+        build_user("takes_tls", "-Wl,--no-as-needed,-rpath,$ORIGIN/tls", "-Ltls", "-ltaker", "-lowner")
+        self.expect(run("./takes_tls", **BEHIND_A_MISFIT), GOOD)
+
     def test_a_script_that_is_started_again_keeps_its_arguments_and_variables(self):
         Path(source("script", '#!/bin/sh -e\necho "$0,$1,$2,$KEPT,$GLIBC_TUNABLES"')).chmod(0o755)
         words = ["env", f"LD_PRELOAD={self.build_with_static_tls('big', 5000)}", "./script", "a b", ""]

@@ -10,12 +10,6 @@
 #define TUNABLES "GLIBC_TUNABLES="
 #define ROOM "glibc.rtld.optional_static_tls="
 
-#ifdef __x86_64__
-#define STATIC_TLS_RELOCATION R_X86_64_TPOFF64
-#else
-#define STATIC_TLS_RELOCATION R_AARCH64_TLS_TPREL
-#endif
-
 enum {
     SPARE_BYTES = 1024, /* glibc has at least this much room beyond the tunable's */
     MOST_DIGITS = 20
@@ -41,32 +35,10 @@ static size_t tls_size_in(long file)
     return 0;
 }
 
-/* The relocations are read, because on aarch64 the link editor does not set DF_STATIC_TLS. */
-static bool uses_static_tls(const struct link_map *library)
-{
-    uintptr_t address = 0;
-    size_t count = 0, first = 0;
-    for (const ElfW(Dyn) *entry = library->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == DT_RELA)
-            address = entry->d_un.d_ptr;
-        else if (entry->d_tag == DT_RELASZ)
-            count = entry->d_un.d_val / sizeof(ElfW(Rela));
-        else if (entry->d_tag == DT_RELACOUNT)
-            first = entry->d_un.d_val; /* so many relative ones come first */
-    }
-    /* glibc has already added the library's base, unless the dynamic section is read-only. */
-    const ElfW(Rela) *relocations = (const void *)(address < library->l_addr ? address + library->l_addr : address);
-    for (size_t i = first; address && i < count; i++)
-        if (ELF64_R_TYPE(relocations[i].r_info) == STATIC_TLS_RELOCATION)
-            return true;
-    return false;
-}
-
-/* The headers are read from the file, because the linker does not say where it has mapped them. */
+/* All of it counts, since the program or another library may refer to it as static. The headers are read from the file,
+ * because the linker does not say where it has mapped them. */
 static size_t static_tls_of(const struct link_map *library)
 {
-    if (!uses_static_tls(library))
-        return 0;
     long file = system_call(SYS_openat, (uintptr_t)AT_FDCWD, (uintptr_t)library->l_name, O_RDONLY, 0);
     if (file < 0)
         return 0;
