@@ -1,4 +1,4 @@
-/* Transfers, prefetch, graph launch and module load, beside the raw calls that do the same. */
+/* Transfers, prefetch, graphs and module load, beside other ways to do the same. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -106,19 +106,59 @@ static double their_graph_round(void *executable)
     return their_graph_launches(executable);
 }
 
-static void compare_graph_launches(void)
+static cushim_graph *capture_launches(int count, unsigned blocks)
 {
     cushim_graph *graph;
-    CUgraphExec executable;
     MUST(cushim_graph_begin(scene.device, scene.stream));
-    for (int i = 0; i < 4; i++)
-        MUST(cuLaunchKernel(scene.function, 1, 1, 1, 1, 1, 1, 0, scene.stream, scene.arguments, NULL));
+    for (int i = 0; i < count; i++)
+        MUST(cuLaunchKernel(scene.function, blocks, 1, 1, 1, 1, 1, 0, scene.stream, scene.arguments, NULL));
     MUST(cushim_graph_end(scene.device, scene.stream, &graph));
+    return graph;
+}
+
+static void compare_graph_launches(void)
+{
+    cushim_graph *graph = capture_launches(4, 1);
+    CUgraphExec executable;
     MUST(cuGraphInstantiateWithFlags(&executable, cushim_graph_native(graph), 0));
     compare(
         &(struct comparison){"graph launch", "raw", 1.05, 400, our_graph_round, their_graph_round, graph, executable});
     MUST(cuGraphExecDestroy(executable));
     MUST(cushim_graph_destroy(graph));
+}
+
+struct changing_graph {
+    cushim_graph *current, *newer;
+    bool updates;
+    unsigned blocks;
+};
+
+static void change_and_launch(struct changing_graph *graph)
+{
+    if (graph->updates)
+        MUST(cushim_graph_update(graph->current, graph->newer));
+    MUST(cushim_graph_destroy(graph->updates ? graph->newer : graph->current));
+    graph->current = graph->updates ? graph->current : graph->newer;
+    MUST(cushim_graph_launch(graph->current, scene.stream));
+}
+
+TIMED_ROUND(one_change, 1, change_and_launch(data))
+
+static double change_round(void *data)
+{
+    struct changing_graph *graph = data;
+    graph->newer = capture_launches(100, 1 + ++graph->blocks % 2);
+    MUST(cuStreamSynchronize(scene.stream));
+    return one_change(graph);
+}
+
+static void compare_graph_updates(void)
+{
+    struct changing_graph updated = {capture_launches(100, 1), .updates = true}, replaced = {.current = NULL};
+    compare(&(struct comparison){"update and launch a graph of 100 kernels", "launching the new graph", 0, 100,
+                                 change_round, change_round, &updated, &replaced});
+    MUST(cushim_graph_destroy(updated.current));
+    MUST(cushim_graph_destroy(replaced.current));
 }
 
 static void load_module(void)
@@ -147,6 +187,7 @@ int main(void)
     compare_transfers(256 << 20, "256 MiB");
     compare_prefetches();
     compare_graph_launches();
+    compare_graph_updates();
     compare(&(struct comparison){"module load and unload", "raw", 1.05, 100, our_load, their_load, NULL, NULL});
     close_scene();
     return 0;

@@ -12,8 +12,8 @@ struct CUgraph_st;
  * Captured work. It keeps its device alive, but not the buffers, images and modules that it uses: once one of those is
  * destroyed, do not launch the graph again.
  *
- * cushim instantiates the graph at its first launch, and again after its user objects change, so that every launch
- * holds the graph's current objects.
+ * cushim instantiates the graph at its first launch. Every launch holds the user objects that the graph has at that
+ * time.
  */
 typedef struct cushim_graph cushim_graph;
 
@@ -42,7 +42,21 @@ CUSHIM_API cushim_status cushim_graph_end(cushim_device *device, cushim_stream s
  */
 CUSHIM_API cushim_status cushim_graph_launch(cushim_graph *graph, cushim_stream stream);
 
-/** The CUgraph, for raw calls. Make any change to it before the first launch. */
+/**
+ * Make later launches of @p graph do the work of @p newer. Launches that are pending do the old work.
+ *
+ * The two may have any shapes. If they differ only in such things as arguments, sizes and addresses, the driver patches
+ * what it has already built, which is cheaper than the first launch of @p newer would be. A graph that makes a pool's
+ * buffer is always built anew.
+ *
+ * @p newer stays the caller's, to launch or destroy. While both graphs do its work, their launches run one at a time.
+ * @p graph keeps its own user objects, and until its next update it also holds those that @p newer has now.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  the graphs belong to different contexts
+ */
+CUSHIM_API cushim_status cushim_graph_update(cushim_graph *graph, const cushim_graph *newer);
+
+/** The CUgraph, for raw calls. Make any change to it before the first launch or update. An update replaces it. */
 CUSHIM_API struct CUgraph_st *cushim_graph_native(const cushim_graph *graph);
 
 /** Destroy a graph. Launches that are pending still run, and hold its user objects until they are done. */

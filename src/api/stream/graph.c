@@ -43,10 +43,14 @@ static cushim_status end_capture(const char *call, cushim_stream stream, CUgraph
 
 static cushim_status make_graph(const char *call, cushim_device *device, CUgraph native, cushim_graph **graph)
 {
-    *graph = malloc(sizeof **graph);
-    if (!*graph)
+    struct cushim_recording *recording = malloc(sizeof *recording);
+    *graph = recording ? malloc(sizeof **graph) : NULL;
+    if (!*graph) {
+        free(recording);
         return cushim_fail_memory(call);
-    **graph = (cushim_graph){.native = native, .device = cushim_device_retain(device)};
+    }
+    *recording = (struct cushim_recording){.native = native, .references = 1};
+    **graph = (cushim_graph){.device = cushim_device_retain(device), .work.recording = recording};
     cushim_add_keeper();
     return CUSHIM_OK;
 }
@@ -73,28 +77,21 @@ cushim_status cushim_graph_end(cushim_device *device, cushim_stream stream, cush
     return status;
 }
 
-static cushim_status instantiate(const char *call, cushim_graph *graph)
+static cushim_status instantiate(const char *call, cushim_device *device, struct cushim_recording *recording)
 {
     CUgraphExec executable = NULL;
     struct cushim_scope scope;
-    cushim_status status = cushim_enter_relaxed(call, graph->device, &scope);
+    cushim_status status = cushim_enter_relaxed(call, device, &scope);
     /* Without the flag, a graph that leaves a pool's buffer allocated could be launched only once. */
     if (status == CUSHIM_OK)
-        status = CUSHIM_CALL_NEWER(call, cuGraphInstantiateWithFlags, &executable, graph->native,
+        status = CUSHIM_CALL_NEWER(call, cuGraphInstantiateWithFlags, &executable, recording->native,
                                    CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH);
     if (status == CUSHIM_USE_OLDER)
-        status = CUSHIM_CALL(call, cuGraphInstantiate_v2, &executable, graph->native, NULL, NULL, 0);
+        status = CUSHIM_CALL(call, cuGraphInstantiate_v2, &executable, recording->native, NULL, NULL, 0);
     cushim_leave(&scope);
     if (status == CUSHIM_OK)
-        graph->executable = executable;
+        recording->executable = executable;
     return status;
-}
-
-cushim_status cushim_graph_drop_executable(const char *call, cushim_graph *graph)
-{
-    CUgraphExec executable = graph->executable;
-    graph->executable = NULL;
-    return executable ? CUSHIM_CALL_FREE(call, cuGraphExecDestroy, executable) : CUSHIM_OK;
 }
 
 cushim_status cushim_graph_launch(cushim_graph *graph, cushim_stream stream)
@@ -110,12 +107,13 @@ cushim_status cushim_graph_launch(cushim_graph *graph, cushim_stream stream)
                                                    "queue the graph's work itself, or end the capture first");
     if (status == CUSHIM_OK) {
         int cancellation = cushim_cancellation_off();
-        cushim_mutex_lock(&graph->lock);
-        if (!graph->executable)
-            status = instantiate(__func__, graph);
+        struct cushim_recording *recording = cushim_graph_lock(graph);
+        recording->changes_since_launch = 0;
+        if (!recording->executable)
+            status = instantiate(__func__, graph->device, recording);
         if (status == CUSHIM_OK)
-            status = CUSHIM_CALL(__func__, cuGraphLaunch, graph->executable, stream);
-        cushim_mutex_unlock(&graph->lock);
+            status = CUSHIM_CALL(__func__, cuGraphLaunch, recording->executable, stream);
+        cushim_graph_unlock(graph);
         cushim_cancellation_restore(cancellation);
     }
     cushim_leave(&scope);
@@ -124,7 +122,14 @@ cushim_status cushim_graph_launch(cushim_graph *graph, cushim_stream stream)
 
 struct CUgraph_st *cushim_graph_native(const cushim_graph *graph)
 {
-    return graph ? graph->native : NULL;
+    /* In a forked child, the lock may be held by a thread that exists only in the parent. */
+    if (!graph || cushim_driver_forked())
+        return graph ? graph->work.recording->native : NULL;
+    cushim_mutex *lock = (cushim_mutex *)&graph->lock;
+    cushim_mutex_lock(lock);
+    CUgraph native = graph->work.recording->native;
+    cushim_mutex_unlock(lock);
+    return native;
 }
 
 static void free_holding(struct cushim_link *link)
@@ -138,14 +143,11 @@ cushim_status cushim_graph_destroy(cushim_graph *graph)
         return CUSHIM_OK;
     struct cushim_scope scope;
     cushim_status status;
-    if (cushim_enter_to_free(__func__, graph->device, &scope, &status)) {
-        status = cushim_last_failure(status, cushim_graph_drop_executable(__func__, graph));
-        status = cushim_last_failure(status, CUSHIM_CALL_FREE(__func__, cuGraphDestroy, graph->native));
-    } else if (status == CUDA_ERROR_CONTEXT_IS_DESTROYED) {
-        /* A graph survives its context's reset, so destroy it. Its executable went with the context, and destroying
-         * that now would crash. */
-        CU(cuGraphDestroy)(graph->native);
-    }
+    enum cushim_recording_remains remains = cushim_enter_to_free(__func__, graph->device, &scope, &status)
+                                                ? CUSHIM_ALL_REMAINS
+                                            : status == CUDA_ERROR_CONTEXT_IS_DESTROYED ? CUSHIM_GRAPH_REMAINS
+                                                                                        : CUSHIM_NOTHING_REMAINS;
+    status = cushim_last_failure(status, cushim_stake_end(__func__, graph->work, &graph->holdings, remains));
     cushim_leave(&scope);
     status = cushim_last_failure(status, cushim_drop_keeper(__func__, graph->device));
     status = cushim_last_failure(status, cushim_device_drop(__func__, graph->device));

@@ -81,12 +81,12 @@ static cushim_status hold(const char *call, cushim_graph *graph, cushim_object o
         holding->object = object;
         cushim_index_add(&graph->holdings, &holding->by_object, cushim_hash_number((uintptr_t)object));
     }
-    cushim_status status = cushim_graph_drop_executable(call, graph);
-    if (status == CUSHIM_OK)
-        status = CUSHIM_CALL(call, cuGraphRetainUserObject, graph->native, object, count,
-                             flags & CUSHIM_OBJECT_MOVE ? CU_GRAPH_USER_OBJECT_MOVE : 0);
-    if (status == CUSHIM_OK)
+    cushim_status status = CUSHIM_CALL(call, cuGraphRetainUserObject, graph->work.recording->native, object, count,
+                                       flags & CUSHIM_OBJECT_MOVE ? CU_GRAPH_USER_OBJECT_MOVE : 0);
+    if (status == CUSHIM_OK) {
         holding->count += count;
+        cushim_recording_objects_changed(graph->work.recording);
+    }
     forget_if_empty(graph, holding);
     return status;
 }
@@ -99,10 +99,10 @@ static cushim_status let_go(const char *call, cushim_graph *graph, cushim_object
                            "asked to release %u references to the object, but the graph holds %u: release no more "
                            "than cushim_graph_retain_object gave it",
                            count, holding ? (unsigned)holding->count : 0);
-    cushim_status status = cushim_graph_drop_executable(call, graph);
+    cushim_status status =
+        CUSHIM_CALL_FREE(call, cuGraphReleaseUserObject, graph->work.recording->native, object, count);
+    cushim_recording_objects_changed(graph->work.recording);
     /* As with a destroy, the references count as gone even if the driver fails. */
-    status =
-        cushim_last_failure(status, CUSHIM_CALL_FREE(call, cuGraphReleaseUserObject, graph->native, object, count));
     holding->count -= count;
     forget_if_empty(graph, holding);
     return status;
@@ -126,9 +126,9 @@ cushim_status cushim_graph_retain_object(cushim_graph *graph, cushim_object obje
     cushim_status status = enter_to_change(__func__, graph, object, count, &scope);
     if (status != CUSHIM_OK)
         return status;
-    cushim_mutex_lock(&graph->lock);
+    cushim_graph_lock(graph);
     status = hold(__func__, graph, object, count, flags);
-    cushim_mutex_unlock(&graph->lock);
+    cushim_graph_unlock(graph);
     cushim_leave(&scope);
     return status;
 }
@@ -139,9 +139,9 @@ cushim_status cushim_graph_release_object(cushim_graph *graph, cushim_object obj
     cushim_status status = enter_to_change(__func__, graph, object, count, &scope);
     if (status != CUSHIM_OK)
         return status;
-    cushim_mutex_lock(&graph->lock);
+    cushim_graph_lock(graph);
     status = let_go(__func__, graph, object, count);
-    cushim_mutex_unlock(&graph->lock);
+    cushim_graph_unlock(graph);
     cushim_leave(&scope);
     return status;
 }
