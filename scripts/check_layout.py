@@ -31,9 +31,11 @@ STANDS_ON: dict[str, list[str]] = {
     "api/stream": ["api/core"],
     "api/memory": ["api/stream"],
     "api/kernel": ["api/memory"],
+    "api/compile": ["api/kernel"],
     "api/pool": ["api/memory"],
     "api/ipc": ["api/pool"],
-    "api/external": ["api/memory"],
+    "api/texture": ["api/memory"],
+    "api/external": ["api/texture"],
     "mock/base": ["base"],
     "mock/device": ["mock/base"],
     "mock/queue": ["mock/device"],
@@ -44,7 +46,7 @@ STANDS_ON: dict[str, list[str]] = {
     "mock/share": ["mock/graph"],
     "mock/control": ["mock/share"],
     "mock/driver": ["mock/control"],
-    "cli": ["api/kernel", "api/ipc", "api/external", "mock/control"],
+    "cli": ["api/compile", "api/ipc", "api/external", "mock/control"],
 }
 MOST_FILES_IN_A_FOLDER = 30
 SYSTEM_FOLDERS = ("os/posix/", "os/linux/")

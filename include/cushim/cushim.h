@@ -8,6 +8,7 @@
 #include "event.h"
 #include "external.h"
 #include "graph.h"
+#include "image.h"
 #include "ipc.h"
 #include "launch.h"
 #include "managed.h"

@@ -7,14 +7,12 @@
 #ifndef CUSHIM_EXTERNAL_H
 #define CUSHIM_EXTERNAL_H
 
-#include "buffer.h"
+#include "image.h"
 
 CUSHIM_BEGIN_DECLS
 
-struct CUarray_st;
 struct CUextMemory_st;
 struct CUextSemaphore_st;
-struct CUmipmappedArray_st;
 
 /** Another API's allocation, from which buffers and images are mapped. It keeps its device alive. */
 typedef struct cushim_external cushim_external;
@@ -58,62 +56,15 @@ CUSHIM_API struct CUextMemory_st *cushim_external_native(const cushim_external *
 /** Destroy the import. Buffers and images that were mapped from it stay valid. */
 CUSHIM_API cushim_status cushim_external_destroy(cushim_external *external);
 
-/** An image with optimal tiling, mapped from external memory, which it keeps alive. Map a linear one as a buffer. */
-typedef struct cushim_image cushim_image;
-
-/** How each channel of a pixel is stored. For a normalised or sRGB format, use the integer type of the same size. */
-typedef enum {
-    CUSHIM_CHANNEL_UINT8,
-    CUSHIM_CHANNEL_UINT16,
-    CUSHIM_CHANNEL_UINT32,
-    CUSHIM_CHANNEL_INT8,
-    CUSHIM_CHANNEL_INT16,
-    CUSHIM_CHANNEL_INT32,
-    CUSHIM_CHANNEL_FLOAT16,
-    CUSHIM_CHANNEL_FLOAT32
-} cushim_channel_type;
-
-/** Flags of cushim_image_config. */
-enum {
-    CUSHIM_IMAGE_LAYERED = 1,         /**< `depth` counts layers */
-    CUSHIM_IMAGE_CUBE = 2,            /**< `depth` counts faces: 6, or with layers a multiple of 6 */
-    CUSHIM_IMAGE_COLOR_ATTACHMENT = 4 /**< the other API made it for use as a colour attachment */
-};
-
-/** An image as the other API made it. With only a width and a height it is RGBA8 with one level. */
-typedef struct {
-    size_t width, height, depth; /**< of level 0, in pixels. For 2D, depth is 0; for 1D, height is 0 too */
-    unsigned levels;             /**< 0 means 1 */
-    unsigned channels;           /**< 1, 2 or 4; 0 means 4 */
-    cushim_channel_type type;
-    unsigned flags; /**< CUSHIM_IMAGE_* */
-    unsigned char reserved[56];
-} cushim_image_config;
-CUSHIM_ASSERT_SIZE(cushim_image_config, 96);
-
-/** A CUsurfObject or cudaSurfaceObject_t: pass it to a kernel, which reads and writes pixels through it. */
-typedef unsigned long long cushim_surface;
-
 /**
- * Map an image, and make a surface for each of its levels.
+ * Map an image that has optimal tiling. It keeps the memory alive. Map a linear image as a buffer instead.
  *
  * @param offset  where the other API bound the image in the memory
+ * @param config  the image as the other API made it
  * @retval CUSHIM_ERROR_ARGUMENT  @p config describes no valid image, or its pixels would not fit in the memory
  */
 CUSHIM_API cushim_status cushim_external_map_image(cushim_external *external, size_t offset,
                                                    const cushim_image_config *config, cushim_image **image);
-
-/** The surface of a level, which lives as long as the image; 0 if there is no such level. */
-CUSHIM_API cushim_surface cushim_image_surface(const cushim_image *image, unsigned level);
-
-/** The CUarray of a level, for raw copies and textures; NULL if there is no such level. */
-CUSHIM_API struct CUarray_st *cushim_image_array(const cushim_image *image, unsigned level);
-
-/** The CUmipmappedArray, for raw calls. */
-CUSHIM_API struct CUmipmappedArray_st *cushim_image_native(const cushim_image *image);
-
-/** Destroy an image and its surfaces, after waiting for the GPU's pending work. */
-CUSHIM_API cushim_status cushim_image_destroy(cushim_image *image);
 
 /** Another API's semaphore. It keeps its device alive. Waits and signals are queued, and return at once. */
 typedef struct cushim_semaphore cushim_semaphore;

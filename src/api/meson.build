@@ -51,6 +51,7 @@ compact_api_sources = files(
   'memory/buffer_register.c',
   'memory/buffer_wrap.c',
   'memory/managed.c',
+  'memory/rows_check.c',
   'memory/shareable.c',
   'memory/staging.c',
   'memory/transfer.c',
@@ -72,5 +73,10 @@ compact_api_sources = files(
   'stream/stream.c',
   'stream/user_object.c',
   'stream/wait.c',
+  'texture/image.c',
+  'texture/image_copy.c',
+  'texture/image_create.c',
+  'texture/shape.c',
+  'texture/texture.c',
 )
 api_sources = quick_api_sources + compact_api_sources

@@ -96,7 +96,7 @@ class Layout(unittest.TestCase):
         self.assert_refused(files | {"base/meson.build": ""}, "base: has 31 files")
 
     def test_a_new_folder_must_be_given_its_place(self):
-        self.assert_refused({"api/texture/texture.h": ""}, "is in no known part")
+        self.assert_refused({"api/sound/sound.h": ""}, "is in no known part")
 
 
 if __name__ == "__main__":

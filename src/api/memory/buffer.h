@@ -17,7 +17,8 @@ enum cushim_buffer_origin {
     CUSHIM_BUFFER_WRAPPED,
     CUSHIM_BUFFER_GLOBAL,
     CUSHIM_BUFFER_IMPORTED,
-    CUSHIM_BUFFER_EXTERNAL
+    CUSHIM_BUFFER_EXTERNAL,
+    CUSHIM_BUFFER_IMAGE /* it has no address, and the user never sees it: see api/texture/image.h */
 };
 
 /* Each step is given the root buffer, once it and all its slices are destroyed. Any may be NULL. */

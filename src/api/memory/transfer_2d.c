@@ -1,41 +1,8 @@
-/* Pitched copies. */
+#include "api/memory/transfer_2d.h"
+
+#include "api/memory/rows_check.h"
 #include "api/memory/staging.h"
 #include "api/memory/transfer.h"
-#include "os/compiler.h"
-
-/* The bytes from a side's lowest to its highest. */
-static size_t span_of(struct cushim_side side, const struct cushim_transfer *rows)
-{
-    if (rows->width == 0 || rows->height == 0)
-        return 0;
-    return (size_t)(side.pitch < 0 ? -side.pitch : side.pitch) * (rows->height - 1) + rows->width;
-}
-
-/* How far the lowest row is below the first. */
-static size_t depth_of(struct cushim_side side, const struct cushim_transfer *rows)
-{
-    return side.pitch < 0 ? span_of(side, rows) - rows->width : 0;
-}
-
-static cushim_status read_pitch(const char *call, const char *name, const cushim_rows *rows, size_t given,
-                                ptrdiff_t *pitch)
-{
-    bool bottom_up = given > PTRDIFF_MAX;
-    size_t distance = bottom_up ? 0 - given : given != 0 ? given : rows->width, span;
-    const char *sign = bottom_up ? "-" : "";
-    if (distance < rows->width)
-        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT, "%s is %s%zu, less than the width of %zu: give both in bytes",
-                           name, sign, distance, rows->width);
-    if (rows->width == 0 || rows->height == 0)
-        return CUSHIM_OK;
-    if (CUSHIM_MULTIPLY_OVERFLOWS(distance, rows->height - 1, &span) ||
-        CUSHIM_ADD_OVERFLOWS(span, rows->width, &span) || span > PTRDIFF_MAX)
-        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
-                           "%zu rows with a %s of %s%zu are larger than any memory: check the height and the pitch",
-                           rows->height, name, sign, distance);
-    *pitch = rows->height == 1 ? (ptrdiff_t)rows->width : bottom_up ? -(ptrdiff_t)distance : (ptrdiff_t)distance;
-    return CUSHIM_OK;
-}
 
 static cushim_status read_shape(const char *call, const cushim_rows *shape, struct cushim_transfer *rows)
 {
@@ -46,43 +13,14 @@ static cushim_status read_shape(const char *call, const cushim_rows *shape, stru
         return cushim_fail_reserved(call, "cushim_rows");
     rows->width = shape->width;
     rows->height = shape->height;
-    cushim_status status = read_pitch(call, "to_pitch", shape, shape->to_pitch, &rows->to.pitch);
-    return status == CUSHIM_OK ? read_pitch(call, "from_pitch", shape, shape->from_pitch, &rows->from.pitch) : status;
+    cushim_status status = cushim_rows_read_pitch(call, "to_pitch", rows, shape->to_pitch, &rows->to.pitch);
+    return status == CUSHIM_OK ? cushim_rows_read_pitch(call, "from_pitch", rows, shape->from_pitch, &rows->from.pitch)
+                               : status;
 }
 
 static bool is_empty(const struct cushim_transfer *rows)
 {
     return rows->width == 0 || rows->height == 0;
-}
-
-static cushim_status place_in_buffer(const char *call, const char *role, struct cushim_transfer *rows,
-                                     struct cushim_side *side, const cushim_buffer *buffer, size_t offset)
-{
-    if (!buffer)
-        return cushim_fail_null(call, role);
-    size_t depth = depth_of(*side, rows), span = span_of(*side, rows);
-    if (offset < depth)
-        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
-                           "%zu bottom-up rows from offset %zu reach %zu bytes before the start of %s: give the offset "
-                           "of the first row, which is the last in memory",
-                           rows->height, offset, depth - offset, role);
-    side->buffer = buffer;
-    side->first = buffer->address + offset;
-    return side == &rows->to ? cushim_transfer_check_target(call, role, buffer, offset - depth, span)
-                             : cushim_buffer_check_range(call, role, buffer, offset - depth, span);
-}
-
-static cushim_status place_at_pointer(const char *call, const char *role, const struct cushim_transfer *rows,
-                                      struct cushim_side *side, const void *pointer)
-{
-    if (!pointer)
-        return cushim_fail_null(call, role);
-    side->first = (uintptr_t)pointer;
-    if (side->first <= depth_of(*side, rows))
-        return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,
-                           "%zu bottom-up rows from %p reach below address 0: check the height and the pitch",
-                           rows->height, pointer);
-    return CUSHIM_OK;
 }
 
 static struct cushim_side ascending(struct cushim_side side, size_t height)
@@ -98,8 +36,8 @@ static cushim_status queue(const char *call, struct cushim_transfer rows, bool b
                                : cushim_transfer_queue(call, &rows, by_peer, stream);
 }
 
-static cushim_status copy_and_wait(const char *call, const cushim_buffer *buffer, const struct cushim_transfer *rows,
-                                   cushim_stream stream)
+cushim_status cushim_transfer_and_wait(const char *call, const cushim_buffer *buffer,
+                                       const struct cushim_transfer *rows, cushim_stream stream)
 {
     struct cushim_scope scope;
     cushim_status status = cushim_transfer_begin(call, buffer, stream, true, &scope);
@@ -118,11 +56,11 @@ cushim_status cushim_buffer_write_2d(cushim_buffer *buffer, size_t offset, const
     struct cushim_transfer plan;
     cushim_status status = read_shape(__func__, rows, &plan);
     if (status == CUSHIM_OK)
-        status = place_in_buffer(__func__, "the buffer", &plan, &plan.to, buffer, offset);
+        status = cushim_rows_place_in_buffer(__func__, "the buffer", &plan, &plan.to, buffer, offset);
     if (status != CUSHIM_OK || is_empty(&plan))
         return status;
-    status = place_at_pointer(__func__, "the source", &plan, &plan.from, source);
-    return status == CUSHIM_OK ? copy_and_wait(__func__, buffer, &plan, stream) : status;
+    status = cushim_rows_place_at_pointer(__func__, "the source", &plan, &plan.from, source);
+    return status == CUSHIM_OK ? cushim_transfer_and_wait(__func__, buffer, &plan, stream) : status;
 }
 
 cushim_status cushim_buffer_read_2d(const cushim_buffer *buffer, size_t offset, void *target, const cushim_rows *rows,
@@ -131,18 +69,18 @@ cushim_status cushim_buffer_read_2d(const cushim_buffer *buffer, size_t offset, 
     struct cushim_transfer plan;
     cushim_status status = read_shape(__func__, rows, &plan);
     if (status == CUSHIM_OK)
-        status = place_in_buffer(__func__, "the buffer", &plan, &plan.from, buffer, offset);
+        status = cushim_rows_place_in_buffer(__func__, "the buffer", &plan, &plan.from, buffer, offset);
     if (status != CUSHIM_OK || is_empty(&plan))
         return status;
-    status = place_at_pointer(__func__, "the target", &plan, &plan.to, target);
-    return status == CUSHIM_OK ? copy_and_wait(__func__, buffer, &plan, stream) : status;
+    status = cushim_rows_place_at_pointer(__func__, "the target", &plan, &plan.to, target);
+    return status == CUSHIM_OK ? cushim_transfer_and_wait(__func__, buffer, &plan, stream) : status;
 }
 
 /* Row by row, since the two halves of one frame interleave without touching. */
 static bool rows_overlap(const struct cushim_transfer *rows)
 {
     struct cushim_side to = ascending(rows->to, rows->height), from = ascending(rows->from, rows->height);
-    if (to.first >= from.first + span_of(from, rows) || from.first >= to.first + span_of(to, rows))
+    if (to.first >= from.first + cushim_side_span(from, rows) || from.first >= to.first + cushim_side_span(to, rows))
         return false;
     for (size_t to_row = 0, from_row = 0; to_row < rows->height && from_row < rows->height;) {
         cushim_address written = cushim_side_from(to, to_row).first, read = cushim_side_from(from, from_row).first;
@@ -162,9 +100,9 @@ cushim_status cushim_buffer_copy_2d(cushim_buffer *to, size_t to_offset, const c
     struct cushim_transfer plan;
     cushim_status status = read_shape(__func__, rows, &plan);
     if (status == CUSHIM_OK)
-        status = place_in_buffer(__func__, "the target", &plan, &plan.to, to, to_offset);
+        status = cushim_rows_place_in_buffer(__func__, "the target", &plan, &plan.to, to, to_offset);
     if (status == CUSHIM_OK)
-        status = place_in_buffer(__func__, "the source", &plan, &plan.from, from, from_offset);
+        status = cushim_rows_place_in_buffer(__func__, "the source", &plan, &plan.from, from, from_offset);
     if (status != CUSHIM_OK || is_empty(&plan))
         return status;
     if (rows_overlap(&plan))

@@ -3,11 +3,6 @@
 #include "api/core/driver_log.h"
 #include "api/memory/transfer_parts.h"
 
-static CUmemorytype memory_type(struct cushim_side side)
-{
-    return !side.buffer ? CU_MEMORYTYPE_HOST : side.buffer->host ? CU_MEMORYTYPE_UNIFIED : CU_MEMORYTYPE_DEVICE;
-}
-
 static cushim_status queue_by_peer(const char *call, const struct cushim_transfer *rows, cushim_stream stream)
 {
     CUDA_MEMCPY3D_PEER copy = {
@@ -35,11 +30,11 @@ cushim_status cushim_transfer_queue(const char *call, const struct cushim_transf
         return queue_by_peer(call, rows, stream);
     /* A side's type tells the driver which of its two addresses to read. */
     CUDA_MEMCPY2D copy = {
-        .srcMemoryType = memory_type(rows->from),
+        .srcMemoryType = cushim_side_memory_type(rows->from),
         .srcHost = cushim_side_pointer(rows->from, 0),
         .srcDevice = rows->from.first,
         .srcPitch = (size_t)rows->from.pitch,
-        .dstMemoryType = memory_type(rows->to),
+        .dstMemoryType = cushim_side_memory_type(rows->to),
         .dstHost = cushim_side_pointer(rows->to, 0),
         .dstDevice = rows->to.first,
         .dstPitch = (size_t)rows->to.pitch,

@@ -43,6 +43,11 @@ static inline void *cushim_side_pointer(struct cushim_side side, size_t row)
     return (void *)(uintptr_t)cushim_side_from(side, row).first;
 }
 
+static inline CUmemorytype cushim_side_memory_type(struct cushim_side side)
+{
+    return !side.buffer ? CU_MEMORYTYPE_HOST : side.buffer->host ? CU_MEMORYTYPE_UNIFIED : CU_MEMORYTYPE_DEVICE;
+}
+
 /* Queues one driver copy. Both pitches must be positive. With @p by_peer it names both buffers' contexts. */
 cushim_status cushim_transfer_queue(const char *call, const struct cushim_transfer *rows, bool by_peer,
                                     cushim_stream stream);
