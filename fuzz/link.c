@@ -1,8 +1,10 @@
-/* A libFuzzer target for the mock's linker, and for finding the PTX of a cubin. NULs part the modules of a text. */
+/* A libFuzzer target for a link's inputs, the mock's linker, and finding the PTX of a cubin. NULs part the modules of a
+ * text. */
 #include <stdlib.h>
 
+#include "image/linkable/containers.h"
+#include "image/linkable/linkable.h"
 #include "link/companion.h"
-#include "link/containers.h"
 #include "link/listing.h"
 #include "link/merge.h"
 #include "ptx/read.h"
@@ -62,8 +64,18 @@ static bool add_texts(link_set *set, const char *text, size_t size)
     return added;
 }
 
+static void prepare_as_the_library_does(const uint8_t *data, size_t size)
+{
+    cushim_linkable_kind kind;
+    cushim_code_image image;
+    cushim_code_error error = {0};
+    require(cushim_linkable_prepare(data, size, &kind, &image, &error) ? image.size <= size : error.text[0]);
+    free(image.owned);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    prepare_as_the_library_does(data, size);
     link_set set = {0};
     link_text merged = {0};
     byte_range whole = {data, size}, archive = whole, member;

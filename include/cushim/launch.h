@@ -54,6 +54,17 @@ CUSHIM_API cushim_status cushim_launch(cushim_kernel *kernel, const cushim_launc
 #define CUSHIM_LAUNCH(...) CUSHIM_LAUNCH_(__VA_ARGS__)
 
 /**
+ * Set the block and the grid of @p config so that at least @p threads run along x. The kernel must ignore the rest.
+ *
+ * The block is the one that keeps the GPU fullest with the shared memory of @p config, or the row of threads that the
+ * kernel requires. The grid is a whole number of clusters. On failure @p config is unchanged.
+ *
+ * @retval CUSHIM_ERROR_ARGUMENT  @p threads is 0, or too many for a grid or a cooperative grid; the shared memory does
+ *                                not fit; or the kernel requires a block of several rows, or of one thread
+ */
+CUSHIM_API cushim_status cushim_kernel_cover(cushim_kernel *kernel, size_t threads, cushim_launch_config *config);
+
+/**
  * How many blocks the GPU can run at once, which is the largest cooperative grid.
  *
  * The result allows for the block, cluster and shared memory of @p config, for a cluster size compiled into the kernel,

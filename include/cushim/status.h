@@ -19,7 +19,8 @@ enum {
     CUSHIM_ERROR_PEER_GONE = -6,      /**< the other process has died or hung up */
     CUSHIM_ERROR_TIMEOUT = -7,        /**< the time ran out first */
     CUSHIM_ERROR_FORKED = -8,         /**< this process was forked after the driver was initialised */
-    CUSHIM_ERROR_SYSTEM = -9          /**< the operating system refused: memory, descriptors, files */
+    CUSHIM_ERROR_SYSTEM = -9,         /**< the operating system refused: memory, descriptors, files */
+    CUSHIM_ERROR_NO_COMPILER = -10    /**< this host has no NVRTC that can be loaded */
 };
 
 /** The name of a status, such as "CUDA_ERROR_OUT_OF_MEMORY". Never NULL, and needs no driver. */

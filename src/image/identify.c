@@ -3,7 +3,7 @@
 #include "image/encoding.h"
 #include "image/fatbin_layout.h"
 
-#define COMPILE_IT "compile it with nvcc -ptx, -cubin or -fatbin"
+#define COMPILE_IT "compile it with nvcc -ptx, -cubin or -fatbin, or with cushim_module_compile"
 
 /* Text that is not PTX is judged by this many characters. */
 enum {
@@ -13,7 +13,7 @@ enum {
 static const struct {
     const char *magic, *reason;
 } foreign_formats[] = {
-    {"!<arch>\n", "a static library: build its kernels with nvcc -ptx, -cubin or -fatbin"},
+    {"!<arch>\n", "a static library: give it to cushim_module_link"},
     {"!<thin>\n", "a static library: build its kernels with nvcc -ptx, -cubin or -fatbin"},
     {"MZ\x90", "a Windows program or library: build its kernels with nvcc -ptx, -cubin or -fatbin"},
     {"BC\xc0\xde", "LLVM bitcode: compile it to PTX with llc -march=nvptx64"},

@@ -7,6 +7,8 @@ compact_image_sources = files(
   'error.c',
   'fatbin.c',
   'identify.c',
+  'linkable/containers.c',
+  'linkable/linkable.c',
   'lz4.c',
   'prepare.c',
   'ptx_header.c',

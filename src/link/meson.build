@@ -1,7 +1,6 @@
 # Linking PTX modules, and finding the PTX of a cubin. Only the mock uses these.
 link_sources = files(
   'companion.c',
-  'containers.c',
   'device_runtime.c',
   'embedded.c',
   'label.c',

@@ -1,7 +1,8 @@
-/* How NVIDIA's driver is installed on this system. */
+/* How NVIDIA's driver and toolkit are installed on this system. */
 #pragma once
 
 #include "os/library.h"
+#include "os/path.h"
 
 #define CUSHIM_DRIVER_NAME "libcuda.so.1"
 #define CUSHIM_SHORT_DRIVER_NAME "libcuda.so"
@@ -22,3 +23,20 @@ bool cushim_driver_is_for_another_platform(void *driver);
  * the driver, unless it would find those by itself. They stay loaded, so call it only for a driver that suits the GPU.
  */
 void cushim_driver_pin_compilers(void *driver);
+
+/* The names of NVRTC's file, newest first, and the folders of a toolkit that may hold it. Both are packed as above. */
+extern const char cushim_nvrtc_names[];
+extern const char cushim_toolkit_library_folders[];
+
+/* Visits the toolkits that the environment names, and then the usual places of one. True if a visit ended the walk. */
+bool cushim_toolkit_walk(cushim_path_visitor visit, void *data);
+
+/* NVRTC opens its library of built-in code by name, which fails off the library path. This loads the one beside it. */
+void cushim_nvrtc_pin_builtins(void *nvrtc, int major, int minor);
+
+/* Finds the folder of the headers that go with this NVRTC, or else those of any toolkit. */
+bool cushim_toolkit_find_headers(void *nvrtc, char folder[CUSHIM_PATH_SIZE]);
+
+/* What to add to that folder's path for each folder of headers, libcu++ and CUB among them. Packed as above. */
+#define CUSHIM_MOST_HEADER_FOLDERS 3
+const char *cushim_toolkit_header_endings(const char *folder);

@@ -33,6 +33,7 @@ api_os_sources = api_and_mock_os_sources + files(
   'linux/segment.c',
   'linux/socket.c',
   'linux/thread_id.c',
+  'linux/toolkit_files.c',
   'posix/descriptor_loan.c',
   'posix/uncached_copy.c',
 )

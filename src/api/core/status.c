@@ -35,6 +35,7 @@ const char *cushim_status_name(cushim_status status)
         NAME(CUSHIM_ERROR_TIMEOUT);
         NAME(CUSHIM_ERROR_FORKED);
         NAME(CUSHIM_ERROR_SYSTEM);
+        NAME(CUSHIM_ERROR_NO_COMPILER);
     default:
         return result_name(status);
     }

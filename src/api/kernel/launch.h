@@ -65,6 +65,9 @@ void cushim_launch_extend(const cushim_launch_config *config, struct cushim_exte
 /* Refuses a configuration that is wrong on every GPU. It does not check the grid. */
 cushim_status cushim_launch_check_config(const char *call, const cushim_launch_config *config);
 
+/* The most shared memory, static and dynamic, that a block can have. */
+cushim_status cushim_gpu_most_shared(const char *call, CUdevice gpu, int *most);
+
 /* If this much dynamic shared memory needs an opt-in, opts the kernel in. */
 cushim_status cushim_kernel_allow_shared(const char *call, cushim_kernel *kernel, unsigned shared_bytes);
 

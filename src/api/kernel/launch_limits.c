@@ -53,17 +53,23 @@ void cushim_launch_extend(const cushim_launch_config *config, struct cushim_exte
     };
 }
 
+cushim_status cushim_gpu_most_shared(const char *call, CUdevice gpu, int *most)
+{
+    cushim_status status =
+        CUSHIM_CALL(call, cuDeviceGetAttribute, most, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, gpu);
+    *most = *most > SHARED_WITHOUT_OPT_IN ? *most : SHARED_WITHOUT_OPT_IN;
+    return status;
+}
+
 /* Always opts in to the GPU's maximum, so that threads that race here all set the same value. That costs no occupancy,
  * which depends on what each launch asks for. */
 static cushim_status opt_in(const char *call, const cushim_kernel *kernel, unsigned shared_bytes, int static_bytes,
                             int *allowed)
 {
     int most = 0;
-    cushim_status status = CUSHIM_CALL(call, cuDeviceGetAttribute, &most,
-                                       CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, kernel->device->gpu);
+    cushim_status status = cushim_gpu_most_shared(call, kernel->device->gpu, &most);
     if (status != CUSHIM_OK)
         return status;
-    most = most > SHARED_WITHOUT_OPT_IN ? most : SHARED_WITHOUT_OPT_IN;
     *allowed = most - static_bytes;
     if ((long long)shared_bytes > *allowed)
         return cushim_fail(call, CUSHIM_ERROR_ARGUMENT,

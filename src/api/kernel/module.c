@@ -39,17 +39,16 @@ static void forget_signatures(cushim_module *module)
 
 static cushim_status load_native(const char *call, const cushim_code_image *image, cushim_module *module)
 {
-    /* The driver overruns the size that it is given for the info log, so leave spare room in the error log too. */
-    char log[3072 + 256] = "";
-    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    void *values[] = {log, (void *)(sizeof log - 256)};
+    struct cushim_jit_log log;
+    cushim_jit_log_start(&log);
     bool with_log = CU_HAS(cuModuleLoadDataEx) || !CU_HAS(cuModuleLoadData);
-    CUresult result = with_log ? CU(cuModuleLoadDataEx)(&module->native, image->data, 2, options, values)
-                               : CU(cuModuleLoadData)(&module->native, image->data);
+    CUresult result =
+        with_log ? CU(cuModuleLoadDataEx)(&module->native, image->data, CUSHIM_JIT_LOG_OPTIONS, log.options, log.values)
+                 : CU(cuModuleLoadData)(&module->native, image->data);
     if (result == CUDA_SUCCESS)
         return CUSHIM_OK;
     return cushim_module_fail_load(call, module->device, image, with_log ? "cuModuleLoadDataEx" : "cuModuleLoadData",
-                                   result, log);
+                                   result, log.text);
 }
 
 static cushim_status load(const char *call, cushim_device *device, const cushim_code_image *image, cushim_module **made)
@@ -75,7 +74,7 @@ static cushim_status load(const char *call, cushim_device *device, const cushim_
     return CUSHIM_OK;
 }
 
-static cushim_status fail_image(const char *call, const char *path, const cushim_code_error *error)
+cushim_status cushim_module_fail_image(const char *call, const char *path, const cushim_code_error *error)
 {
     return cushim_fail(call, error->fault == CUSHIM_CODE_NO_MEMORY ? CUSHIM_ERROR_SYSTEM : CUSHIM_ERROR_ARGUMENT,
                        "%s%s%s", path ? path : "", path ? ": " : "", error->text);
@@ -89,12 +88,12 @@ cushim_status cushim_module_from_image(const char *call, cushim_device *device, 
     /* If cushim does not recognise the input, let the driver try it: it may be a newer kind of image. */
     if (!cushim_code_prepare(data, size, &image, &error) &&
         !(error.unrecognised && cushim_code_prepare_unrecognised(data, size, &image, &error)))
-        return fail_image(call, path, &error);
+        return cushim_module_fail_image(call, path, &error);
     cushim_status status = load(call, device, &image, module);
     free(image.owned);
     if (image.kind == CUSHIM_CODE_OTHER &&
         (status == CUDA_ERROR_INVALID_IMAGE || status == CUDA_ERROR_INVALID_PTX || status == CUDA_ERROR_INVALID_SOURCE))
-        return fail_image(call, path, &error);
+        return cushim_module_fail_image(call, path, &error);
     if (status != CUSHIM_OK && path)
         cushim_fail_append(" (loading %s)", path);
     return status;

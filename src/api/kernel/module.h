@@ -33,7 +33,26 @@ struct cushim_kernel {
     size_t *param_sizes;
     atomic_uint shared_allowed; /* a launch with up to this much dynamic shared memory needs no opt-in */
     atomic_ullong last_fit;     /* the result of the last cooperative check: see fit_key in launch_limits.c */
+    atomic_int required_row;    /* see launch_cover.c */
 };
+
+enum {
+    CUSHIM_JIT_LOG_OPTIONS = 2
+};
+
+/* The options that ask the driver's compiler or linker for its errors, and the room for those. */
+struct cushim_jit_log {
+    CUjit_option options[CUSHIM_JIT_LOG_OPTIONS];
+    void *values[CUSHIM_JIT_LOG_OPTIONS];
+    char text[3072 + 256];
+};
+
+static inline void cushim_jit_log_start(struct cushim_jit_log *log)
+{
+    /* The driver overruns the size that it is given for the info log, so leave spare room in the error log too. */
+    *log = (struct cushim_jit_log){{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES},
+                                   .values = {log->text, (void *)(sizeof log->text - 256)}};
+}
 
 /* Makes a module of the bytes. @p path, if not NULL, is where they came from, for messages. */
 cushim_status cushim_module_from_image(const char *call, cushim_device *device, const void *data, size_t size,
@@ -56,6 +75,9 @@ static inline unsigned cushim_gpu_arch(CUdevice gpu)
     int minor = cushim_gpu_attribute_or(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, -1);
     return major < 0 || minor < 0 ? 0 : (unsigned)(major * 10 + minor);
 }
+
+/* Reports why cushim refused an image. @p path may be NULL. */
+cushim_status cushim_module_fail_image(const char *call, const char *path, const cushim_code_error *error);
 
 /* Reports why the driver refused an image. @p log is the JIT's error log. */
 cushim_status cushim_module_fail_load(const char *call, const cushim_device *device, const cushim_code_image *image,

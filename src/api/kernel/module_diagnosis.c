@@ -139,8 +139,8 @@ static bool has_mangled_form(const struct cushim_names *names, const char *wante
 void cushim_module_blame_linking(void)
 {
     cushim_fail_append(
-        ": code that was compiled with -rdc must be linked before it is loaded: link it with nvcc -dlink "
-        "or nvlink, with all that it refers to");
+        ": code that was compiled with -rdc must be linked before it is loaded: give it, with all that it "
+        "refers to, to cushim_module_link or nvcc -dlink");
 }
 
 cushim_status cushim_module_fail_no_kernel(const char *call, cushim_module *module, const char *name)

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "link/containers.h"
+#include "image/linkable/containers.h"
 #include "link/device_runtime.h"
 #include "link/label.h"
 #include "link/listing.h"

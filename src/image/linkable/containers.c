@@ -1,4 +1,4 @@
-#include "link/containers.h"
+#include "image/linkable/containers.h"
 
 #include "image/elf.h"
 #include "image/fatbin_layout.h"
@@ -33,18 +33,47 @@ static elf_section section_of(byte_range table, size_t index)
                                                  : (elf_section){0};
 }
 
-byte_range cushim_object_fatbins(byte_range object)
+/* The table runs to the end of the file, and the two numbers have not been checked against it. */
+typedef struct {
+    byte_range table;
+    uint64_t count, names_index;
+} section_list;
+
+static section_list sections_of(byte_range object)
 {
     if (object.size < ELF_HEADER_SIZE || !has_prefix(object.data, object.size, ELF_MAGIC))
-        return (byte_range){object.data, 0};
+        return (section_list){{object.data, 0}, 0, 0};
     elf_header header = elf_header_at(object.data);
     byte_range table = within(object, header.sections_at, UINT64_MAX);
     /* Numbers that are too large for the header are in section 0. */
-    uint64_t count = header.section_count ? header.section_count : section_of(table, 0).size;
-    elf_section names = section_of(table, header.names_section == ELF_INDEX_ELSEWHERE ? section_of(table, 0).link
-                                                                                      : header.names_section);
-    for (size_t i = 0; i < count && i < table.size / ELF_SECTION_SIZE; i++) {
-        elf_section section = section_of(table, i);
+    elf_section first = section_of(table, 0);
+    return (section_list){table, header.section_count ? header.section_count : first.size,
+                          header.names_section == ELF_INDEX_ELSEWHERE ? first.link : header.names_section};
+}
+
+bool cushim_object_is_whole(byte_range object)
+{
+    section_list list = sections_of(object);
+    if (list.names_index >= list.count || list.count > list.table.size / ELF_SECTION_SIZE)
+        return false;
+    elf_header header = elf_header_at(object.data);
+    elf_section names = section_of(list.table, list.names_index);
+    bool whole =
+        header.file_class == ELF_CLASS_64 && header.section_size == ELF_SECTION_SIZE && names.type == ELF_SECTION_NAMES;
+    for (size_t i = 1; whole && i < list.count; i++) {
+        elf_section section = section_of(list.table, i);
+        whole = section.name < names.size &&
+                (section.type == ELF_SECTION_ZEROS || lies_within(section.offset, section.size, object.size));
+    }
+    return whole;
+}
+
+byte_range cushim_object_fatbins(byte_range object)
+{
+    section_list list = sections_of(object);
+    elf_section names = section_of(list.table, list.names_index);
+    for (size_t i = 0; i < list.count && i < list.table.size / ELF_SECTION_SIZE; i++) {
+        elf_section section = section_of(list.table, i);
         byte_range name = within(within(object, names.offset, names.size), section.name, sizeof FATBIN_SECTION);
         if (name.size == sizeof FATBIN_SECTION && memcmp(name.data, FATBIN_SECTION, name.size) == 0)
             return within(object, section.offset, section.size);

@@ -8,6 +8,9 @@ typedef struct {
     size_t size;
 } byte_range;
 
+/** Whether a 64-bit object file has all of its sections. */
+bool cushim_object_is_whole(byte_range object);
+
 /** The section of an object file that holds its fatbins, end to end. Empty if there is none. */
 byte_range cushim_object_fatbins(byte_range object);
 
