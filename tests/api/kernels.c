@@ -143,3 +143,13 @@ bool is_mapped(cushim_address address)
     unsigned type;
     return cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) == CUDA_SUCCESS;
 }
+
+cushim_module *load_empty_kernel(cushim_device *device, const char *version, const char *directives)
+{
+    char ptx[256];
+    cushim_module *module;
+    int size = snprintf(ptx, sizeof ptx, ".version %s\n.target sm_90\n.address_size 64\n.entry k() %s { ret; }\n",
+                        version, directives);
+    assert_ok(cushim_module_load(device, ptx, (size_t)size, &module));
+    return module;
+}

@@ -22,6 +22,8 @@ struct triple {
 };
 
 cushim_module *load_kernels(cushim_device *device);
+/* Of one kernel, k(), with these directives. */
+cushim_module *load_empty_kernel(cushim_device *device, const char *version, const char *directives);
 cushim_kernel *find_kernel(cushim_module *module, const char *name);
 
 /* On the rig's device, with every byte 0. */

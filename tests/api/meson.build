@@ -21,11 +21,13 @@ api_settings = {'env': api_env, 'depends': api_plugins, 'timeout': 300}
 api_topics = [
   'faults',
   'core/cancellation', 'core/device', 'core/driver', 'core/exit', 'core/guest', 'core/start',
-  'stream/graph', 'stream/plugin', 'stream/stream',
+  'stream/graph', 'stream/graph_update', 'stream/plugin', 'stream/stream',
   'memory/buffer', 'memory/managed', 'memory/ordinary', 'memory/pitched', 'memory/register', 'memory/wrap',
   'memory/copy_faults', 'memory/rows', 'memory/threaded',
   'pool/pool', 'pool/pool_capture', 'pool/pool_faults',
-  'kernel/launch', 'kernel/module', 'kernel/residency',
+  'texture/image', 'texture/texture', 'texture/texture_faults',
+  'kernel/cover', 'kernel/launch', 'kernel/link', 'kernel/module', 'kernel/residency',
+  'compile/compile',
 ]
 foreach topic : api_topics
   name = fs.name(topic)
@@ -51,4 +53,5 @@ if is_glibc and add_languages('cpp', required: false, native: false)
   test('macro in C++', executable('test_macro_cpp', as_cpp, kwargs: macro_settings), suite: 'api')
 endif
 
+subdir('compile')
 subdir('ipc')

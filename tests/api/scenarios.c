@@ -188,3 +188,70 @@ cushim_status replay_a_graph(cushim_device *device)
     CLEAN_UP(cushim_module_destroy(module));
     return status;
 }
+
+static cushim_status capture_add(cushim_device *device, cushim_kernel *add, cushim_stream stream, cushim_buffer *word,
+                                 unsigned amount, cushim_graph **graph)
+{
+    cushim_launch_config config = {.grid.x = 1, .block.x = 1, .stream = stream};
+    cushim_status status = cushim_graph_begin(device, stream);
+    if (status == CUSHIM_OK) {
+        STEP(CUSHIM_LAUNCH(add, &config, word, 1, amount));
+        CLEAN_UP(cushim_graph_end(device, stream, graph));
+    }
+    return status;
+}
+
+cushim_status update_a_graph(cushim_device *device)
+{
+    cushim_status status = CUSHIM_OK;
+    cushim_stream stream = NULL;
+    cushim_module *module = NULL;
+    cushim_kernel *add = NULL;
+    cushim_buffer *word = NULL;
+    cushim_graph *graphs[3] = {0};
+    unsigned got = 0;
+    STEP(cushim_stream_create(device, NULL, &stream));
+    STEP(cushim_module_load(device, kernels_ptx, strlen(kernels_ptx), &module));
+    STEP(cushim_module_kernel(module, "add", &add));
+    STEP(cushim_buffer_create(device, CUSHIM_MEMORY_DEVICE, sizeof got, &word));
+    STEP(cushim_buffer_write(word, 0, &got, sizeof got, stream));
+    for (unsigned i = 0; i < 3; i++)
+        STEP(capture_add(device, add, stream, word, 1U << i, &graphs[i]));
+    if (rig.driver_version >= 11030)
+        for (unsigned i = 0; i < 2; i++)
+            STEP(attach_object(device, graphs[i]));
+    for (unsigned i = 0; i < 3; i++) {
+        STEP(cushim_graph_update(graphs[0], graphs[i]));
+        STEP(cushim_graph_launch(graphs[0], stream));
+    }
+    STEP(cushim_buffer_read(word, 0, &got, sizeof got, stream));
+    if (status == CUSHIM_OK)
+        assert_int_equal(got, 7);
+    for (unsigned i = 0; i < 3; i++)
+        CLEAN_UP(cushim_graph_destroy(graphs[i]));
+    CLEAN_UP(drain(device, stream));
+    CLEAN_UP(cushim_buffer_destroy(word));
+    CLEAN_UP(cushim_module_destroy(module));
+    return status;
+}
+
+cushim_status link_and_cover(cushim_device *device)
+{
+    static const char exact[] =
+        ".version 7.0\n.target sm_52\n.address_size 64\n.visible .entry exact() .reqntid 1020 {}";
+    const cushim_code parts[] = {{kernels_ptx, strlen(kernels_ptx), NULL}, {exact, sizeof exact, "exact.ptx"}};
+    cushim_module *module = NULL;
+    cushim_kernel *add = NULL, *fixed = NULL;
+    cushim_kernel_info info;
+    cushim_launch_config any = {0}, required = {0};
+    cushim_status status = cushim_module_link(device, parts, 2, &module);
+    STEP(cushim_module_kernel(module, "add", &add));
+    STEP(cushim_module_kernel(module, "exact", &fixed));
+    STEP(cushim_kernel_describe(add, &info));
+    STEP(cushim_kernel_cover(add, 5000, &any));
+    STEP(cushim_kernel_cover(fixed, 5000, &required));
+    if (status == CUSHIM_OK)
+        assert_true(info.param_count == 3 && any.grid.x * any.block.x >= 5000 && required.block.x == 1020);
+    CLEAN_UP(cushim_module_destroy(module));
+    return status;
+}

@@ -5,4 +5,5 @@
 
 typedef cushim_status scenario(cushim_device *device);
 
-scenario copy_around, copy_registered_rows, time_and_call, follow_hints, launch_every_way, replay_a_graph;
+scenario copy_around, copy_registered_rows, time_and_call, follow_hints, launch_every_way, replay_a_graph,
+    update_a_graph, link_and_cover;

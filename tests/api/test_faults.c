@@ -100,6 +100,16 @@ DEFINE_TEST(graphs_survive_any_fault)
     sweep_on_a_device(replay_a_graph);
 }
 
+DEFINE_TEST(updates_survive_any_fault)
+{
+    sweep_on_a_device(update_a_graph);
+}
+
+DEFINE_TEST(linking_and_covering_survive_any_fault)
+{
+    sweep_on_a_device(link_and_cover);
+}
+
 /* Closing the last device would free what a destroy had leaked, and so hide it. */
 static cushim_status beside_the_hosts_context(void *data)
 {
@@ -116,8 +126,8 @@ static cushim_status beside_the_hosts_context(void *data)
 DEFINE_TEST(no_fault_leaks_into_a_context_that_lives_on)
 {
     needs_mock();
-    scenario *all[] = {copy_around,  copy_registered_rows, time_and_call,
-                       follow_hints, launch_every_way,     replay_a_graph};
+    scenario *all[] = {copy_around,      copy_registered_rows, time_and_call,  follow_hints,
+                       launch_every_way, replay_a_graph,       update_a_graph, link_and_cover};
     for (size_t i = 0; i < sizeof all / sizeof *all; i++)
         sweep(beside_the_hosts_context, &all[i]);
 }
@@ -190,6 +200,8 @@ int main(int argc, char **argv)
         TEST(hints_survive_any_fault),
         TEST(launches_survive_any_fault),
         TEST(graphs_survive_any_fault),
+        TEST(updates_survive_any_fault),
+        TEST(linking_and_covering_survive_any_fault),
         TEST(no_fault_leaks_into_a_context_that_lives_on),
         TEST(a_version_that_cannot_be_read_is_not_taken_for_an_old_one),
         TEST(freeing_on_a_full_gpu_waits_for_the_work_and_spoils_no_capture),

@@ -39,6 +39,7 @@ libc_sweep_dep = declare_dependency(
   dependencies: sweep_deps,
 )
 swept = {'API': '../api/test_faults.c', 'sharing': '../api/ipc/test_sweep.c', 'files and sockets': 'test_system_calls.c'}
+swept += {'textures': '../api/texture/test_texture_faults.c'}
 swept += {'copies': '../api/memory/test_copy_faults.c', 'pools': '../api/pool/test_pool_faults.c'}
 foreach name, source : swept
   program = executable('libc_' + fs.stem(source), source, dependencies: libc_sweep_dep)

@@ -3,16 +3,6 @@
 
 #include "api/kernels.h"
 
-static cushim_module *compile(cushim_device *device, const char *version, const char *directives)
-{
-    char ptx[256];
-    cushim_module *module;
-    int size = snprintf(ptx, sizeof ptx, ".version %s\n.target sm_90\n.address_size 64\n.entry k() %s { ret; }\n",
-                        version, directives);
-    assert_ok(cushim_module_load(device, ptx, (size_t)size, &module));
-    return module;
-}
-
 /* The count must launch, and the driver itself must refuse one step more. */
 static unsigned assert_exact_limit(cushim_device *device, cushim_module *module, cushim_stream stream, unsigned step)
 {
@@ -39,7 +29,7 @@ DEFINE_TEST(a_compiled_in_cluster_size_is_counted)
     for (unsigned size = 2; size <= 8; size++) {
         char directives[64];
         snprintf(directives, sizeof directives, ".explicitcluster .reqnctapercluster %u, 1, 1", size);
-        cushim_module *module = compile(rig.device, "7.8", directives);
+        cushim_module *module = load_empty_kernel(rig.device, "7.8", directives);
         assert_exact_limit(rig.device, module, rig.stream, size);
         assert_ok(cushim_module_destroy(module));
     }
@@ -50,7 +40,7 @@ DEFINE_TEST(where_blocks_are_clusters_the_grid_counts_clusters)
     needs_feature(CUSHIM_FEATURE_CLUSTER_LAUNCH);
     needs_driver(13000);
     cushim_module *module =
-        compile(rig.device, "9.0", ".blocksareclusters .reqntid 64, 1, 1 .reqnctapercluster 2, 1, 1");
+        load_empty_kernel(rig.device, "9.0", ".blocksareclusters .reqntid 64, 1, 1 .reqnctapercluster 2, 1, 1");
     cushim_launch_config odd = {.grid.x = 3, .block.x = 64, .stream = rig.stream};
     assert_ok(CUSHIM_LAUNCH(find_kernel(module, "k"), &odd));
     assert_exact_limit(rig.device, module, rig.stream, 1);
@@ -88,7 +78,7 @@ static void close_green(cushim_device *device)
 DEFINE_TEST(a_launch_has_the_processors_of_its_streams_context)
 {
     cushim_device *part = open_green();
-    cushim_module *module = compile(part, "7.8", "");
+    cushim_module *module = load_empty_kernel(part, "7.8", "");
     cushim_stream narrow;
     assert_ok(cushim_stream_create(part, NULL, &narrow));
     unsigned in_the_whole = assert_exact_limit(part, module, rig.stream, 1);

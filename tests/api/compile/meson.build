@@ -1,0 +1,5 @@
+if not meson.is_cross_build()
+  nvrtc_probe = executable('nvrtc_probe', 'probe.c', dependencies: [cushim_static_dep, cushim_mock_dep, cuda_headers_dep])
+  fake_nvrtc = shared_module('fake_nvrtc', 'fake_nvrtc.c', link_args: '-Wl,-soname,libnvrtc.so.13', dependencies: system_deps)
+  test('search for NVRTC', python, args: [files('test_search.py'), nvrtc_probe, fake_nvrtc, api_plugins[0]], suite: 'api')
+endif
