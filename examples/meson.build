@@ -14,6 +14,7 @@ example_commands = {
 foreach name : ['cooperative', 'graph', 'managed']
   example_commands += {name: [executable(name, name + '.c', dependencies: cushim_static_dep)]}
 endforeach
+subdir('video_effect')
 
 on_the_mock = {
   'env': {'CUSHIM_DRIVER': mock_driver.full_path(), 'CUSHIM_MOCK': 'strict=1'},

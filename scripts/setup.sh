@@ -41,24 +41,25 @@ need_build_tools() {
     need "${packages[@]}" "$@"
 }
 
-# fetch_nvidia NAME ARGUMENT...: installs packages of conda-forge in build-ci/nvidia/NAME, unless they are there.
-fetch_nvidia() {
-    local prefix=$root/build-ci/nvidia/$1
+# fetch NAME ARGUMENT...: installs packages of conda-forge in build-ci/fetched/NAME, unless they are there.
+fetch() {
+    local prefix=$root/build-ci/fetched/$1
     # micromamba makes conda-meta first, so only a record in it shows that an install got anywhere.
     if compgen -G "$prefix/conda-meta/*.json" >/dev/null; then return; fi
     if ! command -v micromamba >/dev/null; then
-        echo "This step takes NVIDIA's files from conda-forge: install micromamba, then run it again." >&2
+        echo "This step takes packages from conda-forge: install micromamba, then run it again." >&2
         exit 1
     fi
     micromamba create -q -y -p "$prefix" -c conda-forge "${@:2}"
 }
 
-# Puts nvcc and bin2c on PATH. If they are fetched, they can compile kernels but not link a program.
+# Puts nvcc and bin2c on PATH, and NVRTC within reach. If they are fetched, they can compile kernels but not link a
+# program.
 need_nvcc() {
     need g++:g++
     if command -v nvcc >/dev/null; then return; fi
-    fetch_nvidia nvcc --no-deps cuda-{nvcc,nvvm}-tools=13.0 cuda-{nvvm-dev,crt-dev,cudart-dev,cccl}_linux-64=13.0
-    export PATH=$PATH:$root/build-ci/nvidia/nvcc/bin
+    fetch nvcc --no-deps cuda-{nvcc-tools,nvvm-tools,nvrtc}=13.0 cuda-{nvvm-dev,crt-dev,cudart-dev,cccl}_linux-64=13.0
+    export PATH=$PATH:$root/build-ci/fetched/nvcc/bin CUSHIM_NVRTC=$root/build-ci/fetched/nvcc/lib/libnvrtc.so.13
 }
 
 # configure FOLDER [MESON OPTION...]. MESON_OPTIONS adds more, for a folder that is new.
@@ -97,7 +98,7 @@ run_tests() {
 
 # run_variant FOLDER [MESON TEST ARGUMENT...]. Leaves out the tests whose result no compiler, libc or option changes.
 run_variant() {
-    run_tests "$@" --no-suite={gpu,docs,scripts}
+    run_tests "$@" --no-suite={gpu,docs,python,scripts}
 }
 
 # build_fuzzers FOLDER
