@@ -23,6 +23,8 @@ class Docs(unittest.TestCase):
         for page, code in samples:
             with self.subTest(page=page.name, start=code[:80]):
                 command = [*shlex.split(os.environ["C_COMPILER"]), *FLAGS, "-xc", "-c", "-", "-o", os.devnull]
+                # The consumers' step of CI builds the sample that has this header, with nvcc.
+                code = code.replace('#include "scale.h"', "static const unsigned char scale[1];")
                 self.assertEqual(subprocess.run(command, input=code, capture_output=True, text=True).stderr, "")
 
     def test_each_link_leads_to_a_file(self):

@@ -291,7 +291,16 @@ class FindingNvcc(Project):
         self.assertIn(f'cannot find "{missing}"', message)
 
 
-class Manual(unittest.TestCase):
+class Manual(Project):
+    def test_its_first_program_prints_what_it_says(self):
+        page = (HERE.parents[2] / "docs/api.md").read_text()
+        for language, name in dict(cuda="scale.cu", cmake="CMakeLists.txt", c="app.c").items():
+            self.write(name, re.search(f"```{language}\n(.*?)```", page, re.DOTALL)[1])
+        self.call(CMAKE, "-S", self.source, "-B", self.build, f"-DCMAKE_PREFIX_PATH={PREFIX}")
+        self.call(CMAKE, "--build", self.build)
+        printed = self.call("cushim", "mock", "--strict", "--", self.build / "app")
+        self.assertEqual(printed, re.search('# prints "(.*?)"', page)[1])
+
     def test_it_shows_the_lines_that_the_projects_build_with(self):
         page = (HERE.parents[2] / "docs/linking.md").read_text().split("## Embed kernels")[1]
         for language, project in dict(cmake="cmake-kernels/CMakeLists.txt", meson="meson-kernels/meson.build").items():
