@@ -1,4 +1,4 @@
-"""Where NVRTC and the toolkit's headers are found. usage: test_search.py PROBE FAKE_NVRTC OTHER_LIBRARY
+"""Where NVRTC and the toolkit's headers are found. usage: test_search.py PROBE FAKE_NVRTC OTHER_LIBRARY LIBC
 
 The GPU is an sm_30, for which only the fake compiles, so that the host's own NVRTC is passed over.
 """
@@ -37,6 +37,9 @@ class Search(unittest.TestCase):
             "CUDA_HOME": self.place("home/lib64/" + NAME),
             "CUDA_PATH": self.place("other/lib/libnvrtc.so"),
         }
+        if sys.argv[4] != "glibc":
+            # musl knows a library that was opened by its path only by that path. No real NVRTC loads there.
+            del places["PROBE_LOADS"]
         variables = places | {"LD_LIBRARY_PATH": self.root / "path", "CUDA_HOME": self.root / "home"}
         variables["CUDA_PATH"] = self.root / "other"
         for name, path in places.items():
