@@ -23,12 +23,8 @@ struct companion {
 
 /* The driver opens these by name, and they must be of its own release. The debugger's library aborts if anyone but the
  * driver loads it. */
-static const struct companion companions[] = {
-    {"libnvidia-ptxjitcompiler.so.1", true},
-    {"libnvidia-nvvm.so.4", true},
-    {"libnvidia-nvvm70.so.4", true},
-    {"libcudadebugger.so.1", false},
-};
+#define COMPILER(name) {name, true},
+static const struct companion companions[] = {CUSHIM_DRIVER_COMPILERS(COMPILER){"libcudadebugger.so.1", false}};
 _Static_assert(2 + sizeof companions / sizeof *companions <= CUSHIM_MOST_REDIRECTS, "each name needs a variable");
 _Static_assert(CUSHIM_PATH_SIZE + 2 * MOST_NAME_SIZE <= CUSHIM_REDIRECT_SIZE, "the hook must have room");
 
@@ -113,7 +109,7 @@ static const char *by_library_path(const char *driver)
 const char *redirect_to(const char *driver, enum redirect_means means, const char *own_folder)
 {
     char folder[CUSHIM_PATH_SIZE];
-    if (!cushim_program_find_folder_of(driver, folder))
+    if (!cushim_path_find_folder(driver, folder))
         return "is no longer there: try again";
     if (!end_redirects())
         return NO_MEMORY;

@@ -178,7 +178,7 @@ static bool try_linkers_folders(struct search *search)
 
 static bool try_platform_folders(struct search *search)
 {
-    for (const char *folder = cushim_driver_folders; *folder; folder += strlen(folder) + 1)
+    EACH_PACKED (folder, cushim_driver_folders)
         if (try_folder(folder, search))
             return true;
     return false;

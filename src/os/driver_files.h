@@ -1,13 +1,24 @@
 /* How NVIDIA's driver and toolkit are installed on this system. */
 #pragma once
 
+#include <string.h>
+
 #include "os/library.h"
 #include "os/path.h"
 
 #define CUSHIM_DRIVER_NAME "libcuda.so.1"
 #define CUSHIM_SHORT_DRIVER_NAME "libcuda.so"
 
-/* Folders that hold the driver although the linker may not know them. Packed end to end; an empty one ends them. */
+/* The libraries that the driver opens by name to compile code. Its other helpers have its release in their names, so
+ * they cannot be mixed up. The debugger's library is the exception, but it aborts if anyone but the driver loads it. */
+#define CUSHIM_DRIVER_COMPILERS(X) \
+    X("libnvidia-ptxjitcompiler.so.1") X("libnvidia-nvvm.so.4") X("libnvidia-nvvm70.so.4")
+
+/* Walks texts that are packed end to end. An empty one ends them. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name */
+#define EACH_PACKED(text, list) for (const char *text = (list); *(text); (text) += strlen(text) + 1)
+
+/* Folders that hold the driver although the linker may not know them. Packed as above. */
 extern const char cushim_driver_folders[];
 
 /* Whether the release in the file's name shows that it cannot drive this host's GPU. If so, sets the reason. */

@@ -35,6 +35,7 @@ api_os_sources = api_and_mock_os_sources + files(
   'linux/thread_id.c',
   'linux/toolkit_files.c',
   'posix/descriptor_loan.c',
+  'posix/path_folder.c',
   'posix/uncached_copy.c',
 )
 

@@ -18,3 +18,6 @@ enum cushim_path_fault {
 /* Visits @p start followed by @p ending, made absolute, unless there is a fault. */
 enum cushim_path_fault cushim_path_visit_absolute(const char *start, const char *ending, cushim_path_visitor visit,
                                                   void *data);
+
+/* The folder that holds a file, once all links are followed. */
+bool cushim_path_find_folder(const char *path, char folder[CUSHIM_PATH_SIZE]);

@@ -23,9 +23,6 @@ enum {
 /* The real path of a folder, given relative to the one that holds this program. False if it does not exist. */
 bool cushim_program_find_folder(const char *relative, char folder[CUSHIM_PATH_SIZE]);
 
-/* The folder that holds a file, once all links are followed. */
-bool cushim_program_find_folder_of(const char *path, char folder[CUSHIM_PATH_SIZE]);
-
 bool cushim_program_can_read(const char *path);
 
 /* Opens, for os/file.h, the file that cushim_program_replace would run for this name. -1 if there is none. */

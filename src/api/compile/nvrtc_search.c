@@ -7,9 +7,6 @@
 #include "os/process.h"
 #include "os/text.h"
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name */
-#define EACH_PACKED(text, list) for (const char *text = (list); *(text); (text) += strlen(text) + 1)
-
 /* A list for the message. What does not fit is left out. */
 struct notes {
     char text[1500];

@@ -19,7 +19,7 @@ static bool is_option(const char *option, const char *short_name, const char *lo
 
 static void add_headers(struct cushim_compile_options *options, const char *folder)
 {
-    for (const char *ending = cushim_toolkit_header_endings(folder); *ending; ending += strlen(ending) + 1) {
+    EACH_PACKED (ending, cushim_toolkit_header_endings(folder)) {
         char *option = options->headers[options->header_count++];
         snprintf(option, sizeof *options->headers, "-I%s%s", folder, ending);
         options->list[options->count++] = option;

@@ -10,11 +10,8 @@
 #include "os/linux/ld_cache.h"
 #include "os/linux/linker_folders.h"
 
-/* Packed end to end. The driver's other helper libraries have its release in their names, so they cannot be mixed up.
- * The debugger's library is the exception, but it aborts if anyone but the driver loads it. */
-static const char compiler_names[] = "libnvidia-ptxjitcompiler.so.1\0"
-                                     "libnvidia-nvvm.so.4\0"
-                                     "libnvidia-nvvm70.so.4\0";
+#define PACK(name) name "\0"
+static const char compiler_names[] = CUSHIM_DRIVER_COMPILERS(PACK);
 
 struct lookup {
     const char *name;
@@ -68,7 +65,7 @@ void cushim_driver_pin_compilers(void *driver)
     char *folder = driver_path ? realpath(driver_path, NULL) : NULL;
     if (folder) {
         *strrchr(folder, '/') = '\0';
-        for (const char *name = compiler_names; *name; name += strlen(name) + 1)
+        EACH_PACKED (name, compiler_names)
             pin(driver_path, folder, name);
     }
     free(folder);

@@ -8,18 +8,10 @@
 
 #include "os/file.h"
 
-bool cushim_program_find_folder_of(const char *path, char folder[CUSHIM_PATH_SIZE])
-{
-    if (!realpath(path, folder))
-        return false;
-    *strrchr(folder, '/') = '\0';
-    return true;
-}
-
 bool cushim_program_find_folder(const char *relative, char folder[CUSHIM_PATH_SIZE])
 {
     char own[CUSHIM_PATH_SIZE], candidate[2 * CUSHIM_PATH_SIZE];
-    if (!cushim_program_find_folder_of("/proc/self/exe", own))
+    if (!cushim_path_find_folder("/proc/self/exe", own))
         return false;
     snprintf(candidate, sizeof candidate, "%s/%s", own, relative);
     return realpath(candidate, folder) != NULL;

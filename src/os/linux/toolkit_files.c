@@ -1,6 +1,5 @@
 /* Where a CUDA toolkit keeps NVRTC and the headers. */
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -29,10 +28,7 @@ bool cushim_toolkit_walk(cushim_path_visitor visit, void *data)
 static bool find_own_folder(void *library, char folder[CUSHIM_PATH_SIZE])
 {
     const char *path = cushim_library_path(library);
-    if (!path || !realpath(path, folder))
-        return false;
-    *strrchr(folder, '/') = '\0';
-    return true;
+    return path && cushim_path_find_folder(path, folder);
 }
 
 static bool join(char path[CUSHIM_PATH_SIZE], const char *start, const char *ending)

@@ -9,6 +9,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "os/linux/auditor/prefix.h"
+
 enum {
     MOST_OPTIONS = 1024
 };
@@ -16,18 +18,10 @@ enum {
 /* nvrtcCompileProgram and nvJitLinkCreate both have this shape. */
 typedef int compiler(void *subject, int count, const char *const *options);
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    while (*prefix && *prefix == *text)
-        prefix++, text++;
-    return !*prefix;
-}
-
 static bool keeps_ptx(const char *option)
 {
     return (option[0] == '-' && (option[1] == 'G' || option[1] == 'g') && !option[2]) ||
-           starts_with(option, "--device-debug") || starts_with(option, "-lineinfo") ||
-           starts_with(option, "--generate-line-info");
+           after("--device-debug", option) || after("-lineinfo", option) || after("--generate-line-info", option);
 }
 
 /* A call with wrong arguments is passed on as it is, for the compiler to refuse. */
@@ -69,7 +63,7 @@ unsigned la_objopen(struct link_map *object, Lmid_t name_space, uintptr_t *cooki
     const char *name = object->l_name;
     for (const char *at = name; *at; at++)
         name = *at == '/' ? at + 1 : name;
-    return LA_FLG_BINDFROM | (starts_with(name, "libnvrtc") || starts_with(name, "libnvJitLink") ? LA_FLG_BINDTO : 0);
+    return LA_FLG_BINDFROM | (after("libnvrtc", name) || after("libnvJitLink", name) ? LA_FLG_BINDTO : 0);
 }
 
 /* NOLINTNEXTLINE: link.h fixes the types */
@@ -77,8 +71,7 @@ uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *caller, uin
                        const char *name)
 {
     (void)index, (void)caller, (void)owner, (void)flags;
-    if (!starts_with(name, "nvrtcCompileProgram") && !starts_with(name, "nvJitLinkCreate") &&
-        !starts_with(name, "__nvJitLinkCreate"))
+    if (!after("nvrtcCompileProgram", name) && !after("nvJitLinkCreate", name) && !after("__nvJitLinkCreate", name))
         return symbol->st_value;
     for (size_t i = 0; i < sizeof wrappers / sizeof *wrappers; i++) {
         uintptr_t taken = 0;
